@@ -1,0 +1,1 @@
+//! BigWorld entity definitions.
