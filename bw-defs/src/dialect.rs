@@ -1,0 +1,145 @@
+//! The ways in which shipped games depart from the stock engine, as one table.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// Whose rules a set of definitions follows.
+///
+/// ```
+/// use bw_defs::Dialect;
+///
+/// let dialect: Dialect = "warplanes".parse()?;
+/// assert!(dialect.wide_array_counts());
+/// assert_eq!(Dialect::Warships.first_type_id(), 1);
+/// assert_eq!(Dialect::default().to_string(), "stock");
+/// # Ok::<(), bw_defs::ParseDialectError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    /// BigWorld 14.4.1.
+    #[default]
+    Stock,
+    /// World of Warships.
+    Warships,
+    /// World of Tanks.
+    Tanks,
+    /// World of Warplanes.
+    Warplanes,
+    /// Stargate Worlds, on an engine of 2008.
+    Stargate,
+}
+
+pub(crate) struct Rules {
+    name: &'static str,
+    first_type_id: u16,
+    wide_array_counts: bool,
+    /// Whether wire ids follow size, rather than the order of declaration.
+    pub(crate) sorts_by_size: bool,
+    /// Whether a repeated method is dropped, rather than refused.
+    pub(crate) drops_repeated_methods: bool,
+    pub(crate) sends_mailboxes: bool,
+    pub(crate) alias_files: &'static [&'static str],
+    pub(crate) has_wstring: bool,
+    /// Whether `<ArgName>` names an `<Arg>`.
+    pub(crate) has_arg_name: bool,
+    /// Whether every type of a flat list is a client type unless it says `<ServerOnly/>`.
+    pub(crate) has_server_only: bool,
+}
+
+const STOCK: Rules = Rules {
+    name: "stock",
+    first_type_id: 0,
+    wide_array_counts: false,
+    sorts_by_size: true,
+    drops_repeated_methods: false,
+    sends_mailboxes: false,
+    alias_files: &["alias.xml"],
+    has_wstring: false,
+    has_arg_name: false,
+    has_server_only: false,
+};
+
+const WARSHIPS: Rules =
+    Rules { name: "warships", first_type_id: 1, drops_repeated_methods: true, ..STOCK };
+
+const TANKS: Rules = Rules { name: "tanks", ..WARSHIPS };
+
+const WARPLANES: Rules = Rules {
+    name: "warplanes",
+    wide_array_counts: true,
+    sends_mailboxes: true,
+    alias_files: &["alias.xml", "alias_ext.xml"],
+    ..STOCK
+};
+
+const STARGATE: Rules = Rules {
+    name: "stargate",
+    wide_array_counts: true,
+    sorts_by_size: false,
+    sends_mailboxes: true,
+    has_wstring: true,
+    has_arg_name: true,
+    has_server_only: true,
+    ..STOCK
+};
+
+impl Dialect {
+    /// Every dialect.
+    pub const ALL: [Self; 5] =
+        [Self::Stock, Self::Warships, Self::Tanks, Self::Warplanes, Self::Stargate];
+
+    /// The name that [`FromStr`] takes.
+    pub const fn name(self) -> &'static str {
+        self.rules().name
+    }
+
+    /// The wire id of the first entity type.
+    pub const fn first_type_id(self) -> u16 {
+        self.rules().first_type_id
+    }
+
+    /// Whether the element count of an `ARRAY` or `TUPLE` is 4 bytes, rather than a packed length.
+    pub const fn wide_array_counts(self) -> bool {
+        self.rules().wide_array_counts
+    }
+
+    pub(crate) const fn rules(self) -> &'static Rules {
+        match self {
+            Self::Stock => &STOCK,
+            Self::Warships => &WARSHIPS,
+            Self::Tanks => &TANKS,
+            Self::Warplanes => &WARPLANES,
+            Self::Stargate => &STARGATE,
+        }
+    }
+}
+
+impl fmt::Display for Dialect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Dialect {
+    type Err = ParseDialectError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::ALL
+            .into_iter()
+            .find(|dialect| dialect.name() == name)
+            .ok_or_else(|| ParseDialectError(name.to_owned()))
+    }
+}
+
+/// The text does not name a [`Dialect`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseDialectError(String);
+
+impl fmt::Display for ParseDialectError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = Dialect::ALL.map(Dialect::name).join(", ");
+        write!(f, "unknown dialect `{}`; the dialects are {names}", self.0.escape_debug())
+    }
+}
+
+impl std::error::Error for ParseDialectError {}

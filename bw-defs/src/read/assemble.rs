@@ -1,0 +1,313 @@
+//! Merges a `.def` file with its parents, interfaces and components, in the engine's order.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::Reader;
+use super::parts::{Ledger, Member};
+use super::settings::Levels;
+use crate::xml::{Document, Element, ElementId};
+use crate::{Arg, Entity, Error, Method, MethodKind, PartKind, Volatile, ids, limits};
+
+/// An entity that has its members, but no place among the others yet.
+pub(super) struct Assembled {
+    pub(super) entity: Entity,
+    pub(super) document: Rc<Document>,
+    /// Its `ClientName`, which may be inherited.
+    pub(super) client_name: Option<String>,
+}
+
+impl Reader<'_> {
+    /// `entry` is the type's element in `entities.xml` or `services.xml`.
+    pub(super) fn assemble(
+        &mut self,
+        entry: Element<'_>,
+        is_service: bool,
+    ) -> Result<Assembled, Error> {
+        let name = entry.checked_name()?;
+        let folder = if is_service { "scripts/service_defs" } else { "scripts/entity_defs" };
+        let document = self.open_required(&format!("{folder}/{name}.def"), entry)?;
+        let root = document.root();
+        let mut assembly = Assembly {
+            reader: self,
+            folder,
+            entity: blank_entity(name.clone(), root, is_service),
+            client_name: None,
+            levels: Levels::default(),
+            ledger: Ledger::default(),
+            chain: vec![(root.id(), name)],
+            includes: 0,
+            properties: HashMap::new(),
+            methods: HashMap::new(),
+            components: HashSet::new(),
+        };
+        assembly.definition(root)?;
+
+        let Assembly { mut entity, client_name, levels, ledger, .. } = assembly;
+        entity.parts = ledger.into_parts();
+        if let Some(index) = levels.apply(&mut entity) {
+            let message = format!(
+                "a stock server sends `{}.{}` with another detail level than the one that it names",
+                entity.name, entity.properties[index].name
+            );
+            let place = root.child("LoDLevels").unwrap_or(root);
+            self.warn(place.diagnostic(message).with_help("declare the levels nearest first"));
+        }
+        for kind in MethodKind::ALL {
+            let limit = kind.message_range().capacity();
+            if entity.exposed_methods(kind).len() > limit {
+                let (name, kind) = (&entity.name, kind.name());
+                let message =
+                    format!("`{name}` has more exposed {kind} methods than the limit of {limit}");
+                return Err(root.diagnostic(message));
+            }
+        }
+        Ok(Assembled { entity, document, client_name })
+    }
+}
+
+struct Assembly<'r, 'a> {
+    reader: &'r mut Reader<'a>,
+    folder: &'static str,
+    entity: Entity,
+    client_name: Option<String>,
+    levels: Levels,
+    ledger: Ledger,
+    /// The roots and names of the files being read, outermost first.
+    chain: Vec<(ElementId, String)>,
+    includes: usize,
+    /// Indices by component and name.
+    properties: HashMap<(Option<String>, String), usize>,
+    /// Indices by list and name.
+    methods: HashMap<(MethodKind, String), usize>,
+    components: HashSet<String>,
+}
+
+impl Assembly<'_, '_> {
+    /// The file of an entity or a parent.
+    fn definition(&mut self, root: Element<'_>) -> Result<(), Error> {
+        if let Some(parent) = root.filled_child("Parent") {
+            self.include(parent, PartKind::Parent)?;
+        }
+        if root.child("ClientName").is_some() {
+            self.client_name =
+                root.filled_child("ClientName").map(Element::value_as_name).transpose()?;
+        }
+        self.body(root)?;
+        self.reader.compression(root, &mut self.entity)
+    }
+
+    /// What entities, parents and interfaces have in common.
+    fn body(&mut self, root: Element<'_>) -> Result<(), Error> {
+        let entity = &mut self.entity;
+        entity.explicit_database_id =
+            self.reader.flag(root, "ExplicitDatabaseID", entity.explicit_database_id);
+        if !entity.is_service {
+            entity.persistent = self.reader.flag(root, "Persistent", entity.persistent);
+            self.reader.lod_levels(root, &mut self.levels)?;
+        }
+        for interface in root.child("Implements").into_iter().flat_map(Element::children) {
+            self.include(interface, PartKind::Interface)?;
+        }
+        self.members(root, None)?;
+        if !self.entity.is_service {
+            self.reader.movement(root, &mut self.entity)?;
+        }
+        for component in root.child("Components").into_iter().flat_map(Element::children) {
+            self.component(component)?;
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, path: &str, by: Element<'_>) -> Result<Rc<Document>, Error> {
+        self.includes += 1;
+        if self.includes > limits::INCLUDES {
+            return Err(by.value_diagnostic(format!(
+                "`{}` uses parents, interfaces and components more than the limit of {} times",
+                self.entity.name,
+                limits::INCLUDES
+            )));
+        }
+        // Even an empty file takes time to find and to record.
+        self.reader.spend(512, by)?;
+        self.reader.open_required(path, by)
+    }
+
+    fn include(&mut self, tag: Element<'_>, kind: PartKind) -> Result<(), Error> {
+        let name = tag.value_as_name()?;
+        let subfolder = if kind == PartKind::Interface { "interfaces/" } else { "" };
+        let document = self.open(&format!("{}/{subfolder}{name}.def", self.folder), tag)?;
+        let root = document.root();
+        if let Some(first) = self.chain.iter().position(|(open, _)| *open == root.id()) {
+            let names: Vec<_> = self.chain[first..].iter().map(|(_, name)| name.as_str()).collect();
+            let message = format!("`{name}` includes itself: {} -> {name}", names.join(" -> "));
+            return Err(tag.value_diagnostic(message));
+        }
+        if self.chain.len() >= limits::INCLUDE_DEPTH {
+            let limit = limits::INCLUDE_DEPTH;
+            let message =
+                format!("parents and interfaces are nested deeper than the limit of {limit}");
+            return Err(tag.value_diagnostic(message));
+        }
+
+        let start = self.ledger.position();
+        self.chain.push((root.id(), name.clone()));
+        match kind {
+            PartKind::Parent => self.definition(root)?,
+            PartKind::Interface => self.body(root)?,
+        }
+        self.chain.pop();
+        self.ledger.close_part(name, kind, root, start);
+        Ok(())
+    }
+
+    fn component(&mut self, node: Element<'_>) -> Result<(), Error> {
+        let file = node.checked_name()?;
+        let document = self.open(&format!("scripts/component_defs/{file}.def"), node)?;
+        let instance = node.child("name").map_or(Ok(file), Element::value_as_name)?;
+        if !self.components.insert(instance.clone()) {
+            return Err(node
+                .diagnostic(format!("two components are named `{instance}`"))
+                .with_help("give each its own <name>"));
+        }
+        self.members(document.root(), Some(&instance))
+    }
+
+    fn members(&mut self, root: Element<'_>, component: Option<&str>) -> Result<(), Error> {
+        let lists: &[_] = if self.entity.is_service {
+            &[("Methods", MethodKind::Base)]
+        } else {
+            if let Some(block) = root.child("Properties") {
+                block.children().try_for_each(|node| self.property(node, component))?;
+                ids::number_properties(&mut self.entity, self.reader.dialect);
+            }
+            &[
+                ("BaseMethods", MethodKind::Base),
+                ("CellMethods", MethodKind::Cell),
+                ("ClientMethods", MethodKind::Client),
+            ]
+        };
+        for &(tag, kind) in lists {
+            for node in root.child(tag).into_iter().flat_map(Element::children) {
+                self.method(node, kind, component)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn property(&mut self, node: Element<'_>, component: Option<&str>) -> Result<(), Error> {
+        let Some(mut property) = self.reader.property(node)? else { return Ok(()) };
+        let Entity { name, properties, client_slots, .. } = &mut self.entity;
+        property.component = component.map(str::to_owned);
+        let key = (property.component.clone(), property.name.clone());
+        let index = *self.properties.entry(key).or_insert(properties.len());
+        property.index = index;
+
+        if property.flags.is_client() {
+            let inherited = properties.get(index).and_then(|replaced| replaced.client_index);
+            property.client_index = inherited.or(Some(client_slots.len()));
+            if inherited.is_none() {
+                client_slots.push(index);
+            }
+        }
+        if client_slots.len() > limits::CLIENT_PROPERTIES {
+            let limit = limits::CLIENT_PROPERTIES;
+            let message = format!("`{name}` has more client properties than the limit of {limit}");
+            return Err(node.diagnostic(message));
+        }
+        if property.flags.is_other_client() {
+            property.detail_level =
+                node.child("DetailLevel").map(|tag| self.levels.find(tag)).transpose()?;
+        }
+
+        match properties.get_mut(index) {
+            Some(replaced) => *replaced = property,
+            None => properties.push(property),
+        }
+        self.ledger.declare(Member::Property(index), node);
+        Ok(())
+    }
+
+    fn method(
+        &mut self,
+        node: Element<'_>,
+        kind: MethodKind,
+        component: Option<&str>,
+    ) -> Result<(), Error> {
+        let mut method = self.reader.method(node, kind)?;
+        // A method takes far more memory than the few bytes that declare it.
+        self.reader.spend(size_of::<Method>(), node)?;
+        let methods = self.entity.methods_mut(kind);
+        let index = *self.methods.entry((kind, method.name.clone())).or_insert(methods.len());
+        self.ledger.declare(Member::Method(kind, index), node);
+        let Some(first) = methods.get_mut(index) else {
+            method.index = index;
+            method.components.extend(component.map(str::to_owned));
+            methods.push(method);
+            return Ok(());
+        };
+
+        if let Some((component, previous)) = component.zip(first.components.last())
+            && component != previous
+            && same_signature(first, &method)
+        {
+            first.components.push(component.to_owned());
+            return Ok(());
+        }
+        let repeat = node
+            .diagnostic(format!("the {} method `{}` is declared twice", kind.name(), method.name))
+            .with_help(
+                if first.origin == method.origin && component.is_none() && self.chain.len() > 1 {
+                    format!("`{}` includes this file more than once", self.entity.name)
+                } else {
+                    format!(
+                        "the first declaration is at {}, and cannot be overridden",
+                        first.origin
+                    )
+                },
+            );
+        if !self.reader.rules.drops_repeated_methods {
+            return Err(repeat.by_dialect());
+        }
+        self.reader.warn(repeat);
+        Ok(())
+    }
+}
+
+fn same_signature(a: &Method, b: &Method) -> bool {
+    let spell = |args: &[Arg]| -> Vec<_> {
+        args.iter().map(|arg| (arg.name.clone(), arg.ty.to_string(), arg.default.clone())).collect()
+    };
+    a.exposure == b.exposure
+        && spell(&a.args) == spell(&b.args)
+        && a.return_values.as_deref().map(spell) == b.return_values.as_deref().map(spell)
+}
+
+fn blank_entity(name: String, root: Element<'_>, is_service: bool) -> Entity {
+    Entity {
+        name,
+        index: 0,
+        shown_as: None,
+        type_id: None,
+        can_be_on_base: is_service,
+        can_be_on_cell: false,
+        is_service,
+        persistent: !is_service,
+        explicit_database_id: false,
+        volatile: Volatile::default(),
+        lod_levels: Vec::new(),
+        appeal_radius: 0.0,
+        detailed_position: false,
+        manual_aoi: false,
+        internal_compression: None,
+        external_compression: None,
+        properties: Vec::new(),
+        client_slots: Vec::new(),
+        client_methods: Vec::new(),
+        base_methods: Vec::new(),
+        cell_methods: Vec::new(),
+        parts: Vec::new(),
+        origin: root.origin(),
+        comment: root.comment(),
+    }
+}

@@ -1,0 +1,317 @@
+//! `entities.xml` and `services.xml`: which types there are, where they live, and their type ids.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::Reader;
+use super::assemble::Assembled;
+use crate::xml::{Document, Element};
+use crate::{Entity, Error, Warning, limits};
+
+const ENTITIES: &str = "scripts/entities.xml";
+
+/// A type, with what decides its id.
+struct Listed<'a> {
+    entry: Element<'a>,
+    entity: Entity,
+    /// The name of the type that clients see it as.
+    shown_as: Option<String>,
+}
+
+impl Listed<'_> {
+    fn is_client_type(&self) -> bool {
+        self.shown_as.as_ref() == Some(&self.entity.name)
+    }
+}
+
+impl Reader<'_> {
+    /// Every entity type and service, in index order.
+    pub(super) fn entities(&mut self) -> Result<Vec<Entity>, Error> {
+        let catalog = self.open_catalog()?;
+        let services = self.open("scripts/services.xml")?;
+        self.refuse_kbengine(catalog.root())?;
+        self.warn_of_unread_files()?;
+        self.read_aliases()?;
+
+        let entries = entries(catalog.root());
+        let services = services.iter().flat_map(|document| listed_in(document.root()));
+        check_names(entries.iter().map(|&(entry, _)| entry).chain(services.clone()))?;
+        self.check_client_types_option(catalog.root())?;
+
+        let mut types = Vec::new();
+        for &(entry, group) in &entries {
+            types.push(self.entity(entry, group)?);
+        }
+        if is_flat(catalog.root()) {
+            types.sort_by_key(|listed| !listed.is_client_type());
+        }
+        for entry in services {
+            types.push(self.service(entry)?);
+        }
+        self.assign_type_ids(&mut types)?;
+        Ok(types.into_iter().map(|listed| listed.entity).collect())
+    }
+
+    fn open_catalog(&mut self) -> Result<Rc<Document>, Error> {
+        if let Some(catalog) = self.open(ENTITIES)? {
+            return Ok(catalog);
+        }
+        let error =
+            Error::new(format!("cannot find `{ENTITIES}`")).with_help(self.absence_help(ENTITIES)?);
+        Err(if self.resources.has_entry("res.zip")? {
+            error.with_help("archives are not read: unpack `res.zip`")
+        } else if self.resources.has_entry("entities.xml")? {
+            error.with_help("there is an `entities.xml` at the top: give the folder above, which holds `scripts`")
+        } else {
+            error.with_help(
+                "a resource folder is the one that holds `scripts`, and is usually called `res`",
+            )
+        })
+    }
+
+    fn refuse_kbengine(&mut self, catalog: Element<'_>) -> Result<(), Error> {
+        let has_types_file = self.resources.has_entry("scripts/entity_defs/types.xml")?
+            && !self.resources.has_entry("scripts/entity_defs/alias.xml")?;
+        let marker = catalog.children().find_map(|entry| entry.child("hasClient"));
+        match marker.or((has_types_file && is_flat(catalog)).then_some(catalog)) {
+            Some(place) => Err(place.diagnostic("these are definitions for KBEngine, not BigWorld").with_help(
+                "KBEngine's files look alike (but for `hasClient` and `types.xml`), and it speaks \
+                 another protocol, so no `dialect` covers it",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn warn_of_unread_files(&mut self) -> Result<(), Error> {
+        if self.resources.has_entry("res.zip")? {
+            let message = "a stock server reads `res.zip` in place of the folder that holds it, but \
+                           these definitions come from the folder";
+            self.warn(Warning::new(message));
+        }
+        if self.resources.has_entry("scripts/components.xml")? {
+            let mut warning = Warning::new(
+                "the components of `scripts/components.xml` are left out, so the member ids of the \
+                 types that they attach to may be wrong",
+            );
+            if self.dialect.first_type_id() == 0 {
+                warning = warning.with_help(
+                    "only Wargaming's games have that file: set the `dialect` option to `warships` \
+                     or `tanks`, or every type id is one too low",
+                );
+            }
+            self.warn(warning);
+        }
+        Ok(())
+    }
+
+    fn check_client_types_option(&self, catalog: Element<'_>) -> Result<(), Error> {
+        let Some(names) = &self.options.client_types else { return Ok(()) };
+        if let Some(group) = catalog.child("ClientServerEntities") {
+            let message =
+                "the `client_types` option is for a flat list, but this one names its client types";
+            return Err(group.diagnostic(message).with_help("leave the option out"));
+        }
+        let listed: HashSet<_> = listed_in(catalog).map(Element::name).collect();
+        match names.iter().find(|name| !listed.contains(name.as_str())) {
+            Some(name) => Err(catalog.diagnostic(format!(
+                "the `client_types` option names `{name}`, which is not listed here"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// `group` says whether the type is on the client, if `entities.xml` does.
+    fn entity<'e>(&mut self, entry: Element<'e>, group: Option<bool>) -> Result<Listed<'e>, Error> {
+        let Assembled { mut entity, document, client_name } = self.assemble(entry, false)?;
+        let root = document.root();
+        entity.can_be_on_base = self.runs_on(root, "Base", "base", &entity.name)?;
+        entity.can_be_on_cell = self.runs_on(root, "Cell", "cell", &entity.name)?;
+        entity.persistent &= entity.can_be_on_base || entity.can_be_on_cell;
+
+        let on_client = match group {
+            Some(on_client) => on_client,
+            None => self.flat_type_is_on_client(entry, root)?,
+        };
+        if !on_client
+            && !self.rules.has_server_only
+            && let Some(method) = entity.client_methods.first()
+        {
+            let message = format!("`{}` is not a client type, but has client methods", entity.name);
+            let remedy = match (group, root.child("Distribution"), &self.options.client_types) {
+                (Some(_), ..) => "move it to <ClientServerEntities>",
+                (_, Some(_), _) => "set <Client> to true in its <Distribution>",
+                (.., Some(_)) => "add it to the `client_types` option",
+                _ => "give it a script in `scripts/client`, or use the `client_types` option",
+            };
+            return Err(entry
+                .diagnostic(message)
+                .with_help(format!("`{}` is declared at {}", method.name, method.origin))
+                .with_help(format!("if clients are to see it, {remedy}")));
+        }
+        let shown_as = on_client.then(|| client_name.unwrap_or_else(|| entity.name.clone()));
+        Ok(Listed { entry, entity, shown_as })
+    }
+
+    fn service<'e>(&mut self, entry: Element<'e>) -> Result<Listed<'e>, Error> {
+        let Assembled { entity, document, .. } = self.assemble(entry, true)?;
+        if !self.runs_on(document.root(), "Base", "service", &entity.name)? {
+            let message = format!(
+                "a stock server refuses the service `{}`, which has no script",
+                entity.name
+            );
+            self.warn(entry.diagnostic(message));
+        }
+        Ok(Listed { entry, entity, shown_as: None })
+    }
+
+    fn flat_type_is_on_client(
+        &mut self,
+        entry: Element<'_>,
+        root: Element<'_>,
+    ) -> Result<bool, Error> {
+        let name = entry.name();
+        let by_option = self.options.client_types.as_ref().map(|names| names.contains(name));
+        if let Some(distribution) = root.child("Distribution") {
+            let on_client = self.flag(distribution, "Client", false);
+            if by_option.is_some_and(|by_option| by_option != on_client) {
+                let message =
+                    format!("the `client_types` option and this tag disagree about `{name}`");
+                return Err(distribution.diagnostic(message));
+            }
+            Ok(on_client)
+        } else if let Some(on_client) = by_option {
+            Ok(on_client)
+        } else if self.rules.has_server_only {
+            Ok(root.child("ServerOnly").is_none())
+        } else if self.resources.has_entry("scripts/client")? {
+            self.has_script("client", name)
+        } else {
+            Err(self.undecidable(entry)?)
+        }
+    }
+
+    fn undecidable(&mut self, entry: Element<'_>) -> Result<Error, Error> {
+        let error = entry
+            .diagnostic(format!("cannot tell whether `{}` is a client type", entry.name()))
+            .with_help("type ids depend on which types have a script in `scripts/client`, and that folder is missing")
+            .with_help("name those types in the `client_types` option");
+        // A dialect with <ServerOnly/> takes any flat list, which is no reason to suggest it.
+        let catalog = self.open_catalog()?;
+        for entry in listed_in(catalog.root()) {
+            if let Ok(Some(document)) =
+                self.open(&format!("scripts/entity_defs/{}.def", entry.name()))
+                && document.root().child("ServerOnly").is_some()
+            {
+                return Ok(error.by_dialect());
+            }
+        }
+        Ok(error)
+    }
+
+    /// By the type's own `Distribution`, or without one by its having a script in `folder`.
+    fn runs_on(
+        &mut self,
+        root: Element<'_>,
+        tag: &str,
+        folder: &str,
+        name: &str,
+    ) -> Result<bool, Error> {
+        match root.child("Distribution") {
+            Some(distribution) => Ok(self.flag(distribution, tag, false)),
+            None => self.has_script(folder, name),
+        }
+    }
+
+    fn has_script(&mut self, folder: &str, name: &str) -> Result<bool, Error> {
+        for extension in ["py", "pyc", "pyo", "pyd"] {
+            let path = format!("scripts/{folder}/{name}.{extension}");
+            // Unlike an empty definition, an empty script hides those in later roots.
+            let Some(script) = self.resources.find_all(&path)?.into_iter().next() else { continue };
+            if folder == "client" {
+                self.resources.depend_on(&script);
+            }
+            if script.size > 0 {
+                if !script.is_exact {
+                    self.warn_of_letter_case(&path, &script.name);
+                }
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn assign_type_ids(&self, types: &mut [Listed<'_>]) -> Result<(), Error> {
+        let mut indices = HashMap::new();
+        for (index, listed) in types.iter_mut().enumerate() {
+            listed.entity.index = index;
+            listed.entity.shown_as = listed.is_client_type().then_some(index);
+            indices.insert(listed.entry.name(), index);
+        }
+        for index in 0..types.len() {
+            let Listed { entry, entity, shown_as: Some(name) } = &types[index] else { continue };
+            let target = indices.get(name.as_str()).map(|&target| &types[target].entity);
+            let Some((target, shown_as)) =
+                target.and_then(|target| Some((target, target.shown_as?)))
+            else {
+                let message = format!(
+                    "the ClientName of `{}` is `{name}`, which is not a client type",
+                    entity.name
+                );
+                return Err(entry.diagnostic(message));
+            };
+            let counts = |entity: &Entity| (entity.client_slots.len(), entity.client_methods.len());
+            if counts(entity) != counts(target) {
+                let ((properties, methods), (its_properties, its_methods)) =
+                    (counts(entity), counts(target));
+                return Err(entry
+                    .diagnostic(format!("`{}` does not match its ClientName `{name}`", entity.name))
+                    .with_help(format!(
+                        "it has {properties} client properties and {methods} client methods, and \
+                         `{name}` has {its_properties} and {its_methods}"
+                    )));
+            }
+            let entity = &mut types[index].entity;
+            entity.shown_as = Some(shown_as);
+            entity.type_id = Some(shown_as as u16 + self.dialect.first_type_id());
+        }
+        Ok(())
+    }
+}
+
+fn is_flat(catalog: Element<'_>) -> bool {
+    catalog.child("ClientServerEntities").is_none()
+}
+
+/// The types that a list names. Editors and unpacking tools add namespace declarations to a root.
+fn listed_in(list: Element<'_>) -> impl Iterator<Item = Element<'_>> + Clone {
+    list.children().filter(|entry| !entry.is_namespace_declaration())
+}
+
+/// Each type, and whether its group puts it on the client.
+fn entries(catalog: Element<'_>) -> Vec<(Element<'_>, Option<bool>)> {
+    if is_flat(catalog) {
+        return listed_in(catalog).map(|entry| (entry, None)).collect();
+    }
+    let group = |tag, on_client| {
+        catalog
+            .child(tag)
+            .into_iter()
+            .flat_map(listed_in)
+            .map(move |entry| (entry, Some(on_client)))
+    };
+    group("ClientServerEntities", true).chain(group("ServerOnlyEntities", false)).collect()
+}
+
+fn check_names<'a>(entries: impl Iterator<Item = Element<'a>>) -> Result<(), Error> {
+    let mut names = HashSet::new();
+    for entry in entries {
+        if !names.insert(entry.name()) {
+            return Err(entry.diagnostic(format!("`{}` is listed twice", entry.name())));
+        }
+        if names.len() > limits::ENTITY_TYPES {
+            let limit = limits::ENTITY_TYPES;
+            return Err(entry.diagnostic(format!("there are more types than the limit of {limit}")));
+        }
+    }
+    Ok(())
+}

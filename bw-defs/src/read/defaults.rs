@@ -1,0 +1,243 @@
+//! Default values, read as leniently as the engine reads them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
+use super::Reader;
+use crate::limits::{self, NODE_BYTES};
+use crate::xml::{Element, scalar};
+use crate::{Dict, Error, Field, List, Sequence, Type, Value};
+
+/// A few types read a `Default` differently when it stands directly in their type node.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Placement {
+    InType,
+    Elsewhere,
+}
+
+impl Reader<'_> {
+    /// The value that `node` spells, or without one the zero value.
+    pub(super) fn default(
+        &mut self,
+        ty: &Type,
+        node: Option<Element<'_>>,
+        placement: Placement,
+    ) -> Result<Value, Error> {
+        let filled = node.filter(|node| !node.bytes().is_empty());
+        let bytes = filled.map_or(&[][..], Element::bytes);
+        Ok(match ty {
+            Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64 => {
+                Value::Int(self.integer_default(ty, filled, placement) as i64)
+            }
+            Type::UInt8 | Type::UInt16 | Type::UInt32 | Type::UInt64 => {
+                Value::UInt(self.integer_default(ty, filled, placement) as u64)
+            }
+            Type::Float32 => Value::Float((self.float(node, 0.0) as f32).into()),
+            Type::Float64 => Value::Float(self.float(node, 0.0)),
+            Type::Vector2 => self.vector_default(2, filled),
+            Type::Vector3 => self.vector_default(3, filled),
+            Type::Vector4 => self.vector_default(4, filled),
+            Type::String => Value::Bytes(bytes.into()),
+            Type::UnicodeString | Type::WString => self.text_default(filled),
+            Type::Blob if placement == Placement::InType => Value::Bytes(bytes.into()),
+            Type::Blob => {
+                Value::Bytes(filled.and_then(|node| self.base64(node)).unwrap_or_default())
+            }
+            Type::Python => match filled {
+                Some(node) if bytes.ends_with(b"=") => {
+                    self.base64(node).map_or(Value::None, Value::Bytes)
+                }
+                Some(_) if bytes != b"None" => Value::NeedsPython,
+                _ => Value::None,
+            },
+            Type::UdoRef if placement == Placement::InType => Value::None,
+            Type::UdoRef => self.guid_default(node.and_then(|node| node.filled_child("guid"))),
+            Type::Mailbox => Value::None,
+            Type::User(_) => Value::NeedsPython,
+            Type::Sequence(sequence) => self.sequence_default(sequence, node)?,
+            Type::Dict(dict) => self.dict_default(dict, node)?,
+        })
+    }
+
+    /// Within the range of `ty`: the engine cuts off the bits that do not fit.
+    fn integer_default(
+        &mut self,
+        ty: &Type,
+        node: Option<Element<'_>>,
+        placement: Placement,
+    ) -> i128 {
+        let Some(node) = node else { return 0 };
+        let text = node.text();
+        let is_u64 = matches!(ty, Type::UInt64);
+        let (written, rest) = match &*text {
+            "True" if placement == Placement::Elsewhere && !is_u64 => (1, ""),
+            "False" | "false" => (0, ""),
+            _ => scalar::integer(&text).unwrap_or((0, &text)),
+        };
+        let read = match (is_u64, i64::try_from(written)) {
+            (true, _) if written.unsigned_abs() > u64::MAX.into() => u64::MAX.into(),
+            (false, Err(_)) => 0,
+            _ => written,
+        };
+        let spare_bits = 128 - 8 * ty.min_size();
+        let value = match ty {
+            Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64 => {
+                read << spare_bits >> spare_bits
+            }
+            _ => ((read as u128) << spare_bits >> spare_bits) as i128,
+        };
+        if value != written || !rest.is_empty() {
+            self.warn_read_as(node, &format!("a decimal {ty}"), value);
+        }
+        value
+    }
+
+    fn vector_default(&mut self, len: usize, node: Option<Element<'_>>) -> Value {
+        let text = node.map(Element::text).unwrap_or_default();
+        let mut rest = &*text;
+        let mut components = Vec::new();
+        while components.len() < len
+            && let Some((component, following)) = scalar::float(rest)
+        {
+            components.push(component as f32);
+            rest = following;
+        }
+        let is_exact = components.len() == len && rest.is_empty();
+        // Only a VECTOR3 overlooks what follows its last number.
+        if !is_exact && (len != 3 || components.len() != 3) {
+            components = vec![0.0; len];
+        }
+        if let Some(node) = node.filter(|_| !is_exact) {
+            self.warn_read_as(
+                node,
+                &format!("{len} numbers between spaces"),
+                format!("{components:?}"),
+            );
+        }
+        let head = components.into_iter().map(|component| Value::Float(component.into())).collect();
+        Value::List(List { head, tail: None })
+    }
+
+    fn text_default(&mut self, node: Option<Element<'_>>) -> Value {
+        let text = node.map(Element::text).unwrap_or_default();
+        if let Some(node) = node.filter(|node| node.bytes() != text.as_bytes()) {
+            let message = "this default is not UTF-8, so a stock server cannot decode it";
+            self.warn(node.value_diagnostic(message).with_help("save the file as UTF-8"));
+        }
+        Value::Bytes(text.as_bytes().into())
+    }
+
+    fn base64(&mut self, node: Element<'_>) -> Option<Arc<[u8]>> {
+        let decoded = BASE64_STANDARD.decode(node.bytes()).ok();
+        if decoded.is_none() {
+            self.warn(node.value_diagnostic("this default is not Base64, and is ignored"));
+        }
+        decoded.map(Arc::from)
+    }
+
+    fn guid_default(&mut self, node: Option<Element<'_>>) -> Value {
+        let Some(node) = node else { return Value::None };
+        let words: Option<Vec<_>> =
+            node.text().split('.').map(|word| u32::from_str_radix(word, 16).ok()).collect();
+        match words.as_deref() {
+            Some([0, 0, 0, 0]) => Value::None,
+            Some(words @ [_, _, _, _]) => {
+                Value::Bytes(words.iter().flat_map(|word| word.to_le_bytes()).collect())
+            }
+            _ => {
+                self.warn_read_as(node, "four hexadecimal numbers between dots", "None");
+                Value::None
+            }
+        }
+    }
+
+    fn sequence_default(
+        &mut self,
+        sequence: &Sequence,
+        node: Option<Element<'_>>,
+    ) -> Result<Value, Error> {
+        let items = node.into_iter().flat_map(Element::children);
+        let head: Arc<[Value]> = items
+            .take(sequence.len.unwrap_or(usize::MAX))
+            .map(|item| self.default(&sequence.element, Some(item), Placement::Elsewhere))
+            .collect::<Result<_, _>>()?;
+        let missing = sequence.len.map_or(0, |len| len - head.len());
+        let tail = (missing > 0).then(|| (Arc::new(sequence.element_default.clone()), missing));
+        Ok(Value::List(List { head, tail }))
+    }
+
+    fn dict_default(&mut self, dict: &Dict, node: Option<Element<'_>>) -> Result<Value, Error> {
+        Ok(match node.filter(|node| node.children().len() > 0) {
+            None if dict.allow_none => Value::None,
+            _ if dict.self_streamed => Value::NeedsPython,
+            _ => Value::Dict(match node {
+                Some(node) => self.field_values(&dict.fields, node)?.into(),
+                None => dict.fields.iter().map(|field| field.default.clone()).collect(),
+            }),
+        })
+    }
+
+    /// For each field, the child of `node` that has its name, or else its default so far.
+    pub(super) fn field_values(
+        &mut self,
+        fields: &[Field],
+        node: Element<'_>,
+    ) -> Result<Vec<Value>, Error> {
+        self.spend((fields.len() + node.children().len()) * NODE_BYTES, node)?;
+        let mut given = HashMap::new();
+        for child in node.children() {
+            given.entry(child.name()).or_insert(child);
+        }
+        let values = fields.iter().map(|field| match given.get(&*field.name) {
+            Some(&child) => {
+                // Fields can share a name, and then each reads the same child.
+                self.spend(child.bytes().len() + child.children().len() * NODE_BYTES, child)?;
+                self.default(&field.ty, Some(child), Placement::Elsewhere)
+            }
+            None => Ok(field.default.clone()),
+        });
+        values.collect()
+    }
+
+    /// Defaults share their parts as types do, so a small file can describe a vast one.
+    pub(super) fn check_default(&mut self, value: &Value, at: Element<'_>) -> Result<(), Error> {
+        let mut expanded = 0;
+        let count = count_values(value, &mut expanded);
+        self.spend(expanded, at)?;
+        let limit = if expanded > limits::EXPANDED_TYPE_BYTES {
+            format!("{} KiB", limits::EXPANDED_TYPE_BYTES >> 10)
+        } else if count > limits::VALUE_BYTES {
+            format!("{} values", limits::VALUE_BYTES)
+        } else {
+            return Ok(());
+        };
+        Err(at.diagnostic(format!("written out in full, this default passes the limit of {limit}")))
+    }
+}
+
+/// The numbers and bytes in `value`. Adds its size as stored to `expanded`, and gives up once that is
+/// past the limit.
+fn count_values(value: &Value, expanded: &mut usize) -> usize {
+    *expanded += NODE_BYTES;
+    let (items, tail) = match value {
+        Value::List(list) => (&list.head, list.tail.as_ref()),
+        Value::Dict(fields) => (fields, None),
+        Value::Bytes(bytes) => {
+            *expanded += bytes.len();
+            return bytes.len().max(1);
+        }
+        _ => return 1,
+    };
+    let mut count = 0_usize;
+    for (item, times) in
+        items.iter().map(|item| (item, 1)).chain(tail.map(|(item, times)| (&**item, *times)))
+    {
+        if *expanded > limits::EXPANDED_TYPE_BYTES {
+            break;
+        }
+        count = count.saturating_add(count_values(item, expanded).saturating_mul(times));
+    }
+    count.max(1)
+}

@@ -1,0 +1,191 @@
+//! From documents to the model. [`Reader`] holds what one load shares; each file here adds the
+//! methods for one part of the format.
+
+mod aliases;
+mod assemble;
+mod catalog;
+mod converters;
+mod defaults;
+mod members;
+mod parts;
+mod settings;
+mod types;
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::dialect::Rules;
+use crate::fingerprint::fingerprint;
+use crate::resources::Resources;
+use crate::xml::{Document, Element, scalar};
+use crate::{Definitions, Dialect, Digest, Error, Loader, Warning, ids, limits};
+
+pub(crate) fn definitions(options: &Loader, dialect: Dialect) -> Result<Definitions, Error> {
+    let mut reader = Reader {
+        options,
+        dialect,
+        rules: dialect.rules(),
+        resources: Resources::new(&options.roots)?,
+        documents: HashMap::new(),
+        aliases: aliases::Aliases::default(),
+        types: types::KnownTypes::default(),
+        warnings: Vec::new(),
+        warned: HashSet::new(),
+        expanded: 0,
+    };
+    let mut entities = reader.entities()?;
+    reader.check_converters(&entities)?;
+
+    let constants = ids::constants(&entities);
+    for entity in &mut entities {
+        ids::number_methods(entity, constants, dialect);
+    }
+    let client_types = entities.iter().filter(|entity| entity.is_client_type());
+    let digest = options.digest.unwrap_or_else(|| Digest::of_entities(client_types));
+    let mut files = reader.resources.used;
+    files.sort();
+    files.dedup();
+    Ok(Definitions {
+        fingerprint: fingerprint(dialect, digest, constants, &entities),
+        entities,
+        aliases: reader.aliases.usable,
+        constants,
+        digest,
+        dialect,
+        warnings: reader.warnings,
+        files,
+    })
+}
+
+struct Reader<'a> {
+    options: &'a Loader,
+    dialect: Dialect,
+    rules: &'static Rules,
+    resources: Resources<'a>,
+    /// By the name that a file has in its root. They are kept to the end, so element ids stay valid.
+    documents: HashMap<String, Rc<Document>>,
+    aliases: aliases::Aliases,
+    types: types::KnownTypes,
+    warnings: Vec<Warning>,
+    warned: HashSet<(Option<Arc<str>>, Option<usize>, String)>,
+    /// How much of [`limits::EXPANDED_SET_BYTES`] is spent.
+    expanded: usize,
+}
+
+impl Reader<'_> {
+    fn open(&mut self, name: &str) -> Result<Option<Rc<Document>>, Error> {
+        let Some(file) = self.resources.find(name)? else { return Ok(None) };
+        if !file.is_exact {
+            self.warn_of_letter_case(name, &file.name);
+        }
+        let document = match self.documents.get(&file.name) {
+            Some(document) => document.clone(),
+            None => {
+                let mut warnings = Vec::new();
+                let document =
+                    Rc::new(Document::parse(self.resources.read(&file)?, &mut warnings)?);
+                warnings.into_iter().for_each(|warning| self.warn(warning));
+                self.documents.insert(file.name, document.clone());
+                document
+            }
+        };
+        self.spend(document.source.bytes.len(), document.root())?;
+        Ok(Some(document))
+    }
+
+    /// Opens the file that the element `by` asks for.
+    fn open_required(&mut self, name: &str, by: Element<'_>) -> Result<Rc<Document>, Error> {
+        match self.open(name)? {
+            Some(document) => Ok(document),
+            None => Err(by
+                .value_diagnostic(format!("cannot find `{name}`"))
+                .with_help(self.absence_help(name)?)),
+        }
+    }
+
+    fn absence_help(&mut self, name: &str) -> Result<String, Error> {
+        Ok(if self.resources.find_all(name)?.is_empty() {
+            format!("looked in {}", self.resources.describe_roots())
+        } else {
+            "the file is there but has no bytes, which counts as absent".to_owned()
+        })
+    }
+
+    /// A file is read once for each type that uses it, but its faults are worth one mention.
+    fn warn(&mut self, warning: Warning) {
+        if self.warned.insert(warning.identity()) {
+            self.warnings.push(warning);
+        }
+    }
+
+    fn warn_of_letter_case(&mut self, wanted: &str, found: &str) {
+        // Other dialects come from shipped clients, whose packers change the case of every name.
+        if self.dialect == Dialect::Stock {
+            self.warn(Warning::new(format!(
+                "`{found}` is taken for `{wanted}`, but a stock server needs the same letter case"
+            )));
+        }
+    }
+
+    /// Accounts for work that the size of the files alone does not bound.
+    fn spend(&mut self, bytes: usize, at: Element<'_>) -> Result<(), Error> {
+        self.expanded = self.expanded.saturating_add(bytes);
+        if self.expanded > limits::EXPANDED_SET_BYTES {
+            return Err(at.diagnostic(format!(
+                "with every alias, parent and interface written out, the definitions pass the \
+                 limit of {} MiB",
+                limits::EXPANDED_SET_BYTES >> 20
+            )));
+        }
+        Ok(())
+    }
+
+    /// The child `name` as `true` or `false`, in any letter case.
+    fn flag(&mut self, parent: Element<'_>, name: &str, default: bool) -> bool {
+        let Some(child) = parent.child(name) else { return default };
+        [true, false]
+            .into_iter()
+            .find(|word| child.text().eq_ignore_ascii_case(&word.to_string()))
+            .unwrap_or_else(|| {
+                self.warn_read_as(child, "`true` or `false`", default);
+                default
+            })
+    }
+
+    /// The child `name` as an integer. To the engine, a zero that is not spelt `0` is no number.
+    fn integer(&mut self, parent: Element<'_>, name: &str, default: i128) -> i128 {
+        let Some(child) = parent.filled_child(name) else { return default };
+        let text = child.text();
+        let parsed = scalar::integer(&text).filter(|&(number, _)| number != 0 || text == "0");
+        let number = parsed.map_or(default, |(number, _)| number);
+        if !matches!(parsed, Some((_, ""))) {
+            self.warn_read_as(child, "a decimal integer", number);
+        }
+        number
+    }
+
+    fn float(&mut self, element: Option<Element<'_>>, default: f64) -> f64 {
+        let Some(element) = element.filter(|element| !element.bytes().is_empty()) else {
+            return default;
+        };
+        let text = element.text();
+        let parsed = scalar::float(&text);
+        let number = parsed.map_or(default, |(number, _)| number);
+        if !matches!(parsed, Some((_, "" | "f"))) {
+            self.warn_read_as(element, "a number", number);
+        }
+        number
+    }
+
+    fn warn_read_as(
+        &mut self,
+        element: Element<'_>,
+        expected: &str,
+        taken: impl std::fmt::Display,
+    ) {
+        let message =
+            format!("{} is not {expected}; the engine reads it as {taken}", element.quoted());
+        self.warn(element.value_diagnostic(message));
+    }
+}

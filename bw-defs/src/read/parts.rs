@@ -1,0 +1,86 @@
+//! Which members each parent and interface gives an entity.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use crate::xml::{Element, ElementId};
+use crate::{Members, MethodKind, Part, PartKind};
+
+/// A place in one of an entity's four lists.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Member {
+    Property(usize),
+    Method(MethodKind, usize),
+}
+
+/// Every declaration in the order met. Those of one part are a range of it.
+#[derive(Default)]
+pub(super) struct Ledger {
+    declarations: Vec<(Member, ElementId)>,
+    parts: Vec<(Part, Range<usize>)>,
+    seen: HashSet<ElementId>,
+}
+
+impl Ledger {
+    pub(super) fn declare(&mut self, member: Member, node: Element<'_>) {
+        self.declarations.push((member, node.id()));
+    }
+
+    pub(super) fn position(&self) -> usize {
+        self.declarations.len()
+    }
+
+    /// Notes that all declarations since `start` came through the file of `root`.
+    pub(super) fn close_part(
+        &mut self,
+        name: String,
+        kind: PartKind,
+        root: Element<'_>,
+        start: usize,
+    ) {
+        if self.seen.insert(root.id()) {
+            let (members, overridden) = Default::default();
+            let (origin, comment) = (root.origin(), root.comment());
+            let part = Part { name, kind, members, overridden, origin, comment };
+            self.parts.push((part, start..self.declarations.len()));
+        }
+    }
+
+    pub(super) fn into_parts(self) -> Vec<Part> {
+        let in_entity = in_force(&self.declarations);
+        let parts = self.parts.into_iter().map(|(mut part, range)| {
+            let declarations = &self.declarations[range];
+            let mut in_part = in_force(declarations);
+            for &(member, _) in declarations {
+                let Some(declaration) = in_part.remove(&member) else { continue };
+                add(&mut part.members, member);
+                if in_entity.get(&member) != Some(&declaration) {
+                    add(&mut part.overridden, member);
+                }
+            }
+            part
+        });
+        parts.collect()
+    }
+}
+
+/// The last declaration of a property counts, and the first of a method.
+fn in_force(declarations: &[(Member, ElementId)]) -> HashMap<Member, ElementId> {
+    let mut in_force = HashMap::new();
+    for &(member, declaration) in declarations {
+        let kept = in_force.entry(member).or_insert(declaration);
+        if let Member::Property(_) = member {
+            *kept = declaration;
+        }
+    }
+    in_force
+}
+
+fn add(members: &mut Members, member: Member) {
+    match member {
+        Member::Property(index) => members.properties.push(index),
+        Member::Method(MethodKind::Client, index) => members.client_methods.push(index),
+        Member::Method(MethodKind::Base, index) => members.base_methods.push(index),
+        Member::Method(MethodKind::Cell, index) => members.cell_methods.push(index),
+    }
+}

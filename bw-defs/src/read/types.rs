@@ -1,0 +1,261 @@
+//! Type nodes: `Type`, `of`, `Arg`, an alias.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::Reader;
+use super::defaults::Placement;
+use crate::limits::{self, NODE_BYTES};
+use crate::model::Measure;
+use crate::xml::{Element, ElementId};
+use crate::{Dialect, Dict, DictKind, Error, Field, Origin, Sequence, SequenceKind, Type, Value};
+
+const SIMPLE_TYPES: [Type; 19] = [
+    Type::Int8,
+    Type::Int16,
+    Type::Int32,
+    Type::Int64,
+    Type::UInt8,
+    Type::UInt16,
+    Type::UInt32,
+    Type::UInt64,
+    Type::Float32,
+    Type::Float64,
+    Type::Vector2,
+    Type::Vector3,
+    Type::Vector4,
+    Type::String,
+    Type::UnicodeString,
+    Type::Blob,
+    Type::Python,
+    Type::Mailbox,
+    Type::UdoRef,
+];
+
+/// A type, and the default that its node gives it.
+#[derive(Clone)]
+pub(super) struct Typed {
+    pub(super) ty: Type,
+    pub(super) default: Value,
+}
+
+#[derive(Default)]
+pub(super) struct KnownTypes {
+    /// The types of members, so that a file used by several entities gives each the same dicts.
+    /// The flag says whether the node holds a `TypeName`.
+    by_node: HashMap<ElementId, (Typed, bool)>,
+    type_names: HashMap<String, Origin>,
+    /// The `implementedBy` of every `FIXED_DICT`.
+    pub(super) converters: HashSet<String>,
+}
+
+impl Reader<'_> {
+    /// The type of a property or argument.
+    pub(super) fn member_type(&mut self, node: Element<'_>) -> Result<Typed, Error> {
+        let typed = match self.types.by_node.get(&node.id()).cloned() {
+            Some((typed, holds_type_name)) => {
+                if holds_type_name && self.dialect == Dialect::Stock {
+                    let message = "a stock server refuses an inline <TypeName> in a file that is \
+                                   used more than once";
+                    self.warn(node.diagnostic(message).with_help("move the type to `alias.xml`"));
+                }
+                typed
+            }
+            None => {
+                let names_before = self.types.type_names.len();
+                let typed = self.build_type(node, None)?;
+                let holds_type_name = self.types.type_names.len() > names_before;
+                self.types.by_node.insert(node.id(), (typed.clone(), holds_type_name));
+                typed
+            }
+        };
+        self.spend(typed.ty.measure().expanded, node)?;
+        Ok(typed)
+    }
+
+    /// `alias` is the name that `node` defines. The depth of the XML bounds the recursion.
+    pub(super) fn build_type(
+        &mut self,
+        node: Element<'_>,
+        alias: Option<String>,
+    ) -> Result<Typed, Error> {
+        let name = node.text();
+        if let Some(typed) = self.aliases.get(&name) {
+            return Ok(typed);
+        }
+        let ty = match &*name {
+            "ARRAY" => self.sequence(node, SequenceKind::Array)?,
+            "TUPLE" => self.sequence(node, SequenceKind::Tuple)?,
+            "FIXED_DICT" => self.dict(node, DictKind::FixedDict, alias)?,
+            "CLASS" => self.dict(node, DictKind::Class, alias)?,
+            "USER_TYPE" => Type::User(converter(node.required_child("implementedBy")?)?.into()),
+            "FLOAT" => Type::Float32,
+            "WSTRING" if self.rules.has_wstring => Type::WString,
+            _ => SIMPLE_TYPES
+                .into_iter()
+                .find(|ty| ty.keyword() == name)
+                .ok_or_else(|| self.aliases.unknown(node))?,
+        };
+        check_limits(ty.measure(), node)?;
+        let default = self.default(&ty, node.child("Default"), Placement::InType)?;
+        self.check_default(&default, node)?;
+        Ok(Typed { ty, default })
+    }
+
+    fn sequence(&mut self, node: Element<'_>, kind: SequenceKind) -> Result<Type, Error> {
+        let Typed { ty: element, default: element_default } =
+            self.build_type(node.required_child("of")?, None)?;
+        let len = match self.integer(node, "size", 0) {
+            ..0 => {
+                return Err(node
+                    .required_child("size")?
+                    .value_diagnostic("a size cannot be negative"));
+            }
+            0 => None,
+            len => Some(usize::try_from(len).unwrap_or(usize::MAX)),
+        };
+        let inner = element.measure();
+        let measure = Measure {
+            min_size: len.map_or(1, |len| len.saturating_mul(inner.min_size)),
+            is_fixed: len.is_some() && inner.is_fixed,
+            depth: inner.depth + 1,
+            expanded: inner.expanded + NODE_BYTES,
+            has_mailbox: inner.has_mailbox,
+        };
+        let persist_as_blob = self.flag(node, "persistAsBlob", false);
+        let sequence = Sequence { kind, element, element_default, len, persist_as_blob, measure };
+        Ok(Type::Sequence(Arc::new(sequence)))
+    }
+
+    fn dict(
+        &mut self,
+        node: Element<'_>,
+        kind: DictKind,
+        alias: Option<String>,
+    ) -> Result<Type, Error> {
+        let mut fields = self.fields(node, kind)?;
+        if let Some(default) = node.child("Default") {
+            let values = self.field_values(&fields, default)?;
+            for (field, value) in fields.iter_mut().zip(values) {
+                self.check_default(&value, default)?;
+                field.default = value;
+            }
+        }
+
+        let fixed_dict_tag = |name| node.filled_child(name).filter(|_| kind == DictKind::FixedDict);
+        let implemented_by = fixed_dict_tag("implementedBy").map(converter).transpose()?;
+        let type_name =
+            fixed_dict_tag("TypeName").map(|tag| self.claim_type_name(tag)).transpose()?;
+        self.types.converters.extend(implemented_by.clone());
+        let listed = self.options.self_streaming.as_ref().zip(implemented_by.as_ref());
+        let self_streamed = listed.is_some_and(|(list, converter)| list.contains(converter));
+        let allow_none = self.flag(node, "AllowNone", false);
+
+        let mut measure = measure_fields(&fields);
+        measure.expanded +=
+            [&implemented_by, &type_name].into_iter().flatten().map(String::len).sum::<usize>();
+        // Checked now, since a flag byte or a length may stand for the fields from here on.
+        check_limits(measure, node)?;
+        if allow_none || self_streamed {
+            measure.min_size = 1;
+        }
+        measure.is_fixed &= kind == DictKind::FixedDict && !allow_none && !self_streamed;
+        Ok(Type::Dict(Arc::new(Dict {
+            kind,
+            type_name,
+            alias,
+            fields,
+            allow_none,
+            implemented_by,
+            self_streamed,
+            origin: node.origin(),
+            comment: node.comment(),
+            measure,
+        })))
+    }
+
+    fn fields(&mut self, node: Element<'_>, kind: DictKind) -> Result<Vec<Field>, Error> {
+        let mut fields = Vec::new();
+        if let Some(parent) = node.child("Parent") {
+            let inherited = match self.build_type(parent, None)?.ty {
+                Type::Dict(dict) if dict.kind == kind => dict,
+                other => {
+                    let (own, other) = (node.text(), other.keyword());
+                    let message = format!("the parent of a {own} must be a {own}, not {other}");
+                    return Err(parent.value_diagnostic(message));
+                }
+            };
+            self.spend(inherited.measure.expanded, parent)?;
+            let reset =
+                |field: &Field| Field { default: field.type_default.clone(), ..field.clone() };
+            fields.extend(inherited.fields.iter().map(reset));
+        }
+        for field in node.required_child("Properties")?.children() {
+            let Typed { ty, default } = self.build_type(field.required_child("Type")?, None)?;
+            fields.push(Field {
+                name: field.checked_name()?,
+                ty,
+                type_default: default.clone(),
+                default,
+                persistent: self.flag(field, "Persistent", true),
+                origin: field.origin(),
+                comment: field.comment(),
+            });
+        }
+        if fields.is_empty() {
+            return Err(node.value_diagnostic(format!("this {} has no fields", node.text())));
+        }
+        Ok(fields)
+    }
+
+    fn claim_type_name(&mut self, tag: Element<'_>) -> Result<String, Error> {
+        let name = tag.value_as_name()?;
+        if name.contains(' ') {
+            return Err(tag.value_diagnostic(format!("the TypeName `{name}` has a space in it")));
+        }
+        if let Some(first) = self.types.type_names.get(&name) {
+            return Err(tag
+                .value_diagnostic(format!("the TypeName `{name}` is used twice"))
+                .with_help(format!("it is first used at {first}")));
+        }
+        self.types.type_names.insert(name.clone(), tag.origin());
+        Ok(name)
+    }
+}
+
+fn converter(tag: Element<'_>) -> Result<String, Error> {
+    let name = tag.value_as_name()?;
+    if !name.contains('.') {
+        return Err(tag.value_diagnostic(format!("`{name}` is not of the form `module.object`")));
+    }
+    Ok(name)
+}
+
+fn measure_fields(fields: &[Field]) -> Measure {
+    let empty =
+        Measure { min_size: 0, is_fixed: true, depth: 1, expanded: NODE_BYTES, has_mailbox: false };
+    fields.iter().fold(empty, |sum, field| {
+        let inner = field.ty.measure();
+        Measure {
+            min_size: sum.min_size.saturating_add(inner.min_size),
+            is_fixed: sum.is_fixed && inner.is_fixed,
+            depth: sum.depth.max(inner.depth + 1),
+            expanded: sum.expanded.saturating_add(inner.expanded + field.name.len()),
+            has_mailbox: sum.has_mailbox || inner.has_mailbox,
+        }
+    })
+}
+
+fn check_limits(measure: Measure, node: Element<'_>) -> Result<(), Error> {
+    let message = if measure.depth > limits::TYPE_DEPTH {
+        format!("types are nested deeper than the limit of {}", limits::TYPE_DEPTH)
+    } else if measure.expanded > limits::EXPANDED_TYPE_BYTES {
+        let limit = limits::EXPANDED_TYPE_BYTES >> 10;
+        format!("with its aliases written out, this type passes the limit of {limit} KiB")
+    } else if measure.min_size > limits::VALUE_BYTES {
+        format!("a value of this type is larger than the limit of {} bytes", limits::VALUE_BYTES)
+    } else {
+        return Ok(());
+    };
+    Err(node.value_diagnostic(message))
+}

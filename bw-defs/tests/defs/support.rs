@@ -1,0 +1,40 @@
+//! Small sets of definitions in memory, and where the larger ones are.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use bw_defs::{Error, Loader};
+
+pub(crate) fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+pub(crate) fn vectors() -> PathBuf {
+    checkout().join("defs-fixtures/reference/vectors")
+}
+
+pub(crate) fn read_json(path: &Path) -> serde_json::Value {
+    let text = fs::read(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    serde_json::from_slice(&text).unwrap()
+}
+
+/// A set whose client types are `entities`. The files are named from `scripts/entity_defs`.
+pub(crate) fn set(entities: &[&str], files: &[(&str, &str)]) -> Loader {
+    let list: String = entities.iter().map(|name| format!("<{name}/>")).collect();
+    let catalog = format!("<root><ClientServerEntities>{list}</ClientServerEntities></root>");
+    let files = files.iter().map(|&(name, text)| (format!("scripts/entity_defs/{name}"), text));
+    Loader::new().files(files.chain([("scripts/entities.xml".to_owned(), catalog.as_str())]))
+}
+
+/// A set of the one type `Thing`, whose root holds `body`.
+pub(crate) fn thing(body: &str) -> Loader {
+    set(&["Thing"], &[("Thing.def", &format!("<root>{body}</root>"))])
+}
+
+/// The error of a set that must be refused for `cause`.
+#[track_caller]
+pub(crate) fn refusal(loader: &Loader, cause: &str) -> Error {
+    let Err(error) = loader.load() else { panic!("loaded, but expected: {cause}") };
+    assert!(error.to_string().contains(cause), "expected `{cause}` in:\n{error}");
+    error
+}
