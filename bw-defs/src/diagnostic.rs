@@ -72,7 +72,7 @@ impl Diagnostic {
 
     pub(crate) fn new(message: impl AsRef<str>) -> Self {
         Self {
-            message: printable(message.as_ref()),
+            message: spell_invisible(&printable(message.as_ref())),
             source: None,
             offset: None,
             help: Vec::new(),
@@ -134,6 +134,19 @@ pub(crate) fn printable(text: &str) -> String {
     let steers =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     text.replace(['\t', '\r', '\n'], " ").replace(steers, "\u{FFFD}")
+}
+
+/// A no-break space pasted into a name would otherwise make a message that looks wrong itself.
+fn spell_invisible(text: &str) -> String {
+    let mut spelt = String::new();
+    for c in text.chars() {
+        if c != ' ' && c.is_whitespace() || matches!(c, '\u{200B}'..='\u{200F}' | '\u{FEFF}') {
+            spelt.extend(c.escape_unicode());
+        } else {
+            spelt.push(c);
+        }
+    }
+    spelt
 }
 
 impl fmt::Display for Diagnostic {

@@ -24,7 +24,7 @@ pub const INCLUDES: usize = 1024;
 /// counts as 16 bytes, and names and strings count as their length.
 pub const EXPANDED_TYPE_BYTES: usize = 256 << 10;
 
-/// The size of the whole set with each file, type and default counted each time that it is used.
+/// The size of the whole set with each file, member, type and default counted each time that it is used.
 pub const EXPANDED_SET_BYTES: usize = 128 << 20;
 
 /// Bytes in the shortest encoding of one value or argument list, and values in one default.

@@ -34,6 +34,8 @@ impl Aliases {
         }
         let help = if self.declared.binary_search_by(|other| other.as_str().cmp(&name)).is_ok() {
             "an alias can use only the aliases that are defined before it"
+        } else if self.declared.is_empty() {
+            "it is not built in, and `scripts/entity_defs/alias.xml` is missing or empty"
         } else {
             "it is neither built in nor defined in `scripts/entity_defs/alias.xml`"
         };

@@ -9,6 +9,22 @@ use super::settings::Levels;
 use crate::xml::{Document, Element, ElementId};
 use crate::{Arg, Entity, Error, Method, MethodKind, PartKind, Volatile, ids, limits};
 
+/// What a member and the use of a file add to the expanded size of the set, beyond their text. A few
+/// bytes declare either, but each takes time and memory.
+const MEMBER_BYTES: usize = 256;
+const INCLUDE_BYTES: usize = 512;
+
+/// The children of a root that decide an entity's members.
+const SECTIONS: [&str; 7] = [
+    "Parent",
+    "Implements",
+    "Properties",
+    "ClientMethods",
+    "BaseMethods",
+    "CellMethods",
+    "Components",
+];
+
 /// An entity that has its members, but no place among the others yet.
 pub(super) struct Assembled {
     pub(super) entity: Entity,
@@ -99,6 +115,7 @@ impl Assembly<'_, '_> {
 
     /// What entities, parents and interfaces have in common.
     fn body(&mut self, root: Element<'_>) -> Result<(), Error> {
+        self.warn_of_ignored_sections(root);
         let entity = &mut self.entity;
         entity.explicit_database_id =
             self.reader.flag(root, "ExplicitDatabaseID", entity.explicit_database_id);
@@ -119,6 +136,21 @@ impl Assembly<'_, '_> {
         Ok(())
     }
 
+    /// The engine drops these without a word, and with them members that their author counts on.
+    fn warn_of_ignored_sections(&mut self, root: Element<'_>) {
+        for section in SECTIONS {
+            let used = root.child(section).map(Element::id);
+            let alike = root.children().filter(|child| child.name().eq_ignore_ascii_case(section));
+            for ignored in alike.filter(|child| Some(child.id()) != used) {
+                let message = format!(
+                    "the engine ignores this tag: it reads only the first <{section}>, in that \
+                     letter case"
+                );
+                self.reader.warn(ignored.diagnostic(message));
+            }
+        }
+    }
+
     fn open(&mut self, path: &str, by: Element<'_>) -> Result<Rc<Document>, Error> {
         self.includes += 1;
         if self.includes > limits::INCLUDES {
@@ -128,8 +160,7 @@ impl Assembly<'_, '_> {
                 limits::INCLUDES
             )));
         }
-        // Even an empty file takes time to find and to record.
-        self.reader.spend(512, by)?;
+        self.reader.spend(INCLUDE_BYTES, by)?;
         self.reader.open_required(path, by)
     }
 
@@ -197,6 +228,7 @@ impl Assembly<'_, '_> {
 
     fn property(&mut self, node: Element<'_>, component: Option<&str>) -> Result<(), Error> {
         let Some(mut property) = self.reader.property(node)? else { return Ok(()) };
+        self.reader.spend(MEMBER_BYTES, node)?;
         let Entity { name, properties, client_slots, .. } = &mut self.entity;
         property.component = component.map(str::to_owned);
         let key = (property.component.clone(), property.name.clone());
@@ -235,8 +267,7 @@ impl Assembly<'_, '_> {
         component: Option<&str>,
     ) -> Result<(), Error> {
         let mut method = self.reader.method(node, kind)?;
-        // A method takes far more memory than the few bytes that declare it.
-        self.reader.spend(size_of::<Method>(), node)?;
+        self.reader.spend(MEMBER_BYTES, node)?;
         let methods = self.entity.methods_mut(kind);
         let index = *self.methods.entry((kind, method.name.clone())).or_insert(methods.len());
         self.ledger.declare(Member::Method(kind, index), node);

@@ -8,6 +8,7 @@ mod text;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use crate::diagnostic::printable;
 use crate::source::Source;
 use crate::{Diagnostic, Error, Origin, Warning, limits};
 
@@ -147,7 +148,7 @@ fn check_name(name: &str) -> Result<String, String> {
         Err("a name is missing here".into())
     } else if name.len() > limits::NAME_BYTES {
         Err(name_too_long())
-    } else if name.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER) {
+    } else if name.contains(char::REPLACEMENT_CHARACTER) || printable(name) != name {
         Err(format!("the name `{name}` is not printable UTF-8"))
     } else {
         Ok(name.to_owned())

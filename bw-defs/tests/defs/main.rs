@@ -1,5 +1,12 @@
 //! The loader's tests, as one program so that they link once.
 
+mod corpus;
 mod description;
+mod dialects;
+mod files;
+mod limits;
+mod model;
+mod options;
+mod packed;
 mod reference;
 mod support;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use bw_defs::{Error, Loader};
+use bw_defs::{Definitions, Error, Loader};
 
 pub(crate) fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -37,4 +37,29 @@ pub(crate) fn refusal(loader: &Loader, cause: &str) -> Error {
     let Err(error) = loader.load() else { panic!("loaded, but expected: {cause}") };
     assert!(error.to_string().contains(cause), "expected `{cause}` in:\n{error}");
     error
+}
+
+/// A set of the one type `Thing`, whose file is `content`.
+pub(crate) fn thing_file(content: impl Into<Vec<u8>>) -> Loader {
+    let catalog = b"<root><ClientServerEntities><Thing/></ClientServerEntities></root>".to_vec();
+    let thing = ("scripts/entity_defs/Thing.def", content.into());
+    Loader::new().files([("scripts/entities.xml", catalog), thing])
+}
+
+/// A property that all clients see.
+pub(crate) fn property(name: &str, ty: &str) -> String {
+    format!("<{name}><Type>{ty}</Type><Flags>ALL_CLIENTS</Flags></{name}>")
+}
+
+/// A `FIXED_DICT` of these fields, as the content of a type node.
+pub(crate) fn dict(fields: &[(&str, &str)]) -> String {
+    let fields = fields.iter().map(|(name, ty)| format!("<{name}><Type>{ty}</Type></{name}>"));
+    format!("FIXED_DICT<Properties>{}</Properties>", fields.collect::<String>())
+}
+
+#[track_caller]
+pub(crate) fn assert_warns(definitions: &Definitions, cause: &str) {
+    let warnings = &definitions.warnings;
+    let matching = warnings.iter().filter(|warning| warning.to_string().contains(cause));
+    assert_eq!(matching.count(), 1, "expected `{cause}` once in {warnings:#?}");
 }

@@ -1,0 +1,92 @@
+//! Packed binary XML.
+
+use bw_defs::Value;
+
+use crate::support::{refusal, thing_file};
+
+const NAMES: [&str; 7] = ["Properties", "x", "Type", "Flags", "Default", "Persistent", "row0"];
+
+/// The kind of a value, and its data.
+type Packed = (u32, Vec<u8>);
+
+fn text(value: &str) -> Packed {
+    (1, value.into())
+}
+
+fn element(children: &[(&str, Packed)]) -> Packed {
+    let mut bytes = (children.len() as u16).to_le_bytes().to_vec();
+    bytes.extend((1_u32 << 28).to_le_bytes());
+    let mut end = 0;
+    for (name, (kind, data)) in children {
+        end += data.len() as u32;
+        bytes.extend((NAMES.iter().position(|known| known == name).unwrap() as u16).to_le_bytes());
+        bytes.extend((kind << 28 | end).to_le_bytes());
+    }
+    bytes.extend(children.iter().flat_map(|(_, (_, data))| data));
+    (0, bytes)
+}
+
+fn file((_, root): Packed) -> Vec<u8> {
+    [b"\x45\x4E\xA1\x62\0", NAMES.join("\0").as_bytes(), b"\0\0", &root].concat()
+}
+
+fn with_property(ty: Packed, default: Packed) -> Vec<u8> {
+    let x = [
+        ("Type", ty),
+        ("Flags", text("OWN_CLIENT")),
+        ("Default", default),
+        ("Persistent", (4, vec![1])),
+    ];
+    file(element(&[("Properties", element(&[("x", element(&x))]))]))
+}
+
+pub(crate) fn sample() -> Vec<u8> {
+    // `INT8` happens to be Base64, so the packer stores these three bytes.
+    with_property((5, vec![0x20, 0xD4, 0xFC]), (2, vec![0xFB]))
+}
+
+#[test]
+fn every_kind_reads_as_its_text() {
+    let property = |bytes| thing_file(bytes).load().unwrap().entities[0].properties[0].clone();
+    let x = property(sample());
+    assert_eq!((x.ty.keyword(), x.default, x.persistent), ("INT8", Value::Int(-5), true));
+    assert_eq!(x.origin.line, None);
+
+    let floats = [1.5_f32, -2.0].iter().flat_map(|float| float.to_le_bytes()).collect();
+    for (default, expected) in [
+        ((2, vec![]), "0"),
+        ((2, (-300_i16).to_le_bytes().into()), "-300"),
+        ((2, 70_000_i32.to_le_bytes().into()), "70000"),
+        ((2, (1_i64 << 40).to_le_bytes().into()), "1099511627776"),
+        ((3, floats), "1.500000 -2.000000"),
+        ((3, vec![0; 48]), ""),
+        ((4, vec![]), "false"),
+    ] {
+        let x = property(with_property(text("STRING"), default));
+        assert_eq!(x.default, Value::Bytes(expected.as_bytes().into()));
+    }
+}
+
+#[test]
+fn a_mistake_in_a_packed_file_names_the_file() {
+    let error =
+        refusal(&thing_file(with_property(text("INT24"), text(""))), "unknown type `INT24`");
+    assert_eq!(error.line(), None);
+    assert!(error.to_string().contains("--> scripts/entity_defs/Thing.def\n"), "{error}");
+}
+
+#[test]
+fn corrupt_files_are_refused() {
+    let whole = sample();
+    for len in 4..whole.len() {
+        refusal(&thing_file(&whole[..len]), "corrupt packed XML");
+    }
+    let holding = |value| thing_file(file(element(&[("x", value)])));
+    refusal(&holding((6, vec![1])), "encrypted kind 6");
+    refusal(&holding((2, vec![0; 3])), "an integer is 3 bytes long");
+    refusal(&holding((3, vec![0; 5])), "floats is 5 bytes long");
+    refusal(&holding((0, vec![0xFF, 0xFF, 0, 0, 0, 0])), "negative number of children");
+    refusal(&holding((0, vec![1, 0, 0, 0, 0, 16, 99, 0, 0, 0, 0, 16])), "not in the name table");
+    let nested = (0..200).fold(text(""), |inner, _| element(&[("x", inner)]));
+    refusal(&holding(nested), "deeper than the limit of 128");
+}
