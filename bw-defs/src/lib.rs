@@ -26,6 +26,7 @@ mod loader;
 mod model;
 mod read;
 mod resources;
+pub mod rust;
 mod source;
 mod xml;
 

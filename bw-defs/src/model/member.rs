@@ -57,6 +57,16 @@ pub struct Property {
     pub comment: Option<Arc<str>>,
 }
 
+impl Property {
+    /// Its name, after its component's and a dot if it has one.
+    pub fn full_name(&self) -> String {
+        match &self.component {
+            Some(component) => format!("{component}.{}", self.name),
+            None => self.name.clone(),
+        }
+    }
+}
+
 /// The `Flags` of a property. Displays as it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Flags {

@@ -1,0 +1,144 @@
+//! The names of entity types and their members.
+
+use super::case::{Scope, camel, snake};
+use super::{MODULES, PRELUDE};
+use crate::{Definitions, Entity, Method, MethodKind, Property};
+
+const GENERATED_TYPES: &str = "BaseMailbox Call CellMailbox Changed Clients Entities EntityCall \
+    EntityChange EntityFactory EntityProperties Mut";
+const FACTORY_METHODS: &str = "build default dispatch new on_enter on_event on_leave";
+const LIFECYCLE_METHODS: &str = "on_become_non_player on_become_player on_change_control \
+    on_change_space on_change_volatile on_destroyed on_enter_aoi on_enter_world on_leave_aoi \
+    on_leave_world on_position_corrected on_position_updated";
+/// Parameters and locals that stand beside a method's arguments.
+const BESIDE_ARGUMENTS: &str = "call cx game reader stub world";
+
+/// The names of one entity type.
+#[derive(Debug)]
+pub struct EntityNames<'d> {
+    /// The type.
+    pub def: &'d Entity,
+    /// Its module, and its method of the factory.
+    pub module: String,
+    /// The struct of its properties.
+    pub name: String,
+    /// Its stub trait.
+    pub stub: String,
+    /// The trait that a server implements for its exposed methods.
+    pub handler: String,
+    /// Every property, each at its [`Property::index`].
+    pub properties: Vec<PropertyNames<'d>>,
+    /// By kind, in the order of [`MethodKind::ALL`].
+    methods: [Vec<MethodNames<'d>>; 3],
+}
+
+impl<'d> EntityNames<'d> {
+    /// The properties that reach a client, as they are declared.
+    pub fn client_properties(&self) -> impl Iterator<Item = &PropertyNames<'d>> + Clone {
+        self.properties.iter().filter(|property| property.def.flags.is_client())
+    }
+
+    /// The exposed methods of one kind, as they are declared.
+    pub fn methods(&self, kind: MethodKind) -> &[MethodNames<'d>] {
+        &self.methods[position(kind)]
+    }
+}
+
+/// The names of one property.
+#[derive(Clone, Debug)]
+pub struct PropertyNames<'d> {
+    /// The property.
+    pub def: &'d Property,
+    /// Its name in the definitions, after its component's and a dot if it has one.
+    pub full_name: String,
+    /// Its field.
+    pub field: String,
+    /// Its method of the stub.
+    pub hook: String,
+    /// Its variant of `Changed`.
+    pub variant: String,
+}
+
+/// The names of one exposed method.
+#[derive(Clone, Debug)]
+pub struct MethodNames<'d> {
+    /// The method.
+    pub def: &'d Method,
+    /// Its exposed index.
+    pub index: usize,
+    /// Its method of the stub or of a mailbox.
+    pub function: String,
+    /// Its variant of `Call`.
+    pub variant: String,
+    /// Its parameters.
+    pub args: Vec<String>,
+}
+
+pub(super) fn position(kind: MethodKind) -> usize {
+    MethodKind::ALL.iter().position(|&other| other == kind).unwrap_or_default()
+}
+
+pub(super) fn name(definitions: &Definitions) -> Vec<EntityNames<'_>> {
+    let others = definitions.entities.iter().filter(|it| !it.is_client_type() && !it.is_service);
+    let mut modules = Scope::reserving(&[MODULES, FACTORY_METHODS]);
+    let mut types = Scope::reserving(&[PRELUDE, GENERATED_TYPES]);
+    let entities = definitions.client_types().chain(others);
+    let mut entities: Vec<_> =
+        entities.map(|def| name_one(def, &mut modules, &mut types)).collect();
+    // After all the structs, so that a type called `DoorStub` keeps its name.
+    for entity in &mut entities {
+        entity.stub = types.claim(format!("{}Stub", camel(&entity.def.name)));
+        entity.handler = types.claim(format!("{}Handler", camel(&entity.def.name)));
+    }
+    entities
+}
+
+fn name_one<'d>(def: &'d Entity, modules: &mut Scope, types: &mut Scope) -> EntityNames<'d> {
+    let mut hooks = Scope::reserving(&[LIFECYCLE_METHODS]);
+    let methods = MethodKind::ALL.map(|kind| match kind {
+        MethodKind::Client => name_methods(def.methods(kind), &mut hooks),
+        _ => name_methods(def.methods(kind), &mut Scope::default()),
+    });
+
+    let (mut fields, mut variants) = (Scope::default(), Scope::default());
+    let mut order: Vec<_> = def.properties.iter().collect();
+    order.sort_by_key(|property| !property.flags.is_client());
+    let name_property = |def: &'d Property| {
+        let full_name = def.full_name();
+        PropertyNames {
+            def,
+            field: fields.claim(snake(&full_name)),
+            hook: hooks.claim(snake(&format!("set_{full_name}"))),
+            variant: variants.claim(camel(&full_name)),
+            full_name,
+        }
+    };
+    let mut properties: Vec<_> = order.into_iter().map(name_property).collect();
+    properties.sort_by_key(|property| property.def.index);
+
+    EntityNames {
+        def,
+        module: modules.claim(snake(&def.name)),
+        name: types.claim(camel(&def.name)),
+        stub: String::new(),
+        handler: String::new(),
+        properties,
+        methods,
+    }
+}
+
+fn name_methods<'d>(methods: &'d [Method], functions: &mut Scope) -> Vec<MethodNames<'d>> {
+    let (mut variants, beside) = (Scope::default(), Scope::reserving(&[BESIDE_ARGUMENTS]));
+    let name_method = |def: &'d Method| {
+        let index = def.exposed_index?;
+        let mut scope = beside.clone();
+        let args = def.args.iter().enumerate().map(|(at, arg)| {
+            let name = arg.name.as_deref().filter(|&name| name != "Arg");
+            scope.claim(name.map_or_else(|| format!("arg{at}"), snake))
+        });
+        let (function, variant) =
+            (functions.claim(snake(&def.name)), variants.claim(camel(&def.name)));
+        Some(MethodNames { def, index, function, variant, args: args.collect() })
+    };
+    methods.iter().filter_map(name_method).collect()
+}
