@@ -1,0 +1,107 @@
+//! Default values, as expressions.
+
+use bw_defs::rust::Shape;
+use bw_defs::{List, Sequence, Type, Value};
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use crate::generator::{Generator, ident, number, tokens};
+
+impl Generator<'_> {
+    pub(crate) fn default(&self, ty: &Type, value: &Value) -> TokenStream {
+        match (ty, value) {
+            (Type::Dict(dict), Value::None) if dict.allow_none => quote!(None),
+            (Type::Dict(dict), _) if dict.allow_none => {
+                let inner = self.named_default(ty, value);
+                quote!(Some(#inner))
+            }
+            (Type::Dict(_) | Type::User(_), _) => self.named_default(ty, value),
+            (Type::Sequence(sequence), Value::List(list)) => self.sequence_default(sequence, list),
+            (_, Value::List(components)) => {
+                let (vector, components) = (self.owned(ty), components.iter());
+                let components = components.map(|it| self.default(&Type::Float32, it));
+                quote!(#vector::new(#(#components),*))
+            }
+            (_, Value::Int(value)) => tokens(&value.to_string()),
+            (_, Value::UInt(value)) => tokens(&value.to_string()),
+            (Type::Float32, &Value::Float(value)) => {
+                float("f32", value, format!("{:?}", value as f32))
+            }
+            (_, &Value::Float(value)) => float("f64", value, format!("{value:?}")),
+            (_, Value::Bytes(bytes)) if !bytes.is_empty() => self.bytes_default(ty, bytes),
+            _ => quote!(Default::default()),
+        }
+    }
+
+    fn named_default(&self, ty: &Type, value: &Value) -> TokenStream {
+        let named = self.speller.named(ty).expect("every dict and user type is named");
+        let name = ident(&named.name);
+        let generated = match (&named.shape, value) {
+            (Shape::Struct(dict, fields), Value::Dict(values))
+                if !dict.fields.iter().map(|field| &field.default).eq(values.iter()) =>
+            {
+                let fields = fields.iter().map(|field| ident(field));
+                let values = dict
+                    .fields
+                    .iter()
+                    .zip(&**values)
+                    .map(|(it, value)| self.default(&it.ty, value));
+                quote!(types::#name { #(#fields: #values),* })
+            }
+            (Shape::Struct(..), _) => quote!(types::#name::default()),
+            (Shape::Bytes(_), _) => return quote!(Default::default()),
+        };
+        match named.replacement {
+            Some(_) => quote!(user_types::#name::try_from(#generated).unwrap_or_default()),
+            None => generated,
+        }
+    }
+
+    fn sequence_default(&self, sequence: &Sequence, list: &List) -> TokenStream {
+        let element = |value| self.default(&sequence.element, value);
+        let head = list.head.iter().map(element);
+        let elements = match &list.tail {
+            None => quote!([#(#head),*]),
+            Some((tail, _)) => {
+                let (indices, tail, len) =
+                    ((0..list.head.len()).map(number), element(tail), number(list.len()));
+                quote!(::std::array::from_fn::<_, #len, _>(|index| match index { #(#indices => #head,)* _ => #tail }))
+            }
+        };
+        match sequence.len {
+            Some(_) => elements,
+            None if list.is_empty() => quote!(Default::default()),
+            None if self.speller.has_long_counts() => {
+                quote!(bw::stream::Long(Vec::from(#elements)))
+            }
+            None => quote!(Vec::from(#elements)),
+        }
+    }
+
+    fn bytes_default(&self, ty: &Type, bytes: &[u8]) -> TokenStream {
+        let owned = self.owned(ty);
+        match ty {
+            Type::UnicodeString | Type::WString => {
+                let text = String::from_utf8_lossy(bytes);
+                quote!(#owned::from(#text))
+            }
+            Type::UdoRef => {
+                let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+                quote!(#owned([#(#words),*]))
+            }
+            _ => {
+                let bytes = Literal::byte_string(bytes);
+                quote!(<#owned>::from(&#bytes[..]))
+            }
+        }
+    }
+}
+
+fn float(ty: &str, value: f64, shortest: String) -> TokenStream {
+    let sign = if value.is_sign_negative() { "-" } else { "" };
+    tokens(&match value {
+        _ if value.is_nan() => format!("{sign}{ty}::NAN"),
+        _ if value.is_infinite() => format!("{sign}{ty}::INFINITY"),
+        _ => shortest,
+    })
+}

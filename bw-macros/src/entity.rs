@@ -1,0 +1,291 @@
+//! The module of one client type.
+
+use bw_defs::rust::{EntityNames, Passing, PropertyNames};
+use bw_defs::{MethodKind, Type};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use crate::generator::{Generator, SIDES, ident, number, tokens};
+use crate::{docs, methods};
+
+impl Generator<'_> {
+    pub(crate) fn entity_module(&self, entity: &EntityNames<'_>) -> TokenStream {
+        let (module, name, stub) =
+            (ident(&entity.module), ident(&entity.name), ident(&entity.stub));
+        let doc = docs::line(&format!("All that belongs to {}.", docs::code(&entity.def.name)));
+        let type_id = number(entity.def.type_id.unwrap_or_default().into());
+        let imports = self.imports();
+        let properties = self.properties_struct(entity, entity.client_properties());
+        let (changes, calls, stub_trait) =
+            (self.changes(entity), self.calls(entity), self.stub(entity));
+        let mailboxes = SIDES.map(|(kind, side)| self.mailbox(entity, kind, side));
+        quote! {
+            pub use self::#module::{#name, #stub};
+
+            #doc
+            pub mod #module {
+                #imports
+
+                #properties
+
+                impl bw::schema::EntityType for #name {
+                    type Schema = super::Entities;
+
+                    const TYPE_ID: u16 = #type_id;
+
+                    #[inline]
+                    fn of(properties: &super::EntityProperties) -> Option<&Self> {
+                        match properties {
+                            super::EntityProperties::#name(properties) => Some(properties),
+                            _ => None,
+                        }
+                    }
+
+                    #[inline]
+                    fn erase(self) -> super::EntityProperties {
+                        super::EntityProperties::#name(Box::new(self))
+                    }
+                }
+
+                #stub_trait
+                #calls
+                #changes
+                #(#mailboxes)*
+            }
+        }
+    }
+
+    pub(crate) fn properties_struct<'p>(
+        &self,
+        entity: &EntityNames<'_>,
+        properties: impl Iterator<Item = &'p PropertyNames<'p>> + Clone,
+    ) -> TokenStream {
+        let (name, def) = (ident(&entity.name), entity.def);
+        let id = def.type_id.map_or("which no client sees".into(), |id| format!("type id {id}"));
+        let facts = format!("The properties of {}, {id}.", docs::code(&def.name));
+        let doc = docs::item(def.comment.as_deref(), &facts, &def.origin);
+        let field_docs = properties.clone().map(docs::property);
+        let fields: Vec<_> = properties.clone().map(|it| ident(&it.field)).collect();
+        let types = properties.clone().map(|it| self.owned(&it.def.ty));
+        let defaults = properties.map(|it| self.default(&it.def.ty, &it.def.default));
+        quote! {
+            #doc
+            #[derive(Clone, Debug, PartialEq)]
+            pub struct #name {
+                #(#field_docs pub #fields: #types,)*
+            }
+
+            impl Default for #name {
+                #[inline]
+                fn default() -> Self {
+                    Self { #(#fields: #defaults),* }
+                }
+            }
+        }
+    }
+
+    fn stub(&self, entity: &EntityNames<'_>) -> TokenStream {
+        let (name, stub) = (ident(&entity.name), ident(&entity.stub));
+        let doc = docs::line(&format!(
+            "The behaviour of one {}. `G` is the game state that is lent to each update.",
+            docs::code(&entity.def.name)
+        ));
+        let body = if self.options.has_required_methods { quote!(;) } else { quote!({}) };
+        let client_methods = entity.methods(MethodKind::Client);
+        let methods = client_methods.iter().map(|method| {
+            let (doc, function, parameters) = (docs::method(method), ident(&method.function), self.parameters(method));
+            quote!(#doc fn #function(&mut self, cx: &mut bw::Context<'_, #name, G>, #parameters) #body)
+        });
+        let hooks = entity.client_properties().map(|property| {
+            let doc = docs::line(&format!("[`{name}::{}`] has changed.", property.field));
+            let (parameter, ty) = self.speller.hook_parameter(&property.def.ty);
+            let (hook, parameter, ty) = (ident(&property.hook), ident(parameter), tokens(&ty));
+            quote!(#doc fn #hook(&mut self, cx: &mut bw::Context<'_, #name, G>, #parameter: #ty) {})
+        });
+
+        let call_arms = client_methods.iter().map(|method| {
+            let (pattern, function, args) =
+                (methods::pattern(method), ident(&method.function), self.passed(method));
+            quote!(Call::#pattern => U::#function(stub, cx, #(#args),*),)
+        });
+        let calls = (!client_methods.is_empty()).then(|| {
+            quote!(bw::Event::Call(super::EntityCall::#name(call)) => match call { #(#call_arms)* },)
+        });
+        let change_arms = entity.client_properties().map(|property| {
+            let (variant, hook, ty) =
+                (ident(&property.variant), ident(&property.hook), &property.def.ty);
+            let old = match ty {
+                Type::String => quote!(bw::BStr::new(old)),
+                _ if self.speller.passing(ty) == Passing::Copy && !self.speller.borrows(ty) => {
+                    quote!(*old)
+                }
+                _ => quote!(old),
+            };
+            quote!(Changed::#variant(old) => U::#hook(stub, cx, #old),)
+        });
+        let changes = entity.client_properties().next().map(|_| {
+            quote!(bw::Event::Changed(super::EntityChange::#name(change)) => match change { #(#change_arms)* },)
+        });
+
+        quote! {
+            #doc
+            pub trait #stub<G = ()> {
+                #(#methods)*
+                #(#hooks)*
+                bw::__lifecycle!(methods #name, G);
+            }
+
+            pub(super) fn dispatch<U: #stub<G>, G>(
+                stub: &mut U,
+                cx: &mut bw::Context<'_, #name, G>,
+                event: &bw::Event<'_, super::Entities>,
+            ) {
+                match event {
+                    #calls
+                    #changes
+                    _ => bw::__lifecycle!(dispatch stub, cx, event),
+                }
+            }
+        }
+    }
+
+    fn calls(&self, entity: &EntityNames<'_>) -> Option<TokenStream> {
+        let list = Some(entity.methods(MethodKind::Client)).filter(|list| !list.is_empty())?;
+        let doc = docs::line(&format!(
+            "A client method of {}, with its arguments.",
+            docs::code(&entity.def.name)
+        ));
+        let lifetime = self.any_borrows(list).then(|| quote!(<'a>));
+        let variants =
+            list.iter().map(|it| self.declare_variant(it, |ty| self.speller.received(ty, "'a")));
+        let (count, indices) =
+            (number(list.len()), Vec::from_iter(list.iter().map(|it| number(it.index))));
+        let patterns: Vec<_> = list.iter().map(methods::pattern).collect();
+        let reads = list.iter().map(|method| self.decode_arguments(method));
+        let args = list.iter().map(|method| {
+            let names = methods::arguments(method).map(|(name, _)| name);
+            quote!(bw::Value::of_each(&[#(#names),*]))
+        });
+        Some(quote! {
+            #doc
+            #[derive(Debug, PartialEq)]
+            pub enum Call #lifetime {
+                #(#variants,)*
+            }
+
+            impl<'a> Call #lifetime {
+                /// Reads the arguments of the method with this exposed index.
+                #[inline]
+                pub fn decode(index: usize, reader: &mut bw::stream::Reader<'a>) -> Result<Self, bw::stream::DecodeError> {
+                    Ok(match index {
+                        #(#indices => { #reads Self::#patterns })*
+                        _ => return Err(reader.no_such_index(index, #count)),
+                    })
+                }
+            }
+
+            impl<'a> bw::schema::Call for Call #lifetime {
+                #[inline]
+                fn describe(&self) -> (usize, Vec<bw::Value>) {
+                    match self {
+                        #(Self::#patterns => (#indices, #args),)*
+                    }
+                }
+            }
+        })
+    }
+
+    fn changes(&self, entity: &EntityNames<'_>) -> Option<TokenStream> {
+        let list =
+            Some(Vec::from_iter(entity.client_properties())).filter(|list| !list.is_empty())?;
+        let name = ident(&entity.name);
+        let doc = docs::line(&format!(
+            "A property of [`{name}`] that has changed, with what it was before."
+        ));
+        let variant_docs = list.iter().map(|it| docs::line(&format!("[`{name}::{}`].", it.field)));
+        let variants: Vec<_> = list.iter().map(|it| ident(&it.variant)).collect();
+        let fields: Vec<_> = list.iter().map(|it| ident(&it.field)).collect();
+        let indices: Vec<_> =
+            list.iter().map(|it| number(it.def.client_index.unwrap_or_default())).collect();
+        let (mut types, mut edits, mut details) = (Vec::new(), Vec::new(), Vec::new());
+        for property in &list {
+            let (ty, has_parts) =
+                (self.owned(&property.def.ty), self.speller.has_parts(&property.def.ty));
+            types.push(if has_parts { quote!(bw::Change<#ty>) } else { ty });
+            edits.push(ident(if has_parts { "change" } else { "replace" }));
+            details.push(if has_parts { quote!(old.nested()) } else { quote!(None) });
+        }
+        let count = number(entity.def.client_slots.len());
+        Some(quote! {
+            #doc
+            #[derive(Debug)]
+            pub enum Changed {
+                #(#variant_docs #variants(#types),)*
+            }
+
+            impl bw::schema::PropertyChange for Changed {
+                #[inline]
+                fn describe(&self) -> (usize, Option<&bw::stream::Nested>) {
+                    match self {
+                        #(Self::#variants(old) => (#indices, #details),)*
+                    }
+                }
+            }
+
+            #[inline]
+            pub(super) fn edit(
+                properties: &mut #name,
+                index: usize,
+                edit: &mut bw::stream::Edit<'_>,
+            ) -> Result<Changed, bw::stream::DecodeError> {
+                match index {
+                    #(#indices => edit.#edits(&mut properties.#fields).map(Changed::#variants),)*
+                    _ => Err(edit.reader().no_such_index(index, #count)),
+                }
+            }
+
+            #[inline]
+            pub(super) fn property(properties: &#name, index: usize) -> Option<&dyn bw::stream::Part> {
+                Some(match index {
+                    #(#indices => &properties.#fields,)*
+                    _ => return None,
+                })
+            }
+        })
+    }
+
+    fn mailbox(
+        &self,
+        entity: &EntityNames<'_>,
+        kind: MethodKind,
+        side: &str,
+    ) -> Option<TokenStream> {
+        let list = Some(entity.methods(kind)).filter(|list| !list.is_empty())?;
+        let (name, mailbox, has) =
+            (ident(&entity.name), format_ident!("{side}Mailbox"), format_ident!("Has{side}"));
+        let doc = docs::line(&format!("The exposed {} methods of [`{name}`].", kind.name()));
+        let senders =
+            list.iter().map(|method| self.sender(method, tokens(&method.index.to_string())));
+        let side = ident(side);
+        Some(quote! {
+            #doc
+            #[derive(Clone, Copy, Debug)]
+            pub struct #mailbox<'w>(bw::Mailbox<'w, super::Entities>);
+
+            impl #mailbox<'_> {
+                #(#senders)*
+            }
+
+            impl<'w> From<bw::Mailbox<'w, super::Entities>> for #mailbox<'w> {
+                #[inline]
+                fn from(mailbox: bw::Mailbox<'w, super::Entities>) -> Self {
+                    Self(mailbox)
+                }
+            }
+
+            impl bw::schema::#has for #name {
+                type #side<'w> = #mailbox<'w>;
+            }
+        })
+    }
+}

@@ -1,0 +1,36 @@
+//! The procedural macro behind `bw_runtime::bw_entities!`. Depend on `bw-runtime`, not on this.
+
+mod defaults;
+mod docs;
+mod entity;
+mod generator;
+mod interfaces;
+mod loading;
+mod methods;
+mod options;
+mod root;
+mod tables;
+mod types;
+
+use proc_macro::TokenStream;
+
+use crate::generator::Generator;
+use crate::options::Options;
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn expand(input: TokenStream) -> TokenStream {
+    try_expand(input).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn try_expand(input: TokenStream) -> syn::Result<proc_macro2::TokenStream> {
+    let options: Options = syn::parse(input)?;
+    let definitions = loading::load(&options)?;
+    let names = loading::name(&definitions, &options)?;
+    let mut code = Generator::new(&names, &options).everything();
+    if let Some(path) = &options.write_to {
+        loading::write(path, &code)?;
+    }
+    code.extend(loading::track(&definitions));
+    Ok(code)
+}

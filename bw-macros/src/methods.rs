@@ -1,0 +1,139 @@
+//! A method's arguments in each of their forms: decoded, handed to a stub, and sent.
+
+use bw_defs::rust::{MethodNames, Passing};
+use bw_defs::{Arg, Type};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use crate::docs;
+use crate::generator::{Generator, ident, number, tokens};
+
+pub(crate) fn arguments<'m>(method: &'m MethodNames<'_>) -> impl Iterator<Item = (Ident, &'m Arg)> {
+    method.args.iter().map(|name| ident(name)).zip(&method.def.args)
+}
+
+/// `Variant { a, b }`, to build or to match.
+pub(crate) fn variant(
+    method: &MethodNames<'_>,
+    fields: impl Iterator<Item = TokenStream>,
+) -> TokenStream {
+    let name = ident(&method.variant);
+    if method.args.is_empty() { quote!(#name) } else { quote!(#name { #(#fields),* }) }
+}
+
+pub(crate) fn pattern(method: &MethodNames<'_>) -> TokenStream {
+    variant(method, arguments(method).map(|(name, _)| quote!(#name)))
+}
+
+impl Generator<'_> {
+    pub(crate) fn any_borrows(&self, methods: &[MethodNames<'_>]) -> bool {
+        methods.iter().flat_map(|method| &method.def.args).any(|arg| self.speller.borrows(&arg.ty))
+    }
+
+    /// A documented variant whose fields have the types that `spell` gives.
+    pub(crate) fn declare_variant(
+        &self,
+        method: &MethodNames<'_>,
+        spell: impl Fn(&Type) -> String,
+    ) -> TokenStream {
+        let doc = docs::method(method);
+        let fields = arguments(method).map(|(name, arg)| {
+            let doc = docs::line(
+                &arg.comment.as_deref().map_or_else(|| docs::type_string(&arg.ty), docs::text),
+            );
+            let ty = tokens(&spell(&arg.ty));
+            quote!(#doc #name: #ty)
+        });
+        let variant = variant(method, fields);
+        quote!(#doc #variant)
+    }
+
+    /// Statements that read each argument from `reader` into a local of its name.
+    pub(crate) fn decode_arguments(&self, method: &MethodNames<'_>) -> TokenStream {
+        let size: Option<usize> = method.def.args.iter().map(|arg| self.plain_size(&arg.ty)).sum();
+        let narrow = size.filter(|_| method.args.len() > 1).map(number);
+        let narrow = narrow.map(|size| quote!(let reader = &mut reader.fixed::<#size>()?;));
+        let reads = arguments(method).map(|(name, arg)| {
+            let original = arg.name.clone().unwrap_or_else(|| name.to_string());
+            let ty = tokens(&self.speller.received(&arg.ty, ""));
+            quote!(let #name: #ty = reader.field(#original)?;)
+        });
+        quote!(#narrow #(#reads)*)
+    }
+
+    pub(crate) fn parameters(&self, method: &MethodNames<'_>) -> TokenStream {
+        let parameters = arguments(method).map(|(name, arg)| {
+            let ty = tokens(&self.speller.parameter(&arg.ty, ""));
+            quote!(#name: #ty)
+        });
+        quote!(#(#parameters),*)
+    }
+
+    /// Each argument as a stub takes it, given a reference to it under its name.
+    pub(crate) fn passed<'m>(
+        &'m self,
+        method: &'m MethodNames<'_>,
+    ) -> impl Iterator<Item = TokenStream> + 'm {
+        arguments(method).map(|(name, arg)| self.pass(&arg.ty, &name))
+    }
+
+    pub(crate) fn pass(&self, ty: &Type, name: &Ident) -> TokenStream {
+        match self.speller.passing(ty) {
+            Passing::Copy => quote!(*#name),
+            Passing::Reference => quote!(#name),
+            Passing::Optional => quote!(#name.as_ref()),
+        }
+    }
+
+    /// A mailbox's parameters, and all of them as one value to encode.
+    pub(crate) fn sent_arguments(&self, method: &MethodNames<'_>) -> (TokenStream, TokenStream) {
+        let (parameters, values): (Vec<_>, Vec<_>) = arguments(method)
+            .map(|(name, Arg { ty, .. })| {
+                let parameter = tokens(&self.speller.parameter(ty, ""));
+                let (ty, value) = match ty {
+                    Type::Dict(dict) if dict.allow_none => (parameter, quote!(#name)),
+                    _ if matches!(ty, Type::String) || self.speller.is_bytes(ty) => {
+                        (quote!(impl AsRef<[u8]>), quote!(#name.as_ref()))
+                    }
+                    Type::WString => (parameter, quote!(bw::stream::Utf16(#name))),
+                    Type::Sequence(it) if it.len.is_none() && self.speller.has_long_counts() => {
+                        (parameter, quote!(bw::stream::Long(#name)))
+                    }
+                    _ => (parameter, quote!(#name)),
+                };
+                (quote!(#name: #ty), value)
+            })
+            .unzip();
+        (quote!(#(#parameters),*), pairs(&values))
+    }
+
+    /// A mailbox's method, which calls the exposed method at `index`.
+    pub(crate) fn sender(&self, method: &MethodNames<'_>, index: TokenStream) -> TokenStream {
+        // A stock server stops on an assertion when a client calls one of these.
+        if method.def.return_values.is_some() && self.options.dialect == bw_defs::Dialect::Stock {
+            return quote!();
+        }
+        let (doc, function) = (docs::method(method), ident(&method.function));
+        let (parameters, args) = self.sent_arguments(method);
+        quote! {
+            #doc
+            #[inline]
+            pub fn #function(self, #parameters) -> Result<(), bw::SendError> {
+                self.0.call(#index, #args)
+            }
+        }
+    }
+}
+
+/// A balanced tree of pairs, so that a long list stays within the compiler's recursion limit.
+fn pairs(values: &[TokenStream]) -> TokenStream {
+    match values {
+        [] => quote!(()),
+        [only] => only.clone(),
+        _ => {
+            let (first, second) = values.split_at(values.len() / 2);
+            let (first, second) = (pairs(first), pairs(second));
+            quote!((#first, #second))
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! A client for BigWorld 14.4.1 servers, typed by a game's own entity definitions.
+//!
+//! [`bw_entities!`] reads the definitions during compilation. A [`Connection`] logs on, and keeps a
+//! [`World`] of entities up to date. Behaviour is lent to each update as a [`Handler`]: either
+//! [`Stubs`], one object for each entity, or a [closure](from_fn) over [`Event`]s.
+//!
+//! ```no_run
+//! use std::time::Duration;
+//! use bw_runtime::{Config, Connection, Context, PublicKey};
+//!
+//! bw_runtime::bw_entities!("doc-res");
+//!
+//! struct Player;
+//!
+//! impl AvatarStub for Player {
+//!     fn on_enter_world(&mut self, cx: &mut Context<'_, Avatar>) {
+//!         cx.cell().say("hello").ok();
+//!     }
+//!
+//!     fn on_chat(&mut self, cx: &mut Context<'_, Avatar>, text: &str) {
+//!         println!("{:?} says {text:?}", cx.props().name);
+//!     }
+//! }
+//!
+//! let mut stubs = EntityFactory::new().avatar(|_| Player).build();
+//! let key = PublicKey::from_file("loginapp.pubkey")?;
+//! let mut connection = Connection::new(Entities, Config::new(key))?;
+//! connection.log_on("localhost", "alice", "wonderland")?;
+//! while connection.is_active() {
+//!     let dt = connection.wait(Duration::from_millis(100))?;
+//!     connection.update(dt, &mut stubs)?;
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The modules are the layers underneath, for those who write servers and tools.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `net` (default) | [`Connection`], and with it mio |
+//! | `websocket` | [`Transport::WebSocket`] |
+//! | `dynamic` | [`dynamic`]: definitions loaded at run time |
+//! | `serde` | `Serialize` and `Deserialize` for [`Value`] |
+//! | `glam`, `mint` | conversions of vectors |
+
+mod bad_link;
+#[cfg(feature = "dynamic")]
+pub mod dynamic;
+mod error;
+mod event;
+pub mod filter;
+mod ids;
+mod limits;
+pub mod login;
+mod macros;
+mod math;
+pub mod mercury;
+#[cfg(feature = "net")]
+mod net;
+pub mod protocol;
+pub mod schema;
+pub mod session;
+pub mod stream;
+mod stubs;
+mod world;
+
+pub use bad_link::{BadLink, LinkSimulator};
+pub use bstr::{BStr, BString, ByteSlice};
+#[doc(hidden)]
+pub use bw_macros::expand as __expand;
+pub use error::{Error, LogOffReason, SendError};
+pub use event::{Event, Handler, from_fn};
+pub use ids::{Constants, Digest, EntityId, Fingerprint, Hash, SpaceId};
+pub use limits::Limits;
+pub use login::{LogOnError, PublicKey};
+pub use math::{Direction, Pose, Vector2, Vector3, Vector4};
+pub use mercury::{LinkStats, Transport};
+#[cfg(feature = "net")]
+pub use net::Connection;
+pub use session::{Config, Status};
+pub use stream::{Change, Value};
+pub use stubs::{Context, Stubs};
+pub use world::{
+    AnyEntity, Entity, EntryBlocker, Mailbox, Motion, SpaceEntry, SpaceValue, Traffic, TrafficRow,
+    Way, World,
+};

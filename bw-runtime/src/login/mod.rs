@@ -1,0 +1,24 @@
+//! The exchange with a LoginApp, for both ends: keys, parameters, replies and challenges.
+
+mod attempts;
+mod challenge;
+pub mod cuckoo;
+mod error;
+mod keys;
+mod machine;
+mod messages;
+mod secrets;
+mod status;
+
+pub use challenge::{Cancellation, ChallengeSolver, Puzzle};
+pub use error::LogOnError;
+pub use keys::{KeyError, PrivateKey, PublicKey};
+pub use messages::{LoginMessage, LoginParams, LoginReply, VERSION};
+pub use secrets::{Secrets, SystemSecrets};
+pub use status::LoginStatus;
+
+pub(crate) use attempts::Attempts;
+pub(crate) use machine::{Login, Progress};
+
+/// The port that a LoginApp listens on unless it is set otherwise.
+pub const DEFAULT_PORT: u16 = 20013;

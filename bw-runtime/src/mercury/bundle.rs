@@ -1,0 +1,172 @@
+//! Writing a run of messages.
+
+use std::ops::Range;
+
+use super::packet::{FLAGS_SIZE, MAX_BODY, flag};
+use super::{REPLY, Transport};
+use crate::stream::{Encode, TooLong, Writer};
+
+/// How a message's length is known. Nothing on the wire says which kind an id has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Length {
+    /// Its body always has this many bytes.
+    Fixed(u32),
+    /// Its header holds the length, in this many bytes: 1 to 4.
+    Variable(u8),
+}
+
+/// The value of a length field that stands for "a four-byte length follows".
+#[inline]
+pub(super) const fn escape(width: u8) -> usize {
+    (u32::MAX >> (32 - 8 * width as u32)) as usize
+}
+
+/// Messages that are sent together and delivered together.
+#[derive(Clone, Debug)]
+pub struct Bundle {
+    bytes: Vec<u8>,
+    is_udp: bool,
+    /// Where each packet but the first starts, as far as the last header.
+    cuts: Vec<usize>,
+    packet_start: usize,
+    request: Option<usize>,
+}
+
+impl Bundle {
+    /// An empty bundle. Requests and long messages are laid out differently on a stream.
+    pub fn new(transport: Transport) -> Self {
+        let is_udp = transport == Transport::Udp;
+        Self { bytes: Vec::new(), is_udp, cuts: Vec::new(), packet_start: 0, request: None }
+    }
+
+    /// The bytes of its messages.
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// How many bytes its messages take.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Whether it has no message.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    /// Empties it, keeping a packet's worth of its memory.
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.bytes.shrink_to(4 * MAX_BODY);
+        self.cuts.clear();
+        self.packet_start = 0;
+        self.request = None;
+    }
+
+    /// Adds a message.
+    ///
+    /// # Panics
+    ///
+    /// If the length is fixed and the body has another.
+    #[inline]
+    pub fn message(&mut self, id: u8, length: Length, body: &impl Encode) {
+        self.write(id, length, &(), body);
+    }
+
+    /// Adds a message that asks for a reply.
+    ///
+    /// # Panics
+    ///
+    /// If the bundle has a request already. No BigWorld client or BaseApp sends two together.
+    pub fn request(&mut self, id: u8, length: Length, reply_id: u32, body: &impl Encode) {
+        assert!(self.request.is_none(), "a bundle holds one request");
+        self.request = Some(self.len());
+        // After the reply id comes the offset of the next request, and there is none.
+        if self.is_udp {
+            self.write(id, length, &(reply_id, 0u16), body);
+        } else {
+            self.write(id, length, &(reply_id, u32::MAX), body);
+        }
+    }
+
+    /// Adds the reply to a request.
+    pub fn reply(&mut self, reply_id: u32, answer: &impl Encode) {
+        self.message(REPLY, Length::Variable(4), &(reply_id, answer));
+    }
+
+    /// The bundle as one datagram outside any channel, as a login travels.
+    pub fn to_datagram(&self) -> Result<Vec<u8>, TooLong> {
+        TooLong::check(self.len(), MAX_BODY)?;
+        let flags = if self.request.is_some() { flag::REQUESTS } else { 0 };
+        let mut datagram = [&flags.to_le_bytes(), self.as_bytes()].concat();
+        datagram.extend(self.request_footer(&(0..self.len())).iter().flatten());
+        Ok(datagram)
+    }
+
+    #[inline]
+    fn write(&mut self, id: u8, length: Length, request: &impl Encode, body: &impl Encode) {
+        let size = body.encoded_len();
+        let (width, is_escaped) = match length {
+            Length::Fixed(fixed) => {
+                assert!(size == fixed as usize, "a fixed-size message has another size");
+                (0, false)
+            }
+            Length::Variable(width) => (usize::from(width), width < 4 && size >= escape(width)),
+        };
+        let header = 1 + width + request.encoded_len();
+        let start = self.len();
+        if start + header > self.packet_start + MAX_BODY {
+            self.cut_before(header);
+        }
+
+        self.bytes.resize(start + header + size + if is_escaped { 4 } else { 0 }, 0);
+        let mut writer = Writer::new(&mut self.bytes[start..]);
+        id.encode(&mut writer);
+        writer.put(&if is_escaped { u32::MAX } else { size as u32 }.to_le_bytes()[..width]);
+        if is_escaped && !self.is_udp {
+            (size as u32).encode(&mut writer);
+        }
+        request.encode(&mut writer);
+        body.encode(&mut writer);
+        if is_escaped && self.is_udp {
+            // The true length takes the place of the body's first four bytes, which go to the end.
+            let body = &mut self.bytes[start + header..];
+            body.copy_within(..4, size);
+            body[..4].copy_from_slice(&(size as u32).to_le_bytes());
+        }
+    }
+
+    /// A body may be cut anywhere, but a header must lie within one packet.
+    #[cold]
+    fn cut_before(&mut self, header: usize) {
+        while self.len() + header > self.packet_start + MAX_BODY {
+            self.packet_start = self.len().min(self.packet_start + MAX_BODY);
+            self.cuts.push(self.packet_start);
+        }
+    }
+
+    pub(super) fn request_offset(&self) -> Option<usize> {
+        self.request
+    }
+
+    pub(super) fn packet_count(&self) -> usize {
+        self.cuts.len() + (self.len() - self.packet_start).div_ceil(MAX_BODY).max(1)
+    }
+
+    /// The bytes that go in packet number `index`.
+    pub(super) fn packet(&self, index: usize) -> Range<usize> {
+        let start = |index: usize| match index.checked_sub(self.cuts.len()) {
+            Some(later) => self.len().min(self.packet_start + later * MAX_BODY),
+            None => index.checked_sub(1).map_or(0, |cut| self.cuts[cut]),
+        };
+        start(index)..start(index + 1)
+    }
+
+    pub(super) fn request_footer(&self, packet: &Range<usize>) -> Option<[u8; 2]> {
+        let request = self.request.filter(|request| packet.contains(request))?;
+        Some(((request - packet.start + FLAGS_SIZE) as u16).to_le_bytes())
+    }
+}

@@ -1,0 +1,144 @@
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use super::{Bundle, LinkError, LinkStats, Messages, StreamChannel, UdpChannel};
+
+/// What carries a connection. A stock server's TCP port speaks WebSocket or plain TCP, never both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Transport {
+    /// Mercury's own reliable channel.
+    #[default]
+    Udp,
+    /// Frames on a TCP connection.
+    Tcp,
+    /// The same frames inside WebSocket. It needs the feature `websocket`.
+    #[cfg(feature = "websocket")]
+    WebSocket,
+}
+
+impl FromStr for Transport {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "udp" => Ok(Self::Udp),
+            "tcp" => Ok(Self::Tcp),
+            #[cfg(feature = "websocket")]
+            "websocket" => Ok(Self::WebSocket),
+            _ => Err("the transports are udp, tcp and, with its feature, websocket"),
+        }
+    }
+}
+
+impl fmt::Display for Transport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Udp => "udp",
+            Self::Tcp => "tcp",
+            #[cfg(feature = "websocket")]
+            Self::WebSocket => "websocket",
+        })
+    }
+}
+
+/// An established link of either kind, for code that need not care which.
+///
+/// Each method is that of [`UdpChannel`], or its equal on a stream.
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "UDP is the usual kind and the hot path")]
+pub enum Channel {
+    /// Over UDP.
+    Udp(UdpChannel),
+    /// Over TCP or WebSocket.
+    Stream(StreamChannel),
+}
+
+impl Channel {
+    /// Takes a datagram or a piece of the stream, and delivers the bundles that it completes.
+    #[inline]
+    pub fn receive(
+        &mut self,
+        now: Duration,
+        bytes: &mut [u8],
+        mut deliver: impl FnMut(Messages<'_>),
+    ) -> Result<(), LinkError> {
+        match self {
+            Self::Udp(channel) => channel.receive(now, bytes, deliver),
+            Self::Stream(channel) => {
+                channel.push(now, bytes);
+                while let Some(messages) = channel.next_bundle()? {
+                    deliver(messages);
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Queues a bundle.
+    pub fn send(&mut self, bundle: &Bundle) {
+        match self {
+            Self::Udp(channel) => channel.send(bundle),
+            Self::Stream(channel) => channel.send(bundle),
+        }
+    }
+
+    /// Emits what is due to be sent.
+    #[inline]
+    pub fn transmit(&mut self, now: Duration, emit: impl FnMut(&[u8])) {
+        match self {
+            Self::Udp(channel) => channel.transmit(now, emit),
+            Self::Stream(channel) => channel.transmit(emit),
+        }
+    }
+
+    /// Emits the acknowledgements that no packet has carried yet.
+    pub fn acknowledge(&mut self, emit: impl FnMut(&[u8])) {
+        if let Self::Udp(channel) = self {
+            channel.acknowledge(emit);
+        }
+    }
+
+    /// When [`Self::transmit`] next has something to emit.
+    pub fn deadline(&self) -> Option<Duration> {
+        match self {
+            Self::Udp(channel) => channel.deadline(),
+            Self::Stream(channel) => channel.has_output().then_some(Duration::ZERO),
+        }
+    }
+
+    /// Whether [`Self::acknowledge`] has something to emit.
+    pub fn owes_ack(&self) -> bool {
+        matches!(self, Self::Udp(channel) if channel.owes_ack())
+    }
+
+    /// Whether nothing that was sent still depends on this channel to arrive.
+    pub fn is_settled(&self) -> bool {
+        match self {
+            Self::Udp(channel) => channel.unacknowledged() == 0,
+            Self::Stream(channel) => !channel.has_output(),
+        }
+    }
+
+    /// Whether new bundles should be held back. For a stream, only its socket knows.
+    pub fn is_congested(&self) -> bool {
+        matches!(self, Self::Udp(channel) if channel.is_congested())
+    }
+
+    /// When the peer last showed itself alive.
+    pub fn last_heard(&self) -> Option<Duration> {
+        match self {
+            Self::Udp(channel) => channel.last_heard(),
+            Self::Stream(channel) => channel.last_heard(),
+        }
+    }
+
+    /// The counts so far.
+    pub fn stats(&self) -> LinkStats {
+        match self {
+            Self::Udp(channel) => channel.stats(),
+            Self::Stream(channel) => channel.stats(),
+        }
+    }
+}

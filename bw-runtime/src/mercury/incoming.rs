@@ -1,0 +1,168 @@
+//! The receiving half of a UDP channel: order, and what to acknowledge.
+
+use std::collections::VecDeque;
+
+use super::fragments::{Assembler, Piece};
+use super::packet::flag;
+use super::{LinkError, LinkStats, Messages, Packet, Seq};
+
+/// How far ahead of a gap packets are kept. Later ones are not acknowledged, so they come again.
+const WINDOW: usize = 512;
+/// How many selective acks are repeated, in case the packet that first held them was lost.
+const REPEATED_ACKS: usize = 32;
+
+#[derive(Debug)]
+pub(super) struct Incoming {
+    expected: Seq,
+    /// Packets from `expected` on. The first is always missing.
+    held: VecDeque<Option<(Piece, Box<[u8]>)>>,
+    /// Held packets in order of arrival, of which the last `unsent_acks` were never acknowledged.
+    acks: VecDeque<Seq>,
+    unsent_acks: usize,
+    owes_ack: bool,
+    reliable: Assembler,
+    unreliable: Assembler,
+    last_unreliable: Option<Seq>,
+    max_bundle: usize,
+}
+
+impl Incoming {
+    pub(super) fn new(expected: Seq, max_bundle: usize) -> Self {
+        Self {
+            expected,
+            held: VecDeque::new(),
+            acks: VecDeque::new(),
+            unsent_acks: 0,
+            owes_ack: false,
+            reliable: Assembler::default(),
+            unreliable: Assembler::default(),
+            last_unreliable: None,
+            max_bundle,
+        }
+    }
+
+    pub(super) fn expected(&self) -> Seq {
+        self.expected
+    }
+
+    pub(super) fn owes_ack(&self) -> bool {
+        self.owes_ack || self.unsent_acks > 0
+    }
+
+    /// Takes a checked packet of a channel, and returns whether it was new.
+    #[inline]
+    pub(super) fn accept(
+        &mut self,
+        packet: &Packet,
+        bytes: &mut [u8],
+        stats: &mut LinkStats,
+        deliver: &mut impl FnMut(Messages<'_>),
+    ) -> Result<bool, LinkError> {
+        let Some(seq) = packet.seq else { return Ok(false) };
+        let piece = Piece { seq, fragment: packet.fragment, first_request: packet.first_request };
+        let body = &mut bytes[packet.body.clone()];
+        if !packet.has(flag::RELIABLE) {
+            return Ok(self.accept_unreliable(piece, body, deliver));
+        }
+
+        self.owes_ack = true;
+        if seq != self.expected {
+            return Ok(self.hold(piece, body, stats));
+        }
+        stats.reliable_received += 1;
+        self.advance(piece, body, deliver)?;
+        while let Some((piece, mut body)) = self.held.front_mut().and_then(Option::take) {
+            self.advance(piece, &mut body, deliver)?;
+        }
+        if !self.acks.is_empty() {
+            self.forget_passed_acks();
+        }
+        Ok(true)
+    }
+
+    /// Appends the acknowledgement footers, in at most `room` bytes, and returns their flags.
+    #[inline]
+    pub(super) fn write_acks(&mut self, packet: &mut Vec<u8>, room: usize) -> u16 {
+        let mut flags = flag::CUMULATIVE_ACK;
+        let fitting = (room.saturating_sub(4 + 1) / 4).min(u8::MAX.into());
+        let fresh = self.unsent_acks.min(fitting);
+        let sent_before = self.acks.len() - self.unsent_acks;
+        let repeated = sent_before.min(REPEATED_ACKS).min(fitting - fresh);
+        if fresh + repeated > 0 {
+            for seq in self.acks.range(sent_before - repeated..sent_before + fresh) {
+                packet.extend_from_slice(&seq.get().to_le_bytes());
+            }
+            packet.push((fresh + repeated) as u8);
+            flags |= flag::ACKS;
+        }
+        packet.extend_from_slice(&self.expected.get().to_le_bytes());
+        self.unsent_acks -= fresh;
+        self.owes_ack = false;
+        flags
+    }
+
+    #[inline]
+    fn advance(
+        &mut self,
+        piece: Piece,
+        body: &mut [u8],
+        deliver: &mut impl FnMut(Messages<'_>),
+    ) -> Result<(), LinkError> {
+        self.expected = self.expected.plus(1);
+        self.held.pop_front();
+        self.reliable.add(piece, body, self.max_bundle, deliver)
+    }
+
+    fn accept_unreliable(
+        &mut self,
+        piece: Piece,
+        body: &mut [u8],
+        deliver: &mut impl FnMut(Messages<'_>),
+    ) -> bool {
+        if self.last_unreliable.is_some_and(|last| !last.is_before(piece.seq)) {
+            return false;
+        }
+        self.last_unreliable = Some(piece.seq);
+        if piece.fragment.is_none_or(|(first, _)| first == piece.seq) {
+            self.unreliable = Assembler::default();
+        }
+        // An unreliable bundle with a piece missing is simply lost.
+        self.unreliable.add(piece, body, self.max_bundle, deliver).ok();
+        true
+    }
+
+    fn hold(&mut self, piece: Piece, body: &[u8], stats: &mut LinkStats) -> bool {
+        let ahead = piece.seq.since(self.expected);
+        if ahead >= WINDOW {
+            stats.duplicates += u64::from(piece.seq.is_before(self.expected));
+            return false;
+        }
+        if ahead >= self.held.len() {
+            stats.missed += (ahead - self.held.len()) as u64;
+            self.held.resize_with(ahead + 1, || None);
+        }
+        let is_new = self.held[ahead].is_none();
+        if is_new {
+            self.held[ahead] = Some((piece, body.into()));
+            stats.reliable_received += 1;
+        } else {
+            // The sender missed our ack, so it is owed again.
+            stats.duplicates += 1;
+            self.retain_acks(|seq| seq != piece.seq);
+        }
+        self.acks.push_back(piece.seq);
+        self.unsent_acks += 1;
+        is_new
+    }
+
+    fn forget_passed_acks(&mut self) {
+        let expected = self.expected;
+        self.retain_acks(|seq| expected.is_before(seq));
+    }
+
+    fn retain_acks(&mut self, keep: impl Fn(Seq) -> bool) {
+        let unsent = self.acks.range(self.acks.len() - self.unsent_acks..);
+        self.unsent_acks = unsent.filter(|&&seq| keep(seq)).count();
+        self.acks.retain(|&seq| keep(seq));
+    }
+}

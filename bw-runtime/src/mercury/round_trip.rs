@@ -1,0 +1,48 @@
+//! How long an acknowledgement takes, and so when to stop waiting for one.
+
+use std::time::Duration;
+
+const FIRST_TIMEOUT: Duration = Duration::from_millis(500);
+/// A peer acknowledges with its next regular send, which can be a tick away.
+const LEAST_MARGIN: Duration = Duration::from_millis(120);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(3);
+/// After this many acks in a row of resent packets, the quickest counts as a measurement.
+const DOUBTFUL_RUN: u8 = 8;
+
+#[derive(Debug, Default)]
+pub(super) struct RoundTrip {
+    mean: Option<Duration>,
+    deviation: Duration,
+    doubtful: Option<(Duration, u8)>,
+}
+
+impl RoundTrip {
+    pub(super) fn mean(&self) -> Option<Duration> {
+        self.mean
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        let timeout = self.mean.map(|mean| mean + (self.deviation * 4).max(LEAST_MARGIN));
+        timeout.unwrap_or(FIRST_TIMEOUT).min(LONGEST_TIMEOUT)
+    }
+
+    /// Notes the time from a packet's first send to its ack.
+    ///
+    /// For a resent packet that is only an upper bound. Yet on a link slower than the time-out
+    /// every packet is resent, and the bound is all there is to learn from.
+    pub(super) fn record(&mut self, elapsed: Duration, was_resent: bool) {
+        let mut sample = elapsed;
+        let doubtful = self.doubtful.take();
+        if was_resent {
+            let (least, run) = doubtful.unwrap_or((elapsed, 0));
+            sample = least.min(elapsed);
+            if run + 1 < DOUBTFUL_RUN {
+                self.doubtful = Some((sample, run + 1));
+                return;
+            }
+        }
+        let mean = self.mean.unwrap_or(sample);
+        self.deviation = (self.deviation * 3 + mean.abs_diff(sample)) / 4;
+        self.mean = Some((mean * 7 + sample) / 8);
+    }
+}

@@ -1,0 +1,205 @@
+use std::time::Duration;
+
+use super::incoming::Incoming;
+use super::outgoing::Outgoing;
+use super::packet::{MAX_PACKET, flag};
+use super::{Blowfish, Bundle, LinkError, LinkStats, Messages, Packet, PacketError, Seq};
+
+/// One end of a reliable, ordered channel over UDP.
+///
+/// Times are counted from any fixed moment. See the [module](super) for an example.
+#[derive(Debug)]
+pub struct UdpChannel {
+    cipher: Option<Blowfish>,
+    incoming: Incoming,
+    outgoing: Outgoing,
+    /// Bare acknowledgements are numbered apart from reliable packets.
+    last_bare_ack: Seq,
+    last_heard: Option<Duration>,
+    /// Whether acknowledgements are ignored, by one who only listens in.
+    is_passive: bool,
+    stats: LinkStats,
+    riders: Vec<Packet>,
+    datagram: Vec<u8>,
+}
+
+impl UdpChannel {
+    /// A new channel that takes bundles of up to `max_bundle` bytes.
+    pub fn new(cipher: Option<Blowfish>, max_bundle: usize) -> Self {
+        Self::starting_at(Seq::default(), cipher, max_bundle)
+    }
+
+    /// A channel that reads one direction of a capture, and so has sent none of what it sees
+    /// acknowledged.
+    pub fn passive(cipher: Option<Blowfish>, max_bundle: usize) -> Self {
+        Self { is_passive: true, ..Self::new(cipher, max_bundle) }
+    }
+
+    /// A channel whose packets are numbered from `first` both ways. BigWorld starts at 0.
+    pub fn starting_at(first: Seq, cipher: Option<Blowfish>, max_bundle: usize) -> Self {
+        Self {
+            cipher,
+            incoming: Incoming::new(first, max_bundle),
+            outgoing: Outgoing::new(first),
+            last_bare_ack: Seq::default(),
+            last_heard: None,
+            is_passive: false,
+            stats: LinkStats::default(),
+            riders: Vec::new(),
+            datagram: Vec::new(),
+        }
+    }
+
+    /// Takes a datagram, decrypting it in place, and delivers each bundle that is now in order.
+    ///
+    /// A damaged or foreign datagram is counted, and changes nothing else.
+    #[inline]
+    pub fn receive(
+        &mut self,
+        now: Duration,
+        datagram: &mut [u8],
+        mut deliver: impl FnMut(Messages<'_>),
+    ) -> Result<(), LinkError> {
+        self.stats.packets_received += 1;
+        self.stats.bytes_received += datagram.len() as u64;
+        let (packet, bytes) = match self.check(datagram) {
+            Ok(checked) => checked,
+            Err(error) => {
+                tracing::debug!(%error, "dropped a datagram");
+                self.stats.dropped += 1;
+                return Ok(());
+            }
+        };
+        if !self.is_passive {
+            self.outgoing.acknowledge(now, packet.cumulative_ack, packet.acks(bytes));
+        }
+        let mut is_new = false;
+        for packet in self.riders.iter().chain([&packet]) {
+            is_new |= self.incoming.accept(packet, bytes, &mut self.stats, &mut deliver)?;
+        }
+        if is_new {
+            self.last_heard = Some(now);
+        }
+        Ok(())
+    }
+
+    /// Queues a bundle for the next [`Self::transmit`], and keeps it until it is acknowledged.
+    ///
+    /// Nothing limits the queue: hold bundles back while the channel [is congested].
+    ///
+    /// [is congested]: Self::is_congested
+    pub fn send(&mut self, bundle: &Bundle) {
+        self.outgoing.push(bundle);
+    }
+
+    /// Emits the datagrams that are due: resends, then new packets.
+    #[inline]
+    pub fn transmit(&mut self, now: Duration, mut emit: impl FnMut(&[u8])) {
+        let Self { cipher, incoming, outgoing, stats, datagram, last_heard, .. } = self;
+        let (mut packets, mut bytes) = (0, 0);
+        outgoing.transmit(now, last_heard.unwrap_or_default(), stats, |packet| {
+            emit(finish(packet, incoming, cipher.as_ref(), datagram));
+            packets += 1;
+            bytes += datagram.len() as u64;
+        });
+        stats.packets_sent += packets;
+        stats.bytes_sent += bytes;
+    }
+
+    /// Emits the acknowledgements that no packet has carried yet.
+    pub fn acknowledge(&mut self, mut emit: impl FnMut(&[u8])) {
+        while self.incoming.owes_ack() {
+            self.last_bare_ack = self.last_bare_ack.plus(1);
+            let [low, high] = (flag::ON_CHANNEL | flag::SEQUENCE).to_le_bytes();
+            let [a, b, c, d] = self.last_bare_ack.get().to_le_bytes();
+            let packet = [low, high, a, b, c, d];
+            emit(finish(&packet, &mut self.incoming, self.cipher.as_ref(), &mut self.datagram));
+            self.stats.packets_sent += 1;
+            self.stats.bytes_sent += self.datagram.len() as u64;
+        }
+    }
+
+    /// When [`Self::transmit`] next has something to emit.
+    pub fn deadline(&self) -> Option<Duration> {
+        self.outgoing.deadline(self.last_heard.unwrap_or_default())
+    }
+
+    /// Whether [`Self::acknowledge`] has something to emit.
+    pub fn owes_ack(&self) -> bool {
+        self.incoming.owes_ack()
+    }
+
+    /// How many packets are in flight or waiting for the window.
+    pub fn unacknowledged(&self) -> usize {
+        self.outgoing.unacknowledged()
+    }
+
+    /// Whether half the window is in use.
+    pub fn is_congested(&self) -> bool {
+        self.outgoing.is_congested()
+    }
+
+    /// When a sound packet that was no repeat last arrived.
+    pub fn last_heard(&self) -> Option<Duration> {
+        self.last_heard
+    }
+
+    /// The counts so far.
+    pub fn stats(&self) -> LinkStats {
+        LinkStats { round_trip: self.outgoing.round_trip(), ..self.stats }
+    }
+
+    /// Parses everything, riders at any depth included, before any of it takes effect.
+    #[inline]
+    fn check<'a>(&mut self, datagram: &'a mut [u8]) -> Result<(Packet, &'a mut [u8]), PacketError> {
+        let bytes = match &self.cipher {
+            Some(cipher) => cipher.open(datagram)?,
+            None => datagram,
+        };
+        let packet = Packet::parse(bytes)?;
+        if !packet.has(flag::ON_CHANNEL) {
+            return Err(PacketError::BadFlags);
+        }
+        let was_sent = |end| self.is_passive || self.outgoing.has_sent_before(end);
+        if !packet.acks(bytes).map(|seq| seq.plus(1)).chain(packet.cumulative_ack).all(was_sent) {
+            return Err(PacketError::AcksUnsent);
+        }
+        self.riders.clear();
+        if packet.has(flag::PIGGYBACKS) {
+            self.find_riders(&packet, bytes)?;
+        }
+        Ok((packet, bytes))
+    }
+
+    fn find_riders(&mut self, carrier: &Packet, bytes: &[u8]) -> Result<(), PacketError> {
+        carrier.riders(bytes, &mut self.riders)?;
+        let mut searched = 0;
+        while let Some(rider) = self.riders.get(searched).cloned() {
+            rider.reliable_seq().ok_or(PacketError::BadFlags)?;
+            rider.riders(bytes, &mut self.riders)?;
+            searched += 1;
+        }
+        let expected = self.incoming.expected();
+        self.riders.sort_unstable_by_key(|rider| rider.seq.map(|seq| seq.since(expected)));
+        Ok(())
+    }
+}
+
+/// Adds the latest acknowledgements to a packet and encrypts it.
+#[inline]
+fn finish<'a>(
+    packet: &[u8],
+    incoming: &mut Incoming,
+    cipher: Option<&Blowfish>,
+    datagram: &'a mut Vec<u8>,
+) -> &'a [u8] {
+    datagram.clear();
+    datagram.extend_from_slice(packet);
+    let [low, high] = incoming.write_acks(datagram, MAX_PACKET - packet.len()).to_le_bytes();
+    datagram[0] |= low;
+    datagram[1] |= high;
+    if let Some(cipher) = cipher {
+        cipher.seal(datagram);
+    }
+    datagram
+}

@@ -1,0 +1,92 @@
+//! A socket that never blocks, of either kind.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{Ipv4Addr, SocketAddrV4};
+
+use mio::net::{TcpStream, UdpSocket};
+use mio::{Interest, Registry, Token};
+
+use crate::mercury::Transport;
+
+pub(super) enum Socket {
+    /// It is connected, so the system turns away datagrams from anyone else.
+    Udp(UdpSocket),
+    Tcp {
+        stream: TcpStream,
+        unsent: Vec<u8>,
+    },
+}
+
+impl Socket {
+    pub(super) fn open(
+        address: SocketAddrV4,
+        transport: Transport,
+        registry: &Registry,
+        token: Token,
+    ) -> io::Result<Self> {
+        if transport == Transport::Udp {
+            let local = if address.ip().is_loopback() {
+                Ipv4Addr::LOCALHOST
+            } else {
+                Ipv4Addr::UNSPECIFIED
+            };
+            let mut socket = UdpSocket::bind((local, 0).into())?;
+            socket.connect(address.into())?;
+            registry.register(&mut socket, token, Interest::READABLE)?;
+            return Ok(Self::Udp(socket));
+        }
+        let mut stream = TcpStream::connect(address.into())?;
+        // Some systems refuse this until the connection is made, and it only costs latency.
+        stream.set_nodelay(true).ok();
+        registry.register(&mut stream, token, Interest::READABLE | Interest::WRITABLE)?;
+        Ok(Self::Tcp { stream, unsent: Vec::new() })
+    }
+
+    pub(super) fn is_udp(&self) -> bool {
+        matches!(self, Self::Udp(_))
+    }
+
+    /// The length of what was read, or `None` if nothing is waiting.
+    #[inline]
+    pub(super) fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Option<usize>> {
+        match self {
+            Self::Udp(socket) => unless_blocked(socket.recv(buffer)),
+            Self::Tcp { stream, .. } => match unless_blocked(stream.read(buffer))? {
+                Some(0) => Err(ErrorKind::UnexpectedEof.into()),
+                read => Ok(read),
+            },
+        }
+    }
+
+    /// A datagram that the system has no room for is lost like any other, and is sent again.
+    #[inline]
+    pub(super) fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self {
+            Self::Udp(socket) => unless_blocked(socket.send(bytes)).map(drop),
+            Self::Tcp { unsent, .. } => {
+                unsent.extend_from_slice(bytes);
+                self.flush().map(drop)
+            }
+        }
+    }
+
+    /// Writes what a stream could not take before, and returns whether some is still left.
+    pub(super) fn flush(&mut self) -> io::Result<bool> {
+        let Self::Tcp { stream, unsent } = self else { return Ok(false) };
+        while !unsent.is_empty() {
+            let Some(written @ 1..) = unless_blocked(stream.write(unsent))? else { break };
+            unsent.drain(..written);
+        }
+        Ok(!unsent.is_empty())
+    }
+}
+
+#[inline]
+fn unless_blocked(result: io::Result<usize>) -> io::Result<Option<usize>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::NotConnected) => {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,40 @@
+use super::packing::{pack_angle, unpack_angle};
+use crate::mercury::{Bundle, Length};
+use crate::stream::{DecodeError, Encode, Reader};
+use crate::{Direction, EntityId, Pose};
+
+/// The content of `createEntity` and `createEntityDetailed`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Creation {
+    /// The new entity.
+    pub id: EntityId,
+    /// Its type.
+    pub type_id: u16,
+    /// Its pose, on its vehicle if it has one.
+    pub pose: Pose,
+    /// Whether the angles are floats rather than a byte each.
+    pub is_detailed: bool,
+}
+
+impl Creation {
+    /// Reads unwrapped content, and leaves the reader at the tagged properties.
+    pub fn decode(reader: &mut Reader<'_>, is_detailed: bool) -> Result<Self, DecodeError> {
+        let (id, type_id, position) = (reader.read()?, reader.read()?, reader.read()?);
+        let [yaw, pitch, roll] =
+            if is_detailed { reader.read()? } else { reader.array()?.map(unpack_angle) };
+        let pose = Pose { position, direction: Direction { yaw, pitch, roll } };
+        Ok(Self { id, type_id, pose, is_detailed })
+    }
+
+    /// Adds the message to a bundle, uncompressed, with its tagged properties.
+    pub fn write(&self, bundle: &mut Bundle, properties: &impl Encode) {
+        let Direction { yaw, pitch, roll } = self.pose.direction;
+        let (angles, length) = ([yaw, pitch, roll], Length::Variable(2));
+        let head = (0u8, (self.id, (self.type_id, self.pose.position)));
+        if self.is_detailed {
+            bundle.message(9, length, &(head, (angles, properties)));
+        } else {
+            bundle.message(8, length, &(head, (angles.map(pack_angle), properties)));
+        }
+    }
+}

@@ -1,0 +1,367 @@
+//! The state that the server's messages lean on: aliases, the selection, vehicles and the origin
+//! of packed positions.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use super::packing::{reference_for, unpack_angle, unpack_angles, unpack_xz, unpack_y};
+use super::{
+    Angles, ClientMessage, Creation, MethodIds, Move, ON_GROUND, PROPERTY_IDS, PackedMove, Place,
+    ProtocolError, ServerMessage, Update, Who,
+};
+use crate::mercury::{BundleError, Length, Message, Messages};
+use crate::stream::{Reader, zip};
+use crate::{Constants, Direction, EntityId, Pose, SpaceId, Vector3};
+
+const MOST_PASSENGERS: usize = 1 << 16;
+
+/// The lengths of the members of the entities that exist.
+pub trait Layout {
+    /// The length of the client method with this exposed index.
+    fn method_length(&self, entity: EntityId, index: usize) -> Option<Length>;
+
+    /// The length of the property with this client index.
+    fn property_length(&self, entity: EntityId, index: usize) -> Option<Length>;
+}
+
+/// Turns a server's messages into [`Update`]s, and a client's poses into messages.
+///
+/// Split one message with [`Self::next`], [`Self::resolve`] it and apply the update before
+/// splitting the next, whose length may depend on it.
+#[derive(Debug)]
+pub struct Resolver {
+    methods: MethodIds,
+    player: EntityId,
+    controls_player: bool,
+    selected: EntityId,
+    aliases: Box<[EntityId; 256]>,
+    vehicles: BTreeMap<EntityId, EntityId>,
+    reference: Vector3,
+    scale: f32,
+    /// Where in the world the player was at each of its numbered moves.
+    sent_positions: Box<[Vector3; 256]>,
+    next_move: u8,
+    sent_on_ground: Option<bool>,
+}
+
+impl Resolver {
+    /// The state at login.
+    pub fn new(constants: &Constants) -> Self {
+        Self {
+            methods: MethodIds::client(constants),
+            player: EntityId::NONE,
+            controls_player: false,
+            selected: EntityId(-1),
+            aliases: Box::new([EntityId::NONE; 256]),
+            vehicles: BTreeMap::new(),
+            reference: Vector3::ZERO,
+            scale: 1.0,
+            sent_positions: Box::new([Vector3::ZERO; 256]),
+            next_move: 0,
+            sent_on_ground: None,
+        }
+    }
+
+    /// The origin of packed positions.
+    pub fn reference(&self) -> Vector3 {
+        self.reference
+    }
+
+    /// Splits off the next message of a bundle.
+    #[inline]
+    pub fn next<'a>(
+        &self,
+        messages: &mut Messages<'a>,
+        layout: &impl Layout,
+    ) -> Result<Option<Message<'a>>, ProtocolError> {
+        let length = |id: u8| match id {
+            ..MethodIds::FIRST_CLIENT => ServerMessage::length(id),
+            _ if PROPERTY_IDS.contains(&id) => {
+                layout.property_length(self.selected, (id - PROPERTY_IDS.start()).into())
+            }
+            _ => match self.methods.direct_index(id) {
+                Some(index) => layout.method_length(self.selected, index),
+                None => Some(Length::Variable(1)),
+            },
+        };
+        messages.next(length).map_err(|error| match error {
+            BundleError::UnknownMessage(id) => {
+                ProtocolError::UnknownMember { entity: self.selected, id }
+            }
+            error => error.into(),
+        })
+    }
+
+    /// What a message means. Replies, and messages that only change this state, give `None`.
+    #[inline]
+    pub fn resolve<'a>(
+        &mut self,
+        Message { id, body, .. }: Message<'a>,
+    ) -> Result<Option<Update<'a>>, ProtocolError> {
+        if let Some(packed) = PackedMove::decode(id, body)? {
+            return Ok(Some(Update::Move(self.unpack(packed))));
+        }
+        Ok(match id {
+            ..MethodIds::FIRST_CLIENT => return self.resolve_in_table(id, body),
+            _ if PROPERTY_IDS.contains(&id) => {
+                let index = (id - PROPERTY_IDS.start()).into();
+                Some(Update::Property { id: self.selected, index, value: body })
+            }
+            crate::mercury::REPLY => None,
+            _ => {
+                let mut args = Reader::new(body);
+                let index = self.methods.read_index(id, &mut args)?;
+                Some(Update::Method { id: self.selected, index, args: args.rest() })
+            }
+        })
+    }
+
+    /// The message for a move that the client has made. `position` is in world coordinates.
+    pub fn encode_move(
+        &mut self,
+        id: EntityId,
+        (space, vehicle): (SpaceId, EntityId),
+        pose: Pose,
+        on_ground: bool,
+        position: Vector3,
+    ) -> ClientMessage<'static> {
+        // Only the server changes the vehicle on record, so a new one is named until it agrees.
+        let (pose, is_same_vehicle) = (pose.into(), vehicle == self.vehicle(id));
+        if id != self.player {
+            return match is_same_vehicle {
+                true => ClientMessage::WardMove { id, pose },
+                false => {
+                    ClientMessage::WardMoveExplicit { id, space, vehicle, pose, on_ground: false }
+                }
+            };
+        }
+        let number = self.next_move;
+        self.next_move = number.wrapping_add(1);
+        self.note_move(number, position);
+        match self.sent_on_ground.replace(on_ground) == Some(on_ground) && is_same_vehicle {
+            true => ClientMessage::Move { pose, number },
+            false => ClientMessage::MoveExplicit { vehicle, pose, on_ground, number },
+        }
+    }
+
+    /// Notes where in the world the player's move `number` put it, for one who listens in.
+    pub fn note_move(&mut self, number: u8, position: Vector3) {
+        self.sent_positions[usize::from(number)] = position;
+    }
+
+    /// Forgets what a reset takes away. A switch of BaseApp can ask for one without the message.
+    pub fn reset(&mut self, keep_player: bool) {
+        self.vehicles.clear();
+        self.controls_player = false;
+        self.sent_on_ground = None;
+        if !keep_player {
+            self.player = EntityId::NONE;
+        }
+    }
+
+    #[inline]
+    fn vehicle(&self, id: EntityId) -> EntityId {
+        self.vehicles.get(&id).copied().unwrap_or(EntityId::NONE)
+    }
+
+    fn set_vehicle(&mut self, id: EntityId, vehicle: EntityId) -> Result<(), ProtocolError> {
+        if vehicle == EntityId::NONE {
+            self.vehicles.remove(&id);
+        } else if self.vehicles.insert(id, vehicle).is_none()
+            && self.vehicles.len() > MOST_PASSENGERS
+        {
+            return Err(ProtocolError::OverLimit("passengers"));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn select(&mut self, who: Who) -> EntityId {
+        self.selected = match who {
+            Who::Id(id) => id,
+            Who::Alias(alias) => self.aliases[usize::from(alias)],
+        };
+        self.selected
+    }
+
+    #[inline]
+    fn unpack(&mut self, PackedMove { who, place, angles }: PackedMove) -> Move {
+        let id = self.select(who);
+        let vehicle = self.vehicle(id);
+        let origin = if vehicle == EntityId::NONE { self.reference } else { Vector3::ZERO };
+        let absolute = |xz, (y, y_error)| {
+            let ([x, z], [x_error, z_error]) = unpack_xz(xz, self.scale);
+            let position = Vector3::new(x + origin.x, y, z + origin.z);
+            (Some(position), Vector3::new(x_error, y_error, z_error))
+        };
+        let (position, error) = match place {
+            Place::Full(xz, y) => {
+                let (y, error) = unpack_y(y);
+                absolute(xz, (y + origin.y, error))
+            }
+            Place::OnGround(xz) => absolute(xz, (ON_GROUND, 0.0)),
+            Place::Unchanged => (None, Vector3::ZERO),
+        };
+        let angles = match angles {
+            Angles::YawPitchRoll(angles) => {
+                let Direction { yaw, pitch, roll } = unpack_angles(angles);
+                [Some(yaw), Some(pitch), Some(roll)]
+            }
+            Angles::YawPitch([yaw, pitch]) => {
+                [Some(unpack_angle(yaw)), Some(unpack_angle(pitch)), None]
+            }
+            Angles::Yaw(yaw) => [Some(unpack_angle(yaw)), None, None],
+            Angles::Unchanged => [None; 3],
+        };
+        Move { id, vehicle, position, error, angles, is_volatile: true }
+    }
+
+    fn detailed(&mut self, who: Who, pose: Pose, is_volatile: bool) -> Update<'static> {
+        let id = self.select(who);
+        let vehicle = self.vehicle(id);
+        if id == self.player && !self.controls_player && vehicle == EntityId::NONE {
+            self.reference = reference_for(pose.position);
+        }
+        Update::Move(Move::exact(id, vehicle, pose, is_volatile))
+    }
+
+    fn create<'a>(
+        &self,
+        wrapped: &'a [u8],
+        is_detailed: bool,
+    ) -> Result<Update<'a>, ProtocolError> {
+        let content = Reader::whole(wrapped, zip::read)?;
+        let mut reader = Reader::new(&content);
+        let Creation { id, type_id, pose, .. } = Creation::decode(&mut reader, is_detailed)?;
+        let head = content.len() - reader.rest().len();
+        let properties = match content {
+            Cow::Borrowed(content) => Cow::Borrowed(&content[head..]),
+            Cow::Owned(mut content) => Cow::Owned(content.split_off(head)),
+        };
+        Ok(Update::Create { id, type_id, vehicle: self.vehicle(id), pose, properties })
+    }
+
+    fn resolve_in_table<'a>(
+        &mut self,
+        id: u8,
+        body: &'a [u8],
+    ) -> Result<Option<Update<'a>>, ProtocolError> {
+        use ServerMessage as Is;
+        let message = ServerMessage::decode(id, body)?.ok_or(BundleError::UnknownMessage(id))?;
+        let selected = self.selected;
+        Ok(Some(match message {
+            Is::Authenticate { .. } => return Ok(None),
+            Is::ReferenceToMove { number } => {
+                self.reference = reference_for(self.sent_positions[usize::from(number)]);
+                return Ok(None);
+            }
+            Is::Reference { position } => {
+                self.reference = position;
+                return Ok(None);
+            }
+            Is::SetVehicle { id, vehicle } => return self.set_vehicle(id, vehicle).map(|()| None),
+            Is::SelectAlias { alias } => {
+                self.select(Who::Alias(alias));
+                return Ok(None);
+            }
+            Is::Select { id } => {
+                self.selected = id;
+                return Ok(None);
+            }
+            Is::SelectPlayer {} => {
+                self.selected = self.player;
+                return Ok(None);
+            }
+
+            Is::Bandwidth { bits_per_second } => Update::Bandwidth { bits_per_second },
+            Is::Frequency { ticks_per_second } => Update::Frequency { ticks_per_second },
+            Is::GameTime { tick } => Update::GameTime { tick },
+            Is::TickSync { tick } => Update::Tick { tick },
+            Is::ResetEntities { keep_player } => {
+                self.reset(keep_player);
+                Update::Reset { keep_player }
+            }
+            Is::CreateBasePlayer { id, type_id, properties } => {
+                self.player = id;
+                Update::CreateBasePlayer { id, type_id, properties: properties.0 }
+            }
+            Is::CreateCellPlayer {
+                space,
+                vehicle,
+                position,
+                scale,
+                roll,
+                pitch,
+                yaw,
+                properties,
+            } => {
+                if !(scale > 0.0 && scale.is_finite()) {
+                    return Err(ProtocolError::Unexpected("a position scale that is not above 0"));
+                }
+                (self.scale, self.controls_player, self.sent_on_ground) = (scale, true, None);
+                self.set_vehicle(self.player, vehicle)?;
+                if vehicle == EntityId::NONE {
+                    self.reference = reference_for(position);
+                }
+                let pose = Pose { position, direction: Direction { yaw, pitch, roll } };
+                Update::CreateCellPlayer { space, vehicle, pose, properties: properties.0 }
+            }
+            Is::Restore { id, space, vehicle, pose, properties } => {
+                self.set_vehicle(id, vehicle)?;
+                Update::Restore { id, space, vehicle, pose, properties: properties.0 }
+            }
+
+            Is::Enter { id, alias } => {
+                self.aliases[usize::from(alias)] = id;
+                Update::Enter { id }
+            }
+            Is::EnterOnVehicle { id, vehicle, alias } => {
+                self.aliases[usize::from(alias)] = id;
+                self.set_vehicle(id, vehicle)?;
+                Update::Enter { id }
+            }
+            Is::CreateEntity { wrapped } => self.create(wrapped.0, false)?,
+            Is::CreateEntityDetailed { wrapped } => self.create(wrapped.0, true)?,
+            Is::Leave { id, stamps } => {
+                self.vehicles.remove(&id);
+                Update::Leave { id, stamps: stamps.0 }
+            }
+
+            Is::ForcedPosition { id, space, vehicle, pose } => {
+                self.set_vehicle(id, vehicle)?;
+                Update::ForcedPosition { id, space, vehicle, pose }
+            }
+            Is::Detailed { id, pose } => self.detailed(Who::Id(id), pose, true),
+            Is::DetailedAlias { alias, pose } => self.detailed(Who::Alias(alias), pose, true),
+            Is::DetailedPlayer { pose } => self.detailed(Who::Id(self.player), pose, true),
+            Is::Teleport { pose } => self.detailed(Who::Id(selected), pose, false),
+            Is::Control { id, is_on } => {
+                if id == self.player {
+                    self.controls_player = is_on;
+                }
+                Update::Control { id, is_on }
+            }
+
+            Is::Nested { change } => {
+                Update::Nested { id: selected, is_slice: false, change: change.0 }
+            }
+            Is::Slice { change } => {
+                Update::Nested { id: selected, is_slice: true, change: change.0 }
+            }
+            Is::UpdateEntity { properties } => {
+                Update::Properties { id: selected, properties: properties.0 }
+            }
+
+            Is::SpaceData { space, entry, key, value } => {
+                Update::SpaceData { space, entry, key, value: value.0 }
+            }
+            Is::DownloadHeader { id, description } => Update::DownloadHeader { id, description },
+            Is::DownloadFragment { id, is_last, data, .. } => {
+                Update::DownloadFragment { id, is_last, data: data.0 }
+            }
+            Is::Voice { data } => Update::Voice { data: data.0 },
+            Is::SwitchBaseApp { address, resets } => Update::SwitchBaseApp { address, resets },
+            Is::LoggedOff { .. } => Update::LoggedOff,
+        }))
+    }
+}

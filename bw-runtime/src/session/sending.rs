@@ -1,0 +1,89 @@
+//! When a session sends, and what.
+
+use std::time::Duration;
+
+use super::{LinkId, Output, Session, Stage};
+use crate::schema::Schema;
+
+impl<S: Schema> Session<S> {
+    /// Hands out what the session needs done now. Call it after each frame.
+    pub fn transmit(&mut self, mut out: impl FnMut(Output<'_>)) {
+        let now = self.now;
+        if let Some(job) = self.job.take() {
+            out(job);
+        }
+        self.retired.retain_mut(|(link, deadline)| {
+            link.transmit(now, true, &mut out);
+            let lingers = now < *deadline && !link.is_settled();
+            if !lingers {
+                out(Output::Close { link: link.id });
+            }
+            lingers
+        });
+
+        let is_online = matches!(self.stage, Stage::Online { .. });
+        let is_due = !is_online || now >= self.next_send;
+        if is_online && self.link.as_ref().is_some_and(|link| !link.is_congested()) {
+            if is_due {
+                self.world.queue_moves(&mut self.resolver, self.config.repeats_moves);
+            }
+            if is_due || self.world.outbox_mut().is_urgent {
+                self.hand_over_bundle();
+            }
+        }
+        if self.link.as_mut().is_some_and(|link| link.transmit(now, is_due, &mut out))
+            && is_due
+            && is_online
+        {
+            self.next_send = now.saturating_add(self.config.send_interval);
+        }
+    }
+
+    /// Makes the next [`Self::transmit`] a regular send, without waiting for the interval.
+    pub fn flush(&mut self) {
+        self.next_send = Duration::ZERO;
+    }
+
+    /// Makes the next [`Self::transmit`] send the queued calls, with no moves, in a reliable packet
+    /// even if there are none. Its acknowledgement times the round trip.
+    pub fn ping(&mut self) {
+        let outbox = self.world.outbox_mut();
+        outbox.is_urgent = outbox.open().is_ok();
+    }
+
+    /// Says whether a stream's socket has more than it can send. Until it has not, calls stay in
+    /// the session's queue, whose size is limited.
+    pub fn set_backlogged(&mut self, link: LinkId, is_backlogged: bool) {
+        if let Some(current) = self.link.as_mut().filter(|current| current.id == link) {
+            current.is_backlogged = is_backlogged;
+        }
+    }
+
+    pub(super) fn hand_over_bundle(&mut self) {
+        let outbox = self.world.outbox_mut();
+        let channel = self.link.as_mut().and_then(|link| link.channel.as_mut());
+        if let Some(channel) = channel.filter(|_| !outbox.bundle.is_empty()) {
+            channel.send(&outbox.bundle);
+        }
+        outbox.bundle.clear();
+        outbox.is_urgent = false;
+    }
+
+    pub(super) fn send_deadline(&self) -> Option<Duration> {
+        let retired = self.retired.iter().flat_map(|(link, until)| [link.deadline(), Some(*until)]);
+        let current = self.link.iter().flat_map(|link| {
+            let outbox = self.world.outbox();
+            let is_online = matches!(self.stage, Stage::Online { .. });
+            let can_send = is_online && !link.is_congested();
+            let has_messages =
+                !outbox.bundle.is_empty() || outbox.has_moves(self.config.repeats_moves);
+            let regular = if is_online { self.next_send } else { Duration::ZERO };
+            [
+                link.deadline(),
+                (can_send && outbox.is_urgent).then_some(Duration::ZERO),
+                (can_send && has_messages || link.owes_ack()).then_some(regular),
+            ]
+        });
+        retired.chain(current).flatten().min()
+    }
+}

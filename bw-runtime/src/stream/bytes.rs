@@ -1,0 +1,113 @@
+//! Types that are only bytes to a client: `BLOB`, `PYTHON` and `USER_TYPE`.
+
+use super::{Decode, DecodeError, Encode, Problem, Reader, Writer};
+
+/// Defines a named wrapper of bytes, which owns them or, as a method's argument, borrows them.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __byte_wrapper {
+    ($(#[$attribute:meta])* $name:ident $(, $check:path)?) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $name<__B = ::std::vec::Vec<u8>>(pub __B);
+
+        const _: () = {
+            use ::std::{convert::{AsRef, From}, result::Result};
+            use $crate::stream as __stream;
+
+            impl<__B: AsRef<[u8]>> ::std::ops::Deref for $name<__B> {
+                type Target = [u8];
+                fn deref(&self) -> &[u8] {
+                    self.0.as_ref()
+                }
+            }
+
+            impl<__B: AsRef<[u8]>> AsRef<[u8]> for $name<__B> {
+                fn as_ref(&self) -> &[u8] {
+                    self.0.as_ref()
+                }
+            }
+
+            impl From<&[u8]> for $name {
+                fn from(bytes: &[u8]) -> Self {
+                    Self(bytes.to_vec())
+                }
+            }
+
+            impl<__B: AsRef<[u8]>> __stream::Encode for $name<__B> {
+                #[inline]
+                fn encoded_len(&self) -> usize {
+                    __stream::length_size(self.len()) + self.len()
+                }
+                #[inline]
+                fn encode(&self, writer: &mut __stream::Writer<'_>) {
+                    writer.bytes(self);
+                }
+            }
+
+            impl<'a, __B: AsRef<[u8]> + From<&'a [u8]>> __stream::Decode<'a> for $name<__B> {
+                #[inline]
+                fn decode(
+                    reader: &mut __stream::Reader<'a>,
+                ) -> Result<Self, __stream::DecodeError> {
+                    let bytes = reader.bytes()?;
+                    $($check(bytes)?;)?
+                    Result::Ok(Self(__B::from(bytes)))
+                }
+            }
+
+            impl<__B: AsRef<[u8]>> __stream::ToValue for $name<__B> {
+                fn to_value(&self) -> __stream::Value {
+                    __stream::Value::Blob(self.to_vec())
+                }
+            }
+
+            impl __stream::Wire for $name {}
+        };
+    };
+}
+
+__byte_wrapper! {
+    /// A `BLOB`.
+    #[derive(Default)]
+    Blob
+}
+
+__byte_wrapper! {
+    /// A `PYTHON` value: a Python 2 pickle, which this crate never runs.
+    Pickle, refuse_empty
+}
+
+/// The pickle of `None`.
+impl Default for Pickle {
+    fn default() -> Self {
+        Self(b"\x80\x02N.".to_vec())
+    }
+}
+
+fn refuse_empty(bytes: &[u8]) -> Result<(), DecodeError> {
+    if bytes.is_empty() { Err(DecodeError::at(bytes, Problem::EmptyPickle)) } else { Ok(()) }
+}
+
+/// Bytes with no length of their own, which run to the end of their message.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rest<'a>(pub &'a [u8]);
+
+impl Encode for Rest<'_> {
+    #[inline]
+    fn encoded_len(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
+    fn encode(&self, writer: &mut Writer<'_>) {
+        writer.put(self.0);
+    }
+}
+
+impl<'a> Decode<'a> for Rest<'a> {
+    #[inline]
+    fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
+        reader.take(reader.rest().len()).map(Self)
+    }
+}

@@ -1,0 +1,76 @@
+//! What a property's hook is told.
+
+use std::any::Any;
+use std::fmt;
+use std::ops::Range;
+
+use super::{Name, Part, Value};
+
+/// How an array or dict property changed. The entity already holds the new value.
+#[derive(Debug)]
+pub enum Change<T> {
+    /// It was replaced whole. This is the old value.
+    Replaced(T),
+    /// Something inside it changed.
+    Nested(Nested),
+}
+
+impl<T> Change<T> {
+    /// The details, if only a part changed.
+    pub fn nested(&self) -> Option<&Nested> {
+        match self {
+            Self::Replaced(_) => None,
+            Self::Nested(nested) => Some(nested),
+        }
+    }
+}
+
+/// A change to one element, one field or a run of elements.
+#[derive(Debug)]
+pub struct Nested {
+    pub(super) path: Vec<Step>,
+    pub(super) old: Box<dyn Part>,
+}
+
+impl Nested {
+    /// The way from the property down to what changed.
+    pub fn path(&self) -> &[Step] {
+        &self.path
+    }
+
+    /// Whether a run of elements was inserted, removed or replaced.
+    pub fn is_slice(&self) -> bool {
+        matches!(self.path.last(), Some(Step::Slice(_)))
+    }
+
+    /// What was replaced, if it is a `T`. A slice replaces a `Vec` of the elements.
+    pub fn old<T: Any>(&self) -> Option<&T> {
+        (&*self.old as &dyn Any).downcast_ref()
+    }
+
+    /// What was replaced, whatever its type.
+    pub fn old_value(&self) -> Value {
+        self.old.to_value()
+    }
+}
+
+/// One step into a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// To an element.
+    Index(usize),
+    /// To a field or an argument, by its name in the definitions.
+    Field(Name),
+    /// To the elements that a slice put in. It is empty if elements were only removed.
+    Slice(Range<usize>),
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Index(index) => write!(f, "[{index}]"),
+            Self::Field(name) => write!(f, ".{name}"),
+            Self::Slice(range) => write!(f, "[{range:?}]"),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+use super::{Decode, DecodeError, Problem};
+
+/// A cursor over received bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Reader<'a> {
+    rest: &'a [u8],
+}
+
+impl<'a> Reader<'a> {
+    /// A reader at the start of `bytes`.
+    #[inline]
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { rest: bytes }
+    }
+
+    /// Runs `read` over `bytes`, which it must use up. An error gets its offset within them.
+    #[inline]
+    pub fn whole<T>(
+        bytes: &'a [u8],
+        read: impl FnOnce(&mut Self) -> Result<T, DecodeError>,
+    ) -> Result<T, DecodeError> {
+        let mut reader = Self::new(bytes);
+        match read(&mut reader) {
+            Ok(value) if reader.is_empty() => Ok(value),
+            Ok(_) => Err(reader.unread().within(bytes)),
+            Err(error) => Err(error.within(bytes)),
+        }
+    }
+
+    /// The bytes not yet read.
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    /// Whether everything has been read.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    /// Fails unless everything has been read.
+    #[inline]
+    pub fn finish(&self) -> Result<(), DecodeError> {
+        if self.is_empty() { Ok(()) } else { Err(self.unread()) }
+    }
+
+    /// Reads one value.
+    #[inline]
+    pub fn read<T: Decode<'a>>(&mut self) -> Result<T, DecodeError> {
+        T::decode(self)
+    }
+
+    /// Reads a field or an argument, naming it in an error.
+    #[inline]
+    pub fn field<T: Decode<'a>>(&mut self, name: &'static str) -> Result<T, DecodeError> {
+        T::decode(self).map_err(|error| error.in_field(name))
+    }
+
+    /// Takes the next `length` bytes.
+    #[inline]
+    pub fn take(&mut self, length: usize) -> Result<&'a [u8], DecodeError> {
+        let (taken, rest) = self.rest.split_at_checked(length).ok_or_else(|| self.short(length))?;
+        self.rest = rest;
+        Ok(taken)
+    }
+
+    /// Takes the next `N` bytes.
+    #[inline]
+    pub fn array<const N: usize>(&mut self) -> Result<&'a [u8; N], DecodeError> {
+        let (taken, rest) = self.rest.split_first_chunk().ok_or_else(|| self.short(N))?;
+        self.rest = rest;
+        Ok(taken)
+    }
+
+    /// A reader of the next `N` bytes, whose own bounds checks the compiler removes.
+    #[inline]
+    pub fn fixed<const N: usize>(&mut self) -> Result<Self, DecodeError> {
+        Ok(Self::new(self.array::<N>()?))
+    }
+
+    /// Reads a packed length: one byte, or `FF` and three more.
+    #[inline]
+    pub fn length(&mut self) -> Result<usize, DecodeError> {
+        match *self.array()? {
+            [0xFF] => {
+                let &[low, middle, high] = self.array()?;
+                Ok(u32::from_le_bytes([low, middle, high, 0]) as usize)
+            }
+            [short] => Ok(short.into()),
+        }
+    }
+
+    /// Reads a packed length and that many bytes.
+    #[inline]
+    pub fn bytes(&mut self) -> Result<&'a [u8], DecodeError> {
+        let length = self.length()?;
+        self.take(length)
+    }
+
+    /// Fails unless `count` values of at least `size` bytes can follow, before room is made.
+    #[inline]
+    pub fn require(&self, count: usize, size: usize) -> Result<(), DecodeError> {
+        let needed = count.saturating_mul(size);
+        if needed <= self.rest.len() { Ok(()) } else { Err(self.short(needed)) }
+    }
+
+    /// An error at the present position.
+    #[cold]
+    pub fn error(self, problem: Problem) -> DecodeError {
+        DecodeError::at(self.rest, problem)
+    }
+
+    /// The error for an index that names none of `count` members.
+    #[cold]
+    pub fn no_such_index(&self, index: usize, count: usize) -> DecodeError {
+        self.error(Problem::NoSuchIndex { index, count })
+    }
+
+    #[cold]
+    fn short(self, needed: usize) -> DecodeError {
+        self.error(Problem::Truncated { needed, left: self.rest.len() })
+    }
+
+    #[cold]
+    fn unread(self) -> DecodeError {
+        self.error(Problem::Unread(self.rest.len()))
+    }
+}

@@ -1,0 +1,174 @@
+//! Types of a fixed size.
+
+use std::fmt;
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::str::FromStr;
+
+use super::{Decode, DecodeError, Encode, Reader, ToValue, Value, Wire, Writer};
+use crate::{Digest, Direction, EntityId, Pose, SpaceId, Vector2, Vector3, Vector4};
+
+/// Streams `$type` as the fixed-size type `$raw`.
+macro_rules! stream_as {
+    ($type:ty, $raw:ty, $to_raw:expr, $from_raw:expr) => {
+        impl Encode for $type {
+            const SIZE: Option<usize> = <$raw>::SIZE;
+
+            #[inline]
+            fn encoded_len(&self) -> usize {
+                size_of::<$raw>()
+            }
+
+            #[inline]
+            fn encode(&self, writer: &mut Writer<'_>) {
+                let to_raw: fn($type) -> $raw = $to_raw;
+                to_raw(*self).encode(writer);
+            }
+        }
+
+        impl Decode<'_> for $type {
+            #[inline]
+            fn decode(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+                reader.read::<$raw>().map($from_raw)
+            }
+        }
+    };
+}
+
+macro_rules! numbers {
+    ($($type:ty),+) => {$(
+        impl Encode for $type {
+            const SIZE: Option<usize> = Some(size_of::<Self>());
+
+            #[inline]
+            fn encoded_len(&self) -> usize {
+                size_of::<Self>()
+            }
+
+            #[inline]
+            fn encode(&self, writer: &mut Writer<'_>) {
+                writer.put(&self.to_le_bytes());
+            }
+        }
+
+        impl Decode<'_> for $type {
+            #[inline]
+            fn decode(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+                Ok(Self::from_le_bytes(*reader.array()?))
+            }
+        }
+
+        impl ToValue for $type {
+            fn to_value(&self) -> Value {
+                (*self).into()
+            }
+        }
+
+        impl Wire for $type {}
+    )+};
+}
+
+numbers!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
+
+macro_rules! vectors {
+    ($($type:ident $size:literal),+) => {$(
+        stream_as!($type, [f32; $size], $type::to_array, $type::from);
+
+        impl ToValue for $type {
+            fn to_value(&self) -> Value {
+                self.to_array().to_value()
+            }
+        }
+
+        impl Wire for $type {}
+    )+};
+}
+
+vectors!(Vector2 2, Vector3 3, Vector4 4);
+
+stream_as!(bool, u8, u8::from, |byte| byte != 0);
+stream_as!(EntityId, i32, |id| id.0, EntityId);
+stream_as!(SpaceId, i32, |id| id.0, SpaceId);
+stream_as!(Digest, [u8; 16], |digest| digest.0, crate::ids::Hash);
+stream_as!(Guid, [u32; 4], |guid| guid.0, Guid);
+stream_as!(EntityAddress, [u8; 12], |address| address.0, EntityAddress);
+
+// The angles go last to first.
+stream_as!(
+    Pose,
+    [f32; 6],
+    |Pose { position: at, direction: to }| [at.x, at.y, at.z, to.roll, to.pitch, to.yaw],
+    |[x, y, z, roll, pitch, yaw]| Pose {
+        position: Vector3 { x, y, z },
+        direction: Direction { yaw, pitch, roll }
+    }
+);
+
+// In network order, and followed by a salt that no client reads.
+stream_as!(
+    SocketAddrV4,
+    [u8; 8],
+    |address| {
+        let ([a, b, c, d], [high, low]) = (address.ip().octets(), address.port().to_be_bytes());
+        [a, b, c, d, high, low, 0, 0]
+    },
+    |[a, b, c, d, high, low, _, _]| {
+        SocketAddrV4::new(Ipv4Addr::new(a, b, c, d), u16::from_be_bytes([high, low]))
+    }
+);
+
+/// A `UDO_REF`: the id of a user data object. All zeros is None.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Guid(pub [u32; 4]);
+
+impl Guid {
+    /// Whether it refers to nothing.
+    pub fn is_none(self) -> bool {
+        self == Self::default()
+    }
+}
+
+impl fmt::Display for Guid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [a, b, c, d] = self.0;
+        write!(f, "{a:08X}.{b:08X}.{c:08X}.{d:08X}")
+    }
+}
+
+impl FromStr for Guid {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let words: Option<Vec<u32>> =
+            text.split('.').map(|word| u32::from_str_radix(word, 16).ok()).collect();
+        let words = words.and_then(|words| words.try_into().ok());
+        words.map(Self).ok_or("a guid is four hexadecimal words joined by dots")
+    }
+}
+
+impl ToValue for Guid {
+    fn to_value(&self) -> Value {
+        if self.is_none() { Value::None } else { Value::Guid(*self) }
+    }
+}
+
+impl Wire for Guid {}
+
+/// A `MAILBOX`, as its bytes. Stock rules never let one reach a client.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct EntityAddress(pub [u8; 12]);
+
+impl EntityAddress {
+    /// The entity that it leads to.
+    pub fn id(self) -> EntityId {
+        let [a, b, c, d, ..] = self.0;
+        EntityId(i32::from_le_bytes([a, b, c, d]))
+    }
+}
+
+impl ToValue for EntityAddress {
+    fn to_value(&self) -> Value {
+        Value::Blob(self.0.to_vec())
+    }
+}
+
+impl Wire for EntityAddress {}

@@ -1,0 +1,227 @@
+//! `ARRAY` and `TUPLE`.
+
+use std::ops::{Deref, DerefMut};
+
+use super::{
+    Decode, DecodeError, Descent, Encode, Part, Problem, Reader, Target, ToValue, Value, Wire,
+    Writer, length_size,
+};
+
+#[inline]
+fn elements_len<T: Encode>(elements: &[T]) -> usize {
+    match T::SIZE {
+        Some(size) => size * elements.len(),
+        None => elements.iter().map(T::encoded_len).sum(),
+    }
+}
+
+#[inline]
+fn encode_elements<T: Encode>(elements: &[T], writer: &mut Writer<'_>) {
+    match T::SIZE {
+        Some(size @ 1..) => {
+            let room = writer.take(size * elements.len());
+            for (element, room) in elements.iter().zip(room.chunks_exact_mut(size)) {
+                element.encode(&mut Writer::new(room));
+            }
+        }
+        _ => elements.iter().for_each(|element| element.encode(writer)),
+    }
+}
+
+#[inline]
+fn decode_plain<'a, T: Decode<'a>>(bytes: &'a [u8]) -> T {
+    match T::decode(&mut Reader::new(bytes)) {
+        Ok(value) => value,
+        Err(_) => unreachable!("a type with a SIZE accepts any bytes of that size"),
+    }
+}
+
+#[inline]
+fn decode_elements<'a, T: Decode<'a>>(
+    count: usize,
+    reader: &mut Reader<'a>,
+) -> Result<Vec<T>, DecodeError> {
+    if let Some(size @ 1..) = T::SIZE {
+        let bytes = reader.take(count.saturating_mul(size))?;
+        return Ok(bytes.chunks_exact(size).map(decode_plain).collect());
+    }
+    reader.require(count, 1)?;
+    // One byte can stand for a large element, so room is made only as elements prove real.
+    let mut elements = Vec::with_capacity(count.min(256));
+    for index in 0..count {
+        elements.push(reader.read().map_err(|error| error.in_element(index))?);
+    }
+    Ok(elements)
+}
+
+impl<T: Encode> Encode for [T] {
+    #[inline]
+    fn encoded_len(&self) -> usize {
+        length_size(self.len()) + elements_len(self)
+    }
+
+    #[inline]
+    fn encode(&self, writer: &mut Writer<'_>) {
+        writer.length(self.len());
+        encode_elements(self, writer);
+    }
+}
+
+impl<T: ToValue> ToValue for [T] {
+    fn to_value(&self) -> Value {
+        Value::List(self.iter().map(T::to_value).collect())
+    }
+}
+
+impl<'a> Decode<'a> for &'a [u8] {
+    #[inline]
+    fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
+        reader.bytes()
+    }
+}
+
+impl<T: Encode> Encode for Vec<T> {
+    #[inline]
+    fn encoded_len(&self) -> usize {
+        self.as_slice().encoded_len()
+    }
+
+    #[inline]
+    fn encode(&self, writer: &mut Writer<'_>) {
+        self.as_slice().encode(writer);
+    }
+}
+
+impl<'a, T: Decode<'a>> Decode<'a> for Vec<T> {
+    #[inline]
+    fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
+        decode_elements(reader.length()?, reader)
+    }
+}
+
+impl<T: ToValue> ToValue for Vec<T> {
+    fn to_value(&self) -> Value {
+        self.as_slice().to_value()
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    fn change(&mut self, descent: &mut Descent<'_>) -> Result<Box<dyn Part>, DecodeError> {
+        match descent.element(self.len())? {
+            Target::Child(index) => descent.visit(&mut self[index]),
+            Target::Slice(range) => {
+                let new = descent.slice(range.start, Reader::read)?;
+                Ok(Box::new(self.splice(range, new).collect::<Vec<T>>()))
+            }
+        }
+    }
+}
+
+impl<T: Encode, const N: usize> Encode for [T; N] {
+    const SIZE: Option<usize> = match T::SIZE {
+        Some(size) => Some(size * N),
+        None => None,
+    };
+
+    #[inline]
+    fn encoded_len(&self) -> usize {
+        elements_len(self)
+    }
+
+    #[inline]
+    fn encode(&self, writer: &mut Writer<'_>) {
+        encode_elements(self, writer);
+    }
+}
+
+impl<'a, T: Decode<'a>, const N: usize> Decode<'a> for [T; N] {
+    #[inline]
+    fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
+        if let Some(size) = T::SIZE {
+            let bytes = reader.take(size * N)?;
+            return Ok(std::array::from_fn(|index| decode_plain(&bytes[index * size..][..size])));
+        }
+        match decode_elements(N, reader)?.try_into() {
+            Ok(array) => Ok(array),
+            Err(_) => unreachable!("N elements were read"),
+        }
+    }
+}
+
+impl<T: ToValue, const N: usize> ToValue for [T; N] {
+    fn to_value(&self) -> Value {
+        self.as_slice().to_value()
+    }
+}
+
+impl<T: Wire, const N: usize> Wire for [T; N] {
+    fn change(&mut self, descent: &mut Descent<'_>) -> Result<Box<dyn Part>, DecodeError> {
+        match descent.element(N)? {
+            Target::Child(index) => descent.visit(&mut self[index]),
+            Target::Slice(range) => {
+                let mut elements: Vec<T> = descent.slice(range.start, Reader::read)?;
+                if elements.len() != range.len() {
+                    return Err(descent.error(Problem::BadSlice));
+                }
+                self[range].swap_with_slice(&mut elements);
+                Ok(Box::new(elements))
+            }
+        }
+    }
+}
+
+/// A sequence that travels with a four-byte count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Long<S>(pub S);
+
+/// An `ARRAY` or `TUPLE` of the dialects whose counts take four bytes.
+pub type LongVec<T> = Long<Vec<T>>;
+
+impl<S> Deref for Long<S> {
+    type Target = S;
+
+    fn deref(&self) -> &S {
+        &self.0
+    }
+}
+
+impl<S> DerefMut for Long<S> {
+    fn deref_mut(&mut self) -> &mut S {
+        &mut self.0
+    }
+}
+
+impl<T> From<Vec<T>> for LongVec<T> {
+    fn from(elements: Vec<T>) -> Self {
+        Self(elements)
+    }
+}
+
+impl<T: Encode, S: Deref<Target = [T]>> Encode for Long<S> {
+    fn encoded_len(&self) -> usize {
+        4 + elements_len(&self.0)
+    }
+
+    fn encode(&self, writer: &mut Writer<'_>) {
+        (self.0.len() as u32).encode(writer);
+        encode_elements(&self.0, writer);
+    }
+}
+
+impl<'a, T: Decode<'a>> Decode<'a> for LongVec<T> {
+    fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
+        decode_elements(reader.read::<u32>()? as usize, reader).map(Self)
+    }
+}
+
+impl<S: ToValue> ToValue for Long<S> {
+    fn to_value(&self) -> Value {
+        self.0.to_value()
+    }
+}
+
+impl<T: Wire> Wire for LongVec<T> {
+    fn change(&mut self, descent: &mut Descent<'_>) -> Result<Box<dyn Part>, DecodeError> {
+        self.0.change(descent)
+    }
+}

@@ -1,0 +1,132 @@
+//! The one way in for what a server or a recording says.
+
+use super::World;
+use crate::mercury::Length;
+use crate::protocol::{Layout, ProtocolError, Update};
+use crate::schema::Schema;
+use crate::{EntityId, Event, Handler};
+
+impl<S: Schema> World<S> {
+    /// Applies one update, telling `handler` what comes of it.
+    ///
+    /// After an error that [is skippable](ProtocolError::is_skippable), later updates can still be
+    /// applied.
+    #[inline]
+    pub fn apply(
+        &mut self,
+        update: Update<'_>,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        // Moves made before this update must not be applied on top of it.
+        self.run_commands(handler);
+        match update {
+            Update::Move(moved) => self.move_from_server(moved, handler),
+            Update::Method { id, index, args } => self.call_method(id, index, args, handler),
+            Update::Property { id, index, value } => self.set_property(id, index, value, handler),
+            Update::Tick { tick } => {
+                self.clock.sync(tick);
+                Ok(())
+            }
+            rare => self.apply_rare(rare, handler),
+        }
+    }
+
+    #[inline(never)]
+    fn apply_rare(
+        &mut self,
+        update: Update<'_>,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        match update {
+            Update::Frequency { ticks_per_second } => self.clock.set_frequency(ticks_per_second),
+            Update::GameTime { tick } => self.clock.set_tick(tick),
+            Update::Reset { keep_player } => self.reset(keep_player, handler),
+            Update::CreateBasePlayer { id, type_id, properties } => {
+                self.create_base_player(id, type_id, properties, handler)?;
+            }
+            Update::CreateCellPlayer { space, vehicle, pose, properties } => {
+                self.create_cell_player((space, vehicle), pose, properties, handler)?;
+            }
+            Update::Restore { id, space, vehicle, pose, properties } => {
+                self.restore(id, (space, vehicle), pose, properties, handler)?;
+            }
+            Update::Enter { id } => self.request_entity(id)?,
+            Update::Create { id, type_id, vehicle, pose, properties } => {
+                self.create_entity(id, type_id, vehicle, pose, &properties, handler)?;
+            }
+            Update::Leave { id, stamps } => self.leave(id, stamps, handler)?,
+            Update::ForcedPosition { id, space, vehicle, pose } => {
+                self.force_position(id, (space, vehicle), pose, handler)?;
+            }
+            Update::Control { id, is_on } => self.control(id, is_on, handler)?,
+            Update::Nested { id, is_slice, change } => {
+                self.change_property(id, is_slice, change, handler)?;
+            }
+            Update::Properties { id, properties } => {
+                self.set_properties(id, properties, handler)?
+            }
+            Update::SpaceData { space, entry, key, value } => {
+                self.change_space_data(space, entry, key, value, handler)?;
+            }
+            Update::DownloadHeader { id, description } => self.open_download(id, description)?,
+            Update::DownloadFragment { id, is_last, data } => {
+                self.continue_download(id, is_last, data, handler)?;
+            }
+            Update::Voice { data } => self.announce(handler, Event::Voice(data)),
+            Update::SwitchBaseApp { .. } | Update::LoggedOff => self.drop_downloads(),
+            Update::Bandwidth { .. } => {}
+            Update::Move(_)
+            | Update::Method { .. }
+            | Update::Property { .. }
+            | Update::Tick { .. } => {
+                unreachable!("the frequent updates are applied inline")
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn find(&self, id: EntityId) -> Result<usize, ProtocolError> {
+        self.records.find(id).ok_or(ProtocolError::UnknownEntity(id))
+    }
+
+    /// Notes that `bytes` more may be stored, and fails if the server has stored too much.
+    ///
+    /// Counting exactly at each change would cost more than the change. So the sum only grows,
+    /// and is put right when it passes the limit by half.
+    #[inline]
+    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), ProtocolError> {
+        self.stored += bytes;
+        let limit = self.limits.max_stored;
+        if self.stored > limit.saturating_add(limit / 2) { self.recount(bytes) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn recount(&mut self, coming: usize) -> Result<(), ProtocolError> {
+        let live = self.records.iter().map(|record| (record.type_id, &record.properties));
+        let weights = live.chain(self.cache.iter()).flat_map(|(type_id, properties)| {
+            let indices = 0..self.type_info(type_id).properties.len();
+            indices
+                .filter_map(|index| self.schema.property(properties, index))
+                .map(|it| it.weight())
+        });
+        self.stored =
+            weights.sum::<usize>() + self.space_data.weight() + self.downloads.weight() + coming;
+        if self.stored > self.limits.max_stored {
+            return Err(ProtocolError::OverLimit("stored bytes"));
+        }
+        Ok(())
+    }
+}
+
+impl<S: Schema> Layout for World<S> {
+    #[inline]
+    fn method_length(&self, entity: EntityId, index: usize) -> Option<Length> {
+        Some(self.entity(entity)?.type_info().client_methods.get(index)?.length)
+    }
+
+    #[inline]
+    fn property_length(&self, entity: EntityId, index: usize) -> Option<Length> {
+        Some(self.entity(entity)?.type_info().properties.get(index)?.length)
+    }
+}

@@ -1,0 +1,78 @@
+//! The properties of entities that have left, with the stamps that say how current they are.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::EntityId;
+use crate::schema::Schema;
+
+/// One for each detail level. Longer lists are not from a real server.
+const MOST_STAMP_BYTES: usize = 4 * 8;
+
+pub(super) struct Cache<S: Schema> {
+    capacity: usize,
+    kept: BTreeMap<EntityId, Kept<S>>,
+    /// Those that may be dropped, oldest first. The server counts on the others being here.
+    unpromised: VecDeque<EntityId>,
+}
+
+struct Kept<S: Schema> {
+    type_id: u16,
+    properties: S::Properties,
+    stamps: Vec<u8>,
+}
+
+impl<S: Schema> Default for Cache<S> {
+    fn default() -> Self {
+        Self { capacity: 0, kept: BTreeMap::new(), unpromised: VecDeque::new() }
+    }
+}
+
+impl<S: Schema> Cache<S> {
+    pub(super) fn set_capacity(&mut self, capacity: usize) {
+        self.capacity = capacity;
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (u16, &S::Properties)> {
+        self.kept.values().map(|kept| (kept.type_id, &kept.properties))
+    }
+
+    pub(super) fn keep(
+        &mut self,
+        id: EntityId,
+        type_id: u16,
+        properties: S::Properties,
+        stamps: &[u8],
+    ) {
+        while self.kept.len() >= self.capacity {
+            let Some(oldest) = self.unpromised.pop_front() else { return };
+            self.kept.remove(&oldest);
+        }
+        if (1..=MOST_STAMP_BYTES).contains(&stamps.len()) {
+            self.kept.insert(id, Kept { type_id, properties, stamps: stamps.to_vec() });
+            self.unpromised.push_back(id);
+        }
+    }
+
+    /// The stamps to send for an entity that is entering, if any.
+    pub(super) fn promise(&mut self, id: EntityId) -> Vec<u8> {
+        let Some(kept) = self.kept.get(&id) else { return Vec::new() };
+        self.unpromised.retain(|&other| other != id);
+        kept.stamps.clone()
+    }
+
+    /// The properties to build on when the entity is created.
+    pub(super) fn redeem(&mut self, id: EntityId, type_id: u16) -> Option<S::Properties> {
+        let kept = self.kept.remove(&id)?;
+        self.unpromised.retain(|&other| other != id);
+        (kept.type_id == type_id).then_some(kept.properties)
+    }
+
+    pub(super) fn forget(&mut self, id: EntityId) {
+        self.redeem(id, 0);
+    }
+
+    /// Drops everything, when the server has forgotten this client's view too.
+    pub(super) fn reset(&mut self) {
+        *self = Self { capacity: self.capacity, ..Self::default() };
+    }
+}

@@ -1,0 +1,103 @@
+//! What the client does of its own accord: its moves, and entities that only it knows.
+
+use super::outbox::{Command, Steering};
+use super::records::Record;
+use super::{Motion, World};
+use crate::filter::Frame;
+use crate::protocol::Resolver;
+use crate::schema::{EntityType, Schema};
+use crate::{EntityId, Handler};
+
+impl<S: Schema> World<S> {
+    /// Makes an entity that only this client knows and controls, in the player's space.
+    ///
+    /// It appears when the present callback has returned, or else in the next update. It lasts
+    /// until [`Self::despawn`] or a reset.
+    pub fn spawn<T: EntityType<Schema = S>>(
+        &self,
+        properties: T,
+        at: impl Into<Motion>,
+    ) -> EntityId {
+        let mut outbox = self.outbox();
+        let next = outbox.last_client_only.and_then(|last| last.0.checked_add(1)).map(EntityId);
+        let ids = next.unwrap_or(EntityId::FIRST_CLIENT_ONLY).0..=i32::MAX;
+        let mut ids = ids.chain(EntityId::FIRST_CLIENT_ONLY.0..).map(EntityId);
+        let id = ids.find(|&id| self.records.find(id).is_none()).expect("a free id");
+        outbox.last_client_only = Some(id);
+        let (type_id, properties) = (T::TYPE_ID, properties.erase());
+        outbox.command(Command::Spawn { id, type_id, properties, motion: at.into() });
+        id
+    }
+
+    /// Destroys an entity made by [`Self::spawn`], at the same moment as that would take effect.
+    /// The server's entities are left alone.
+    pub fn despawn(&self, id: EntityId) {
+        if id.is_client_only() {
+            self.outbox().command(Command::Despawn(id));
+        }
+    }
+
+    #[inline]
+    pub(super) fn run_commands(&mut self, handler: &mut impl Handler<S>) {
+        if self.outbox_mut().has_work {
+            self.run_commands_so_far(handler);
+        }
+    }
+
+    /// What their callbacks ask for waits for the next round, so that no update loops for ever.
+    #[inline(never)]
+    fn run_commands_so_far(&mut self, handler: &mut impl Handler<S>) {
+        self.outbox_mut().has_work = false;
+        for command in std::mem::take(&mut self.outbox_mut().commands) {
+            self.run_command(command, handler);
+        }
+        for index in 0..self.outbox_mut().steering.len() {
+            let steering = &mut self.outbox_mut().steering[index];
+            let Steering { id, motion, is_applied, .. } = *steering;
+            steering.is_applied = true;
+            if let Some(at) = self.records.find(id).filter(|_| !is_applied) {
+                let frame = Frame { vehicle: motion.vehicle, ..self.records[at].latest.frame };
+                self.teleport(at, frame, motion.pose, handler);
+            }
+        }
+    }
+
+    fn run_command(&mut self, command: Command<S>, handler: &mut impl Handler<S>) {
+        match command {
+            Command::SetFilter(id, filter) => {
+                if let Some(at) = self.records.find(id) {
+                    self.set_filter(at, filter);
+                }
+            }
+            Command::Spawn { id, type_id, properties, motion } => {
+                let at = self.add(Record::new(id, type_id, properties), handler);
+                self.set_control(at, true, handler);
+                let frame = Frame { space: self.space, vehicle: motion.vehicle };
+                self.place(at, frame, motion.pose, handler);
+            }
+            Command::Despawn(id) => {
+                if let Some(at) = self.records.find(id) {
+                    self.destroy(at, handler);
+                    self.records.remove(at);
+                }
+            }
+        }
+    }
+
+    /// Queues the latest move of each entity that this client controls, by rising id.
+    pub(crate) fn queue_moves(&mut self, resolver: &mut Resolver, repeats: bool) {
+        for index in 0..self.outbox_mut().steering.len() {
+            let steering = &mut self.outbox_mut().steering[index];
+            let Steering { id, motion: Motion { pose, vehicle, on_ground }, is_sent, .. } =
+                *steering;
+            steering.is_sent = true;
+            if !id.is_client_only() && (repeats || !is_sent) {
+                let frame = Frame { space: self.space, vehicle };
+                let position = self.surroundings().world_pose(frame, pose).position;
+                let message =
+                    resolver.encode_move(id, (self.space, vehicle), pose, on_ground, position);
+                self.outbox_mut().message(message);
+            }
+        }
+    }
+}

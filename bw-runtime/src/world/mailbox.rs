@@ -1,0 +1,64 @@
+use std::fmt;
+
+use super::records::Presence;
+use super::{AnyEntity, Subject};
+use crate::protocol::{ServerCall, Side};
+use crate::schema::Schema;
+use crate::stream::{Encode, MAX_LENGTH, TooLong};
+use crate::{EntityId, SendError};
+
+/// The way to one side of an entity on the server. Generated mailboxes wrap it.
+pub struct Mailbox<'w, S: Schema> {
+    entity: AnyEntity<'w, S>,
+    side: Side,
+}
+
+impl<'w, S: Schema> Mailbox<'w, S> {
+    #[inline]
+    pub(super) fn new(entity: AnyEntity<'w, S>, side: Side) -> Self {
+        Self { entity, side }
+    }
+
+    /// Queues a call of the method with this exposed index. It leaves with the next send.
+    #[inline]
+    pub fn call(self, index: usize, args: impl Encode) -> Result<(), SendError> {
+        let (world, side) = (self.entity.world(), self.side);
+        let call = ServerCall { side, target: self.target(index)?, index, args };
+        let constants = &world.schema.info().constants;
+        let (_, length) = call.measure(constants);
+        TooLong::check(length, world.limits.max_call.min(MAX_LENGTH))
+            .map_err(SendError::TooLong)?;
+        let subject = Subject::Exposed(self.entity.record.type_id, side, index);
+        world
+            .outbox()
+            .call(subject, length, world.limits.max_queue, |bundle| call.write(bundle, constants))
+    }
+
+    /// Refuses what the server would drop without a word.
+    fn target(self, index: usize) -> Result<EntityId, SendError> {
+        let Self { entity, side } = self;
+        let method = entity.type_info().exposed(side).get(index).ok_or(SendError::NoSuchMethod)?;
+        if !entity.is_player() && (side == Side::Base || method.is_own_client_only) {
+            return Err(SendError::NotThePlayer);
+        }
+        let has_cell = entity.record.presence != Presence::Nowhere && !entity.id().is_client_only();
+        if side == Side::Cell && !has_cell {
+            return Err(SendError::NoCell);
+        }
+        Ok(if entity.is_player() { EntityId::NONE } else { entity.id() })
+    }
+}
+
+impl<S: Schema> Clone for Mailbox<'_, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: Schema> Copy for Mailbox<'_, S> {}
+
+impl<S: Schema> fmt::Debug for Mailbox<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {}", self.side, self.entity)
+    }
+}

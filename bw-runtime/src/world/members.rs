@@ -1,0 +1,161 @@
+//! Methods and properties from the server.
+
+use super::World;
+use super::records::Presence;
+use crate::protocol::ProtocolError;
+use crate::schema::{MemberInfo, Schema, TypeInfo};
+use crate::stream::{DecodeError, Edit, Reader};
+use crate::{EntityId, Event, Handler};
+
+impl<S: Schema> World<S> {
+    #[inline]
+    pub(super) fn call_method(
+        &mut self,
+        id: EntityId,
+        index: usize,
+        args: &[u8],
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let at = self.find(id)?;
+        let type_id = self.records[at].type_id;
+        let call = Reader::whole(args, |reader| self.schema.decode_call(type_id, index, reader));
+        let call = call.map_err(|error| {
+            let info = self.type_info(type_id);
+            name_member(error, info, &info.client_methods, index)
+        })?;
+        if self.is_notified(at) {
+            self.emit(handler, at, Event::Call(call));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn set_property(
+        &mut self,
+        id: EntityId,
+        index: usize,
+        value: &[u8],
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let at = self.find(id)?;
+        self.charge(value.len())?;
+        self.edit(at, index, &mut Edit::whole(value), value, handler)
+    }
+
+    pub(super) fn change_property(
+        &mut self,
+        id: EntityId,
+        is_slice: bool,
+        change: &[u8],
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let at = self.find(id)?;
+        self.charge(change.len())?;
+        let count = self.type_info(self.records[at].type_id).properties.len();
+        let (index, mut edit) = Edit::nested(change, is_slice, count)?;
+        self.edit(at, index, &mut edit, change, handler)
+    }
+
+    pub(super) fn set_properties(
+        &mut self,
+        id: EntityId,
+        tagged: &[u8],
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let at = self.find(id)?;
+        self.charge(tagged.len())?;
+        each_tagged(tagged, |index, edit| self.edit(at, index, edit, tagged, handler))
+    }
+
+    #[inline]
+    fn edit(
+        &mut self,
+        at: usize,
+        index: usize,
+        edit: &mut Edit<'_>,
+        message: &[u8],
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let record = &mut self.records[at];
+        let change = edit_named(&self.schema, record.type_id, &mut record.properties, index, edit);
+        let change = change.map_err(|error| error.within(message))?;
+        if self.is_notified(at) {
+            self.emit(handler, at, Event::Changed(change));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn is_notified(&self, at: usize) -> bool {
+        let record = &self.records[at];
+        record.presence == Presence::InWorld || record.id == self.player
+    }
+}
+
+/// Reads tagged properties without events.
+pub(super) fn read_tagged<S: Schema>(
+    schema: &S,
+    type_id: u16,
+    properties: &mut S::Properties,
+    tagged: &[u8],
+) -> Result<(), ProtocolError> {
+    each_tagged(tagged, |index, edit| {
+        edit_named(schema, type_id, properties, index, edit)
+            .map_err(|error| error.within(tagged))?;
+        Ok(())
+    })
+}
+
+/// Reads the player's properties, which come with no tags, without events.
+pub(super) fn read_plain<'i, S: Schema>(
+    schema: &S,
+    type_id: u16,
+    properties: &mut S::Properties,
+    mut indices: impl Iterator<Item = &'i u8>,
+    plain: &[u8],
+) -> Result<(), DecodeError> {
+    let mut edit = Edit::run(Reader::new(plain));
+    let read = indices.try_for_each(|&index| {
+        edit_named(schema, type_id, properties, index.into(), &mut edit).map(drop)
+    });
+    read.and_then(|()| edit.reader().finish()).map_err(|error| error.within(plain))
+}
+
+fn each_tagged(
+    tagged: &[u8],
+    mut apply: impl FnMut(usize, &mut Edit<'_>) -> Result<(), ProtocolError>,
+) -> Result<(), ProtocolError> {
+    // With no properties, the count is left out too.
+    let Some((&count, rest)) = tagged.split_first() else { return Ok(()) };
+    let mut edit = Edit::run(Reader::new(rest));
+    for _ in 0..count {
+        let index = edit.reader().read::<u8>().map_err(|error| error.within(tagged))?;
+        apply(index.into(), &mut edit)?;
+    }
+    Ok(edit.reader().finish().map_err(|error| error.within(tagged))?)
+}
+
+#[inline]
+fn edit_named<S: Schema>(
+    schema: &S,
+    type_id: u16,
+    properties: &mut S::Properties,
+    index: usize,
+    edit: &mut Edit<'_>,
+) -> Result<S::Change, DecodeError> {
+    schema.edit(properties, index, edit).map_err(|error| match schema.info().get(type_id) {
+        Some(info) => name_member(error, info, &info.properties, index),
+        None => error,
+    })
+}
+
+#[cold]
+fn name_member(
+    error: DecodeError,
+    info: &TypeInfo,
+    members: &[MemberInfo],
+    index: usize,
+) -> DecodeError {
+    let name = members.get(index).map_or_else(|| format!("#{index}").into(), |it| it.name.clone());
+    error.in_member(&info.name, &name)
+}

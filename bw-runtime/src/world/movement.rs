@@ -1,0 +1,248 @@
+//! Moves from the server, control, and the filters between them and what is shown.
+
+use super::World;
+use super::records::Presence;
+use crate::filter::{Filter, Frame, Output, Sample, is_ground_marker};
+use crate::protocol::{ClientMessage, Move, ProtocolError};
+use crate::schema::Schema;
+use crate::{Direction, EntityId, Event, Handler, Pose, SpaceId, Vector3};
+
+impl<S: Schema> World<S> {
+    #[inline]
+    pub(super) fn move_from_server(
+        &mut self,
+        moved: Move,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let at = self.find_placed(moved.id)?;
+        self.records.focus(at);
+        if self.records[at].is_controlled {
+            return Ok(());
+        }
+        self.emit(handler, at, Event::ServerMove(moved));
+        self.set_volatile(at, moved.is_volatile, handler);
+
+        let latest = &self.records[at].latest;
+        let (position, error) = match moved.position {
+            Some(position) => (position, moved.error),
+            None => (latest.pose.position, latest.error),
+        };
+        let ([yaw, pitch, roll], before) = (moved.angles, latest.pose.direction);
+        let direction = Direction {
+            yaw: yaw.unwrap_or(before.yaw),
+            pitch: pitch.unwrap_or(before.pitch),
+            roll: roll.unwrap_or(before.roll),
+        };
+        let (frame, pose) =
+            (Frame { vehicle: moved.vehicle, ..latest.frame }, Pose { position, direction });
+        if moved.is_volatile {
+            self.stream(
+                at,
+                Sample { time: self.clock.message_time(), frame, pose, error },
+                handler,
+            );
+        } else {
+            self.teleport(at, frame, pose, handler);
+        }
+        Ok(())
+    }
+
+    pub(super) fn force_position(
+        &mut self,
+        id: EntityId,
+        (space, vehicle): (SpaceId, EntityId),
+        pose: Pose,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let at = self.find_placed(id)?;
+        if id == self.player {
+            self.enter_space(space);
+        } else if space != self.space {
+            return Err(ProtocolError::Unexpected(
+                "another entity than the player to another space",
+            ));
+        }
+        let is_controlled = self.records[at].is_controlled;
+        if is_controlled {
+            // The server ignores this entity's moves until every correction is acknowledged.
+            self.answer(match id == self.player {
+                true => ClientMessage::AckCorrection {},
+                false => ClientMessage::AckWardCorrection { id },
+            })?;
+        }
+        self.emit(handler, at, Event::ServerMove(Move::exact(id, vehicle, pose, false)));
+        self.outbox_mut().stop_steering(id);
+        self.set_volatile(at, false, handler);
+        self.teleport(at, Frame { space, vehicle }, pose, handler);
+        if is_controlled {
+            self.emit(handler, at, Event::Corrected);
+        }
+        Ok(())
+    }
+
+    pub(super) fn control(
+        &mut self,
+        id: EntityId,
+        is_on: bool,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let at = self.find_placed(id)?;
+        if self.records[at].is_controlled == is_on {
+            return Err(ProtocolError::Unexpected(
+                "control that the client already had, or had not",
+            ));
+        }
+        self.set_control(at, is_on, handler);
+        Ok(())
+    }
+
+    pub(super) fn set_control(
+        &mut self,
+        at: usize,
+        is_controlled: bool,
+        handler: &mut impl Handler<S>,
+    ) {
+        let record = &mut self.records[at];
+        if std::mem::replace(&mut record.is_controlled, is_controlled) == is_controlled {
+            return;
+        }
+        // What the client moves itself needs no smoothing.
+        if is_controlled {
+            (record.filter, record.has_chosen_filter) = (None, false);
+            record.shown.velocity = Vector3::ZERO;
+        }
+        let id = record.id;
+        let is_initialising = id != self.player && record.presence != Presence::InWorld;
+        self.outbox_mut().stop_steering(id);
+        self.emit(handler, at, Event::ChangeControl { is_controlled, is_initialising });
+        self.set_volatile(at, false, handler);
+    }
+
+    /// Puts an entity somewhere at once.
+    pub(super) fn teleport(
+        &mut self,
+        at: usize,
+        frame: Frame,
+        pose: Pose,
+        handler: &mut impl Handler<S>,
+    ) {
+        let time = self.clock.message_time();
+        let sample = self.note(at, Sample { time, frame, pose, error: Vector3::ZERO });
+        self.with_filter(at, |filter, world| {
+            filter.reset();
+            filter.input(sample, &world.surroundings());
+        });
+        self.show(at, Output { frame, pose: sample.pose, velocity: Vector3::ZERO }, handler);
+    }
+
+    pub(super) fn set_filter(&mut self, at: usize, mut filter: Option<Box<dyn Filter>>) {
+        let record = &self.records[at];
+        if !record.is_in_aoi() {
+            return;
+        }
+        if let Some(new) = &mut filter
+            && !record.filter.as_deref().is_some_and(|old| new.take_over(old))
+        {
+            // A tick early, so that a move of the present tick is not dropped as a repeat.
+            let time = self.clock.message_time() - self.clock.interval();
+            new.reset();
+            new.input(Sample { time, ..record.latest }, &self.surroundings());
+        }
+        let record = &mut self.records[at];
+        (record.filter, record.has_chosen_filter) = (filter, true);
+    }
+
+    /// Moves each entity that has a filter, and lets in those that are no longer blocked.
+    pub(super) fn run_filters(&mut self, handler: &mut impl Handler<S>) {
+        let now = self.clock.now();
+        for at in 0..self.records.len() {
+            let output =
+                self.with_filter(at, |filter, world| filter.output(now, &world.surroundings()));
+            if let Some(output) = output {
+                self.show(at, output, handler);
+            }
+            let record = &self.records[at];
+            if record.presence == Presence::Blocked
+                && record.blockers.strong_count() == 0
+                && self.is_vehicle_ready(record.shown.frame.vehicle)
+            {
+                self.admit(at, handler);
+            }
+        }
+    }
+
+    #[inline]
+    fn stream(&mut self, at: usize, sample: Sample, handler: &mut impl Handler<S>) {
+        let record = &self.records[at];
+        if !record.has_chosen_filter && record.is_in_aoi() {
+            self.set_filter(at, self.new_filter(record.type_id));
+        }
+        let sample = self.note(at, sample);
+        if self
+            .with_filter(at, |filter, world| filter.input(sample, &world.surroundings()))
+            .is_none()
+        {
+            let Sample { frame, pose, .. } = sample;
+            self.show(at, Output { frame, pose, velocity: Vector3::ZERO }, handler);
+        }
+    }
+
+    /// Gives a sample its height if it has none, and keeps it as the latest.
+    #[inline]
+    fn note(&mut self, at: usize, mut sample: Sample) -> Sample {
+        if is_ground_marker(sample.pose.position.y) {
+            let latest = &self.records[at].latest;
+            sample.pose.position.y = self.surroundings().height(&sample, latest);
+        }
+        self.records[at].latest = sample;
+        sample
+    }
+
+    #[inline]
+    fn show(&mut self, at: usize, output: Output, handler: &mut impl Handler<S>) {
+        let before = self.records[at].shown.frame;
+        if before.vehicle != output.frame.vehicle {
+            self.board(at, output.frame.vehicle);
+        }
+        self.records[at].shown = output;
+        if before.space != output.frame.space && before.space != SpaceId::NONE {
+            self.emit(handler, at, Event::ChangeSpace);
+        }
+        match self.records[at].presence {
+            Presence::InWorld => self.emit(handler, at, Event::Moved),
+            Presence::Waiting if self.is_vehicle_ready(output.frame.vehicle) => {
+                self.admit(at, handler)
+            }
+            _ => {}
+        }
+    }
+
+    /// Lends out an entity's filter beside the world, in which it may look up vehicles.
+    #[inline]
+    fn with_filter<T>(
+        &mut self,
+        at: usize,
+        run: impl FnOnce(&mut dyn Filter, &Self) -> T,
+    ) -> Option<T> {
+        let mut filter = self.records[at].filter.take()?;
+        let result = run(&mut *filter, self);
+        self.records[at].filter = Some(filter);
+        Some(result)
+    }
+
+    #[inline]
+    fn set_volatile(&mut self, at: usize, is_volatile: bool, handler: &mut impl Handler<S>) {
+        if std::mem::replace(&mut self.records[at].is_volatile, is_volatile) != is_volatile {
+            self.emit(handler, at, Event::ChangeVolatile(is_volatile));
+        }
+    }
+
+    #[inline]
+    fn find_placed(&self, id: EntityId) -> Result<usize, ProtocolError> {
+        let at = self.find(id)?;
+        if self.records[at].presence == Presence::Nowhere || id.is_client_only() {
+            return Err(ProtocolError::Unexpected("a move of an entity that has no cell"));
+        }
+        Ok(at)
+    }
+}

@@ -1,0 +1,194 @@
+//! The player's entity: its base, its cell, and their loss.
+
+use super::members::read_plain;
+use super::records::{Presence, Record};
+use super::{Reach, World};
+use crate::filter::Frame;
+use crate::protocol::{ClientMessage, ProtocolError};
+use crate::schema::{EntityType, Schema};
+use crate::{EntityId, Event, Handler, Pose, SpaceId};
+
+impl<S: Schema> World<S> {
+    /// Destroys every entity and forgets the space's data. It is for use after a session has ended.
+    pub fn clear(&mut self, handler: &mut impl Handler<S>) {
+        self.remove_all(|_| true, handler);
+        self.dismiss_player(handler);
+        self.forget_server();
+    }
+
+    /// The same, but client-only entities stay.
+    pub fn clear_server_entities(&mut self, handler: &mut impl Handler<S>) {
+        self.remove_all(|id| !id.is_client_only(), handler);
+        self.dismiss_player(handler);
+        self.forget_server();
+    }
+
+    /// Starts a game with no server: clears the world, and makes `player` entity 1 in `space`.
+    ///
+    /// Add entities with [`Self::spawn`] and space data with [`Self::apply`]. Calls to the server
+    /// give [`SendError::Offline`](crate::SendError::Offline).
+    pub fn play_offline<T: EntityType<Schema = S>>(
+        &mut self,
+        player: T,
+        space: SpaceId,
+        pose: Pose,
+        handler: &mut impl Handler<S>,
+    ) {
+        self.clear(handler);
+        let at = self.add_player(Record::new(EntityId(1), T::TYPE_ID, player.erase()), handler);
+        self.give_cell(at, Frame { space, vehicle: EntityId::NONE }, pose, handler);
+    }
+
+    pub(super) fn create_base_player(
+        &mut self,
+        id: EntityId,
+        type_id: u16,
+        plain: &[u8],
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        if self.player != EntityId::NONE {
+            return Err(ProtocolError::Unexpected("a second player"));
+        }
+        self.check_new_id(id)?;
+        self.charge(plain.len())?;
+        let mut properties =
+            self.schema.create(type_id).ok_or(ProtocolError::UnknownType(type_id))?;
+        let indices = self.type_info(type_id).base_properties.iter();
+        read_plain(&self.schema, type_id, &mut properties, indices, plain)?;
+        self.add_player(Record::new(id, type_id, properties), handler);
+        Ok(())
+    }
+
+    pub(super) fn create_cell_player(
+        &mut self,
+        (space, vehicle): (SpaceId, EntityId),
+        pose: Pose,
+        plain: &[u8],
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let at = self.records.find(self.player);
+        let at = at.filter(|&at| self.records[at].presence == Presence::Nowhere);
+        let at =
+            at.ok_or(ProtocolError::Unexpected("a cell for a player that is missing or has one"))?;
+        self.read_player(at, false, plain)?;
+        self.give_cell(at, Frame { space, vehicle }, pose, handler);
+        Ok(())
+    }
+
+    /// The server has lost the player's cell and gone back to a backup.
+    pub(super) fn restore(
+        &mut self,
+        id: EntityId,
+        (space, vehicle): (SpaceId, EntityId),
+        pose: Pose,
+        plain: &[u8],
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        let is_placed = self.player().is_some_and(|it| it.record.presence != Presence::Nowhere);
+        if id != self.player || !is_placed {
+            return Err(ProtocolError::Unexpected("a restore of an entity that is no cell player"));
+        }
+        let (at, frame) = (self.find(id)?, Frame { space, vehicle });
+        if !self.records[at].is_controlled {
+            self.teleport(at, frame, pose, handler);
+        }
+        self.remove_all(|other| other != id, handler);
+        self.cache.reset();
+        let at = self.find(id)?;
+        if self.records[at].presence == Presence::Waiting {
+            self.outbox_mut().stop_steering(id);
+            self.teleport(at, frame, pose, handler);
+        }
+        // The server discards everything until it has this, even if the properties are unreadable.
+        self.outbox_mut().urgent_message(ClientMessage::AckRestore { unused: 0 });
+        self.read_player(at, true, plain)
+    }
+
+    pub(crate) fn reset(&mut self, keep_player: bool, handler: &mut impl Handler<S>) {
+        let outbox = self.outbox_mut();
+        outbox.urgent_message(ClientMessage::EnableEntities {});
+        // A parting call of the old player would be run as a method of the new one.
+        let reach = outbox.reach;
+        if !keep_player && reach != Reach::Offline {
+            outbox.reach = Reach::Switching;
+        }
+        self.enter_space(SpaceId::NONE);
+        self.cache.reset();
+        self.remove_all(|_| true, handler);
+        if !keep_player {
+            self.drop_downloads();
+            self.dismiss_player(handler);
+        }
+        self.outbox_mut().reach = reach;
+        self.announce(handler, Event::EntitiesReset);
+    }
+
+    pub(super) fn enter_space(&mut self, space: SpaceId) {
+        if std::mem::replace(&mut self.space, space) != space {
+            self.space_data.clear();
+        }
+    }
+
+    fn add_player(&mut self, record: Record<S>, handler: &mut impl Handler<S>) -> usize {
+        self.player = record.id;
+        let at = self.add(record, handler);
+        self.emit(handler, at, Event::BecomePlayer);
+        at
+    }
+
+    fn give_cell(&mut self, at: usize, frame: Frame, pose: Pose, handler: &mut impl Handler<S>) {
+        self.enter_space(frame.space);
+        self.records[at].is_controlled = true;
+        self.place(at, frame, pose, handler);
+    }
+
+    fn read_player(
+        &mut self,
+        at: usize,
+        with_base: bool,
+        plain: &[u8],
+    ) -> Result<(), ProtocolError> {
+        self.charge(plain.len())?;
+        let record = &mut self.records[at];
+        let info = self.schema.info().get(record.type_id);
+        let info = info.ok_or(ProtocolError::UnknownType(record.type_id))?;
+        let indices =
+            info.base_properties.iter().filter(|_| with_base).chain(&*info.cell_properties);
+        Ok(read_plain(&self.schema, record.type_id, &mut record.properties, indices, plain)?)
+    }
+
+    /// Removes the blocked, then the waiting, then the rest. The player is only displaced.
+    fn remove_all(&mut self, is_chosen: impl Fn(EntityId) -> bool, handler: &mut impl Handler<S>) {
+        let mut chosen: Vec<_> =
+            (0..self.records.len()).filter(|&at| is_chosen(self.records[at].id)).collect();
+        chosen.sort_by_key(|&at| match self.records[at].presence {
+            Presence::Blocked => 0,
+            Presence::Waiting => 1,
+            _ => 2,
+        });
+        for at in chosen {
+            if self.records[at].id == self.player {
+                self.displace(at, handler);
+            } else {
+                self.destroy(at, handler);
+            }
+        }
+        self.records.sweep();
+    }
+
+    fn dismiss_player(&mut self, handler: &mut impl Handler<S>) {
+        let Some(at) = self.records.find(self.player) else { return };
+        self.displace(at, handler);
+        self.emit(handler, at, Event::BecomeNonPlayer);
+        self.player = EntityId::NONE;
+        self.destroy(at, handler);
+        self.records.remove(at);
+    }
+
+    fn forget_server(&mut self) {
+        self.enter_space(SpaceId::NONE);
+        self.drop_downloads();
+        self.cache.reset();
+        self.clock.reset();
+    }
+}

@@ -1,0 +1,141 @@
+//! The table of entities.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Weak;
+
+use crate::EntityId;
+use crate::filter::{Filter, Output, Sample};
+use crate::schema::Schema;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Presence {
+    /// It has no place: the player without a cell, or an entity being created or destroyed.
+    Nowhere,
+    /// Its vehicle is not in the world.
+    Waiting,
+    /// The application is holding it back.
+    Blocked,
+    InWorld,
+    /// It is about to be swept from the table.
+    Destroyed,
+}
+
+pub(super) struct Record<S: Schema> {
+    pub(super) id: EntityId,
+    pub(super) type_id: u16,
+    pub(super) presence: Presence,
+    pub(super) is_controlled: bool,
+    pub(super) is_volatile: bool,
+    /// Whether its filter, or its having none, is settled.
+    pub(super) has_chosen_filter: bool,
+    pub(super) filter: Option<Box<dyn Filter>>,
+    pub(super) shown: Output,
+    /// The last move that it was given, with nothing left out.
+    pub(super) latest: Sample,
+    /// Its place in the order of boarding.
+    pub(super) ticket: u64,
+    pub(super) blockers: Weak<()>,
+    pub(super) properties: S::Properties,
+}
+
+impl<S: Schema> Record<S> {
+    pub(super) fn new(id: EntityId, type_id: u16, properties: S::Properties) -> Self {
+        Self {
+            id,
+            type_id,
+            presence: Presence::Nowhere,
+            is_controlled: false,
+            is_volatile: false,
+            has_chosen_filter: false,
+            filter: None,
+            shown: Output::default(),
+            latest: Sample::default(),
+            ticket: 0,
+            blockers: Weak::new(),
+            properties,
+        }
+    }
+
+    pub(super) fn is_in_aoi(&self) -> bool {
+        matches!(self.presence, Presence::Blocked | Presence::InWorld)
+    }
+}
+
+/// Sorted by id, which gives a fixed order of events and no hash that a server could aim at.
+///
+/// A place in the table stays good until the next insertion or sweep.
+pub(super) struct Records<S: Schema> {
+    ids: Vec<EntityId>,
+    /// Boxed, so that an insertion moves only pointers.
+    records: Vec<Box<Record<S>>>,
+    /// The entity of the latest event, which is the one that is nearly always looked up next.
+    focus: usize,
+}
+
+impl<S: Schema> Default for Records<S> {
+    fn default() -> Self {
+        Self { ids: Vec::new(), records: Vec::new(), focus: 0 }
+    }
+}
+
+impl<S: Schema> Records<S> {
+    pub(super) fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    #[inline]
+    pub(super) fn focus(&mut self, at: usize) {
+        self.focus = at;
+    }
+
+    #[inline]
+    pub(super) fn find(&self, id: EntityId) -> Option<usize> {
+        let near =
+            [self.focus, self.focus + 1].into_iter().find(|&at| self.ids.get(at) == Some(&id));
+        near.or_else(|| self.ids.binary_search(&id).ok())
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: EntityId) -> Option<&Record<S>> {
+        self.find(id).map(|at| &self[at]).filter(|record| record.presence != Presence::Destroyed)
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Record<S>> {
+        self.records.iter().map(|record| &**record)
+    }
+
+    pub(super) fn insert(&mut self, record: Record<S>) -> usize {
+        let at = self.ids.partition_point(|&id| id < record.id);
+        self.ids.insert(at, record.id);
+        self.records.insert(at, Box::new(record));
+        at
+    }
+
+    pub(super) fn remove(&mut self, at: usize) -> Box<Record<S>> {
+        self.ids.remove(at);
+        self.records.remove(at)
+    }
+
+    /// Removes all that are destroyed, in one pass.
+    pub(super) fn sweep(&mut self) {
+        self.records.retain(|record| record.presence != Presence::Destroyed);
+        self.ids.clear();
+        self.ids.extend(self.records.iter().map(|record| record.id));
+    }
+}
+
+impl<S: Schema> Index<usize> for Records<S> {
+    type Output = Record<S>;
+
+    #[inline]
+    fn index(&self, at: usize) -> &Record<S> {
+        &self.records[at]
+    }
+}
+
+impl<S: Schema> IndexMut<usize> for Records<S> {
+    #[inline]
+    fn index_mut(&mut self, at: usize) -> &mut Record<S> {
+        &mut self.records[at]
+    }
+}
