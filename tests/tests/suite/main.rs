@@ -1,0 +1,3 @@
+//! Tests of generated code and the runtime together.
+
+mod reference;

@@ -1,0 +1,10 @@
+//! Everything here takes its expected values from BigWorld 14.4.1 itself.
+
+mod callbacks;
+mod cipher;
+mod filter;
+mod login;
+mod nested_changes;
+mod packing;
+mod sessions;
+mod values;
