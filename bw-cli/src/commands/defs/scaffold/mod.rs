@@ -1,0 +1,116 @@
+//! `bw defs scaffold`.
+
+mod code;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use bw_defs::Dialect;
+use bw_defs::rust::Names;
+use clap::Args;
+
+use self::code::Starter;
+use crate::resources::{self, Resources};
+use crate::terminal::Output;
+
+/// Write a Rust module with a stub to fill in for each entity type
+///
+/// The module calls bw_entities! and compiles as it is, in a crate that depends on bw-runtime. A
+/// file that exists is never changed.
+#[derive(Args)]
+pub(crate) struct Scaffold {
+    /// The types that get a stub. Without any, every client type does
+    #[arg(value_name = "ENTITY")]
+    entities: Vec<String>,
+
+    /// The module's folder
+    #[arg(short, long, value_name = "OUT", default_value = "src/entities")]
+    out: PathBuf,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+impl Scaffold {
+    pub(crate) fn run(self, out: &mut Output) -> Result<()> {
+        let definitions = self.resources.load()?;
+        for name in &self.entities {
+            let is_client_type = resources::entity(&definitions, name)?.is_client_type();
+            ensure!(is_client_type, "{name} is not a client type, so it has no stub");
+        }
+        let names = Names::new(&definitions);
+        let is_chosen = |name| self.entities.is_empty() || self.entities.contains(name);
+        let chosen = Vec::from_iter(names.client_types().filter(|it| is_chosen(&it.def.name)));
+        let starter = Starter::new(&names);
+
+        let (root, stubs) = (self.out.join("mod.rs"), self.out.join("stubs"));
+        fs::create_dir_all(&stubs).with_context(|| format!("cannot create {}", stubs.display()))?;
+        let is_root_new = create(&root, &starter.root(&self.macro_arguments()?, &chosen), out)?;
+        for entity in chosen {
+            // A module's name is a Rust identifier, so it cannot lead out of the folder.
+            let path = stubs.join(&entity.module).with_extension("rs");
+            if create(&path, &starter.stub(entity), out)? && !is_root_new {
+                let (declaration, call) = starter.registration(entity);
+                out.report(format_args!("  add `{declaration}` and `{call}` to mod.rs"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The arguments with which the macro reads the definitions as this command did.
+    fn macro_arguments(&self) -> Result<Vec<String>> {
+        let Resources { roots, rules, digest } = &self.resources;
+        let out = self.out.canonicalize()?;
+        let manifest_folder = out.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
+        let mut arguments = Vec::new();
+        for root in roots {
+            let path = seen_from(manifest_folder, &root.canonicalize()?);
+            let path = path.to_str().with_context(|| format!("{path:?} is not Unicode"))?;
+            arguments.push(format!("{:?}", path.replace(std::path::MAIN_SEPARATOR, "/")));
+        }
+        if rules.dialect != Dialect::Stock {
+            arguments.push(format!("dialect = \"{}\"", rules.dialect));
+        }
+        for (option, list) in
+            [("client_types", &rules.client_types), ("self_streaming", &rules.self_streaming)]
+        {
+            let list = list.as_deref().map(|list| Vec::from_iter(resources::names(list)));
+            arguments.extend(list.map(|list| format!("{option} = {list:?}")));
+        }
+        arguments.extend(digest.map(|digest| format!("digest = \"{digest}\"")));
+        arguments.extend(rules.quiet.then(|| "quiet".into()));
+        Ok(arguments)
+    }
+}
+
+/// The macro's paths start at the crate. Outside any crate, only an absolute one is sure to hold.
+fn seen_from(manifest_folder: Option<&Path>, root: &Path) -> PathBuf {
+    let relative = manifest_folder.and_then(|folder| {
+        let mut ancestors = folder.ancestors().filter(|it| it.parent().is_some()).enumerate();
+        let (ups, below) =
+            ancestors.find_map(|(ups, it)| Some((ups, root.strip_prefix(it).ok()?)))?;
+        Some(PathBuf::from_iter(std::iter::repeat_n("..".as_ref(), ups).chain(below)))
+    });
+    match relative {
+        Some(path) if path.as_os_str().is_empty() => ".".into(),
+        Some(path) => path,
+        None => root.into(),
+    }
+}
+
+/// Writes a file unless something is there, and returns whether it did.
+fn create(path: &Path, text: &str, out: &mut Output) -> Result<bool> {
+    let write = |mut file: File| -> io::Result<()> {
+        // Half a file would be kept as the user's own by the next run.
+        file.write_all(text.as_bytes()).inspect_err(|_| drop(fs::remove_file(path)))
+    };
+    let is_new = match File::create_new(path).and_then(write) {
+        Ok(()) => true,
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => false,
+        Err(error) => return Err(error).context(format!("cannot write {}", path.display())),
+    };
+    out.report(format_args!("{} {}", if is_new { "wrote" } else { "kept" }, path.display()));
+    Ok(is_new)
+}

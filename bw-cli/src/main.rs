@@ -1,0 +1,45 @@
+//! The `bw` command. Each subcommand is a module of [`commands`]; the other modules are shared.
+
+mod commands;
+mod input;
+mod resources;
+mod table;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::terminal::{ClosedPipe, Output};
+
+/// Tools for BigWorld games: entity definitions, messages and servers
+#[derive(Parser)]
+#[command(name = "bw", version, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+/// An outcome that is no error, but that a script should be able to tell from success.
+#[derive(Debug)]
+struct Exit(u8);
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "exit status {}", self.0)
+    }
+}
+
+fn main() -> ExitCode {
+    let mut out = Output::stdout();
+    let outcome = Arguments::parse().command.run(&mut out);
+    let Err(error) = outcome.and(out.flush()) else { return ExitCode::SUCCESS };
+    match error.downcast_ref() {
+        Some(&Exit(status)) => status.into(),
+        None if error.is::<ClosedPipe>() => ExitCode::SUCCESS,
+        None => {
+            terminal::error(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

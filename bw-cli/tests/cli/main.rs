@@ -1,0 +1,8 @@
+//! Runs the `bw` binary as a user would.
+
+mod decode;
+mod describe;
+mod diff;
+mod render;
+mod scaffold;
+mod support;
