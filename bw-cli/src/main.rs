@@ -1,7 +1,10 @@
 //! The `bw` command. Each subcommand is a module of [`commands`]; the other modules are shared.
 
+mod arguments;
 mod commands;
+mod events;
 mod input;
+mod interrupt;
 mod resources;
 mod table;
 mod terminal;

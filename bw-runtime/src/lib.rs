@@ -46,6 +46,7 @@
 //! | `glam`, `mint` | conversions of vectors |
 
 mod bad_link;
+pub mod discovery;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
 mod error;
@@ -78,7 +79,7 @@ pub use login::{LogOnError, PublicKey};
 pub use math::{Direction, Pose, Vector2, Vector3, Vector4};
 pub use mercury::{LinkStats, Transport};
 #[cfg(feature = "net")]
-pub use net::Connection;
+pub use net::{Connection, Finder, Prober};
 pub use session::{Config, Status};
 pub use stream::{Change, Value};
 pub use stubs::{Context, Stubs};

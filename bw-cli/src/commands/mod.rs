@@ -1,7 +1,10 @@
 //! One module for each subcommand: its arguments as a struct, with a `run` method.
 
+mod connect;
 mod decode;
 mod defs;
+mod discover;
+mod probe;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -13,6 +16,9 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Defs(defs::Defs),
     Decode(decode::Decode),
+    Connect(connect::Connect),
+    Discover(discover::Discover),
+    Probe(probe::Probe),
 }
 
 impl Command {
@@ -20,6 +26,9 @@ impl Command {
         match self {
             Self::Defs(command) => command.run(out),
             Self::Decode(command) => command.run(out),
+            Self::Connect(command) => command.run(out),
+            Self::Discover(command) => command.run(out),
+            Self::Probe(command) => command.run(out),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod decode;
 mod describe;
 mod diff;
+mod discovery;
 mod render;
 mod scaffold;
 mod support;

@@ -2,7 +2,9 @@
 
 mod connection;
 mod driver;
+mod finder;
 mod jobs;
 mod socket;
 
 pub use connection::Connection;
+pub use finder::{Finder, Prober};

@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod cipher;
+mod discovery;
 mod filter;
 mod login;
 mod nested_changes;

@@ -1,0 +1,131 @@
+//! `bw connect`.
+
+mod line;
+mod script;
+mod target;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use bw_runtime::dynamic::Dynamic;
+use bw_runtime::{Config, Connection, PublicKey, Status, Transport, from_fn};
+use clap::Args;
+
+use self::script::{Script, Timing};
+use crate::arguments::seconds;
+use crate::events::Printer;
+use crate::resources::Resources;
+use crate::terminal::Output;
+use crate::{Exit, interrupt};
+
+/// Log on to a server, print what happens, and make the calls that are typed or piped in
+///
+/// The password comes from the environment variable BW_PASSWORD, or else from a prompt. At the end
+/// of the input it waits for replies and logs off.
+#[derive(Args)]
+#[command(after_long_help = line::HELP)]
+pub(crate) struct Connect {
+    /// The LoginApp's host, with a port unless that is 20013
+    address: String,
+
+    /// The LoginApp's public key, such as loginapp.pubkey
+    #[arg(long, value_name = "FILE", required_unless_present = "unencrypted_login")]
+    public_key: Option<PathBuf>,
+
+    /// For a LoginApp that has no key: send the password and the session's key in the clear
+    #[arg(long, conflicts_with = "public_key")]
+    unencrypted_login: bool,
+
+    /// The account's name
+    #[arg(short, long, value_name = "NAME")]
+    user: String,
+
+    /// udp, tcp or websocket
+    #[arg(long, default_value_t)]
+    transport: Transport,
+
+    #[command(flatten)]
+    printer: Printer,
+
+    /// How long a line may wait for its entity or its reply [default: 10, or 2 at a terminal]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    wait: Option<Duration>,
+
+    /// How long the server must have been quiet before logging off at the end of the input
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds)]
+    linger: Duration,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+impl Connect {
+    pub(crate) fn run(self, out: &mut Output) -> Result<()> {
+        let mut connection = Connection::new(self.resources.schema()?, self.config()?)?;
+        // An entity is shown where the server last put it.
+        connection.world_mut().set_smoothing(|_| None);
+        connection.log_on(&self.address, &self.user, password()?)?;
+        interrupt::catch(connection.waker())?;
+
+        let is_typed = io::stdin().is_terminal();
+        let patience = self.wait.unwrap_or(Duration::from_secs(if is_typed { 2 } else { 10 }));
+        let timing = Timing { patience, linger: self.linger };
+        let mut script = Script::read(io::stdin(), connection.waker(), timing, self.printer);
+        while connection.is_active() {
+            self.frame(&mut connection, &mut script, out)?;
+        }
+        match interrupt::is_requested() {
+            true => bail!(Exit(interrupt::STATUS)),
+            // Whoever typed a line has seen its error already.
+            false if is_typed => Ok(()),
+            false => script.outcome(),
+        }
+    }
+
+    fn config(&self) -> Result<Config> {
+        Ok(Config {
+            public_key: self.public_key.as_ref().map(PublicKey::from_file).transpose()?,
+            allows_unencrypted_login: self.unencrypted_login,
+            transport: self.transport,
+            ..Config::default()
+        })
+    }
+
+    fn frame(
+        &self,
+        connection: &mut Connection<Dynamic>,
+        script: &mut Script,
+        out: &mut Output,
+    ) -> Result<()> {
+        let mut pause = Duration::from_secs(1);
+        if interrupt::is_requested() {
+            connection.log_off();
+        } else if matches!(connection.status(), Status::Online | Status::Switching) {
+            pause = script.advance(connection, out)?;
+        }
+        out.flush()?;
+
+        let dt = connection.wait(pause)?;
+        let mut printed = Ok(());
+        let outcome = connection.update(
+            dt,
+            &mut from_fn(|world, id, event| {
+                script.observe(world, id, event);
+                if printed.is_ok() {
+                    printed = self.printer.event(out, world, id, event);
+                }
+            }),
+        );
+        outcome?;
+        printed
+    }
+}
+
+fn password() -> Result<Vec<u8>> {
+    let prompt = || rpassword::prompt_password("Password: ").map(OsString::from);
+    let password = std::env::var_os("BW_PASSWORD").map_or_else(prompt, Ok);
+    Ok(password.context("cannot ask for the password; set BW_PASSWORD")?.into_encoded_bytes())
+}
