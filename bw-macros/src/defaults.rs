@@ -62,6 +62,14 @@ impl Generator<'_> {
         let head = list.head.iter().map(element);
         let elements = match &list.tail {
             None => quote!([#(#head),*]),
+            Some((tail, len)) if list.head.is_empty() && is_number(tail) => {
+                let (tail, len) = (element(tail), number(*len));
+                quote!([#tail; #len])
+            }
+            Some((tail, len)) if list.head.is_empty() => {
+                let (tail, len) = (element(tail), number(*len));
+                quote!(::std::array::from_fn::<_, #len, _>(|_| #tail))
+            }
             Some((tail, _)) => {
                 let (indices, tail, len) =
                     ((0..list.head.len()).map(number), element(tail), number(list.len()));
@@ -95,6 +103,10 @@ impl Generator<'_> {
             }
         }
     }
+}
+
+fn is_number(value: &Value) -> bool {
+    matches!(value, Value::Int(_) | Value::UInt(_) | Value::Float(_))
 }
 
 fn float(ty: &str, value: f64, shortest: String) -> TokenStream {

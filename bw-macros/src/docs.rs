@@ -1,7 +1,7 @@
 //! Rustdoc for generated items. Text from the definitions stays text.
 
 use bw_defs::rust::{MethodNames, PropertyNames};
-use bw_defs::{Exposure, MethodKind, Origin, Type};
+use bw_defs::{Exposure, Method, MethodKind, Origin, Type};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -10,25 +10,31 @@ const LONGEST_TYPE: usize = 120;
 
 /// Keeps any character from being read as Markdown or HTML, or upsetting the compiler.
 pub(crate) fn text(raw: &str) -> String {
+    let letters = Vec::from_iter(Vec::from_iter(raw.split_whitespace()).join(" ").chars());
+    let first_word = letters.iter().take_while(|&&letter| letter != ' ').count();
+    let is_at = |at: usize, test: fn(&char) -> bool| letters.get(at).is_some_and(test);
     let mut escaped = String::with_capacity(raw.len());
-    let mut words = raw.split_whitespace().peekable();
-    while let Some(word) = words.next() {
-        let is_first = escaped.is_empty();
-        for letter in word.chars() {
-            let is_harmless = !is_first && ".,;'\"()?/%=+-".contains(letter);
-            match letter {
-                _ if letter.is_ascii_punctuation() && !is_harmless => {
-                    escaped.extend(['\\', letter])
-                }
-                _ if letter.is_ascii_graphic() || letter.escape_debug().len() == 1 => {
-                    escaped.push(letter)
-                }
-                _ => escaped.push(char::REPLACEMENT_CHARACTER),
+    for (at, &letter) in letters.iter().enumerate() {
+        let is_markup = match letter {
+            // These mean something only where they open a line, as a list's marker does.
+            '+' | '-' | '=' | '#' | '>' => at == 0,
+            '.' | ')' => at < first_word && is_at(0, char::is_ascii_digit),
+            '_' => {
+                let neighbours = [at.wrapping_sub(1), at + 1];
+                !neighbours.iter().all(|&at| is_at(at, char::is_ascii_alphanumeric))
             }
-        }
-        escaped.extend(words.peek().map(|_| ' '));
+            ':' => is_at(at + 1, |&next| next == '/'),
+            _ => "\\`*[]<&|~".contains(letter),
+        };
+        escaped.extend(is_markup.then_some('\\'));
+        escaped.push(if is_visible(letter) { letter } else { char::REPLACEMENT_CHARACTER });
     }
     escaped
+}
+
+/// After a letter, `escape_debug` leaves alone all that prints, combining marks included.
+fn is_visible(letter: char) -> bool {
+    matches!(letter, ' '..='~') || format!("a{letter}").escape_debug().count() == 2
 }
 
 /// A name or a type in code style.
@@ -75,7 +81,20 @@ pub(crate) fn property(property: &PropertyNames<'_>) -> TokenStream {
 }
 
 pub(crate) fn method(method: &MethodNames<'_>) -> TokenStream {
-    let def = method.def;
+    let (def, index) = (method.def, method.index);
+    let sub_id = def.sub_id.map(|sub_id| format!(" with sub-id {sub_id}")).unwrap_or_default();
+    method_with(
+        def,
+        &format!(": index {index}, message {}{sub_id}", def.message_id.unwrap_or_default()),
+    )
+}
+
+/// An interface's method, whose ids are others in each entity type.
+pub(crate) fn shared_method(method: &MethodNames<'_>) -> TokenStream {
+    method_with(method.def, "")
+}
+
+fn method_with(def: &Method, ids: &str) -> TokenStream {
     let types: Vec<_> = def.args.iter().map(|arg| type_string(&arg.ty)).collect();
     let args = if types.is_empty() { String::new() } else { format!(" with {}", types.join(", ")) };
     let callers = match (def.kind, def.exposure) {
@@ -83,12 +102,7 @@ pub(crate) fn method(method: &MethodNames<'_>) -> TokenStream {
         (MethodKind::Cell, _) => ", `ALL_CLIENTS`",
         _ => "",
     };
-    let sub_id = def.sub_id.map(|sub_id| format!(" with sub-id {sub_id}")).unwrap_or_default();
-    let (side, name, id) = (def.kind.name(), code(&def.name), def.message_id.unwrap_or_default());
-    let facts = format!(
-        "The {side} method {name}{args}{callers}: index {}, message {id}{sub_id}.",
-        method.index
-    );
+    let facts = format!("The {} method {}{args}{callers}{ids}.", def.kind.name(), code(&def.name));
     item(def.comment.as_deref(), &facts, &def.origin)
 }
 
@@ -99,8 +113,15 @@ mod tests {
     #[test]
     fn markup_stays_text() {
         let hostile = "- [a](b) <img>\n\n```\n    panic!()\u{202e} http://x";
-        let expected = "\\- \\[a\\](b) \\<img\\> \\`\\`\\` panic\\!()\u{fffd} http\\://x";
+        let expected = "\\- \\[a\\](b) \\<img> \\`\\`\\` panic!()\u{fffd} http\\://x";
         assert_eq!(text(hostile), expected);
         assert_eq!(code("a`b"), "a\\`b");
+        assert_eq!(text("1. _a_ &amp;"), "1\\. \\_a\\_ \\&amp;");
+    }
+
+    #[test]
+    fn prose_is_left_alone() {
+        let prose = "Note: max_health - 1 (в бою), स्वास्थ्य!";
+        assert_eq!(text(prose), prose);
     }
 }

@@ -132,7 +132,7 @@ impl Generator<'_> {
             pub trait #stub<G = ()> {
                 #(#methods)*
                 #(#hooks)*
-                bw::__lifecycle!(methods #name, G);
+                bw::__lifecycle!(methods, #name, G);
             }
 
             pub(super) fn dispatch<U: #stub<G>, G>(
@@ -143,7 +143,7 @@ impl Generator<'_> {
                 match event {
                     #calls
                     #changes
-                    _ => bw::__lifecycle!(dispatch stub, cx, event),
+                    _ => bw::__lifecycle!(dispatch, stub, cx, event),
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! What every part of the expansion needs.
 
+use std::ops::Range;
+
 use bw_defs::rust::{Names, Speller};
 use bw_defs::{MethodKind, Type};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
@@ -54,6 +56,27 @@ pub(crate) fn number(value: usize) -> Literal {
 /// The tokens of a type as the speller wrote it, which is made of checked identifiers only.
 pub(crate) fn tokens(spelled: &str) -> TokenStream {
     spelled.parse().expect("a spelled type is valid Rust")
+}
+
+/// Statements that read a run of values from `reader` into `locals`, which are of `types`.
+/// `names` gives the names of a part of the run, and `size` is that of it all, if it is plain.
+pub(crate) fn read_fields(
+    locals: &[Ident],
+    types: Option<&[TokenStream]>,
+    names: impl Fn(Range<usize>) -> TokenStream,
+    size: Option<usize>,
+) -> TokenStream {
+    /// The most that `Reader::fields` reads at once.
+    const LONGEST_TUPLE: usize = 16;
+    let narrow = size.filter(|_| locals.len() > LONGEST_TUPLE).map(number);
+    let narrow = narrow.map(|size| quote!(let reader = &mut reader.fixed::<#size>()?;));
+    let reads = (0..locals.len()).step_by(LONGEST_TUPLE).map(|start| {
+        let run = start..locals.len().min(start + LONGEST_TUPLE);
+        let types = types.map(|types| &types[run.clone()]).map(|types| quote!(: (#(#types,)*)));
+        let (locals, names) = (&locals[run.clone()], names(run));
+        quote!(let (#(#locals,)*) #types = reader.fields(#names)?;)
+    });
+    quote!(#narrow #(#reads)*)
 }
 
 /// The sides of the server, with the names of their mailboxes.

@@ -83,7 +83,8 @@ impl Generator<'_> {
             types.any(|ty| self.speller.borrows(ty) || self.speller.passing(ty) != Passing::Copy);
         let lifetime = borrows.then(|| quote!(<'a>));
         let variants =
-            list.iter().map(|it| self.declare_variant(it, |ty| self.speller.parameter(ty, "'a")));
+            list.iter().map(|it| self.bare_variant(it, |ty| self.speller.parameter(ty, "'a")));
+        let variant_docs = list.iter().map(docs::shared_method);
         let arms = interface.implementers.iter().flat_map(|implementer| {
             let entity = &self.names.entities[implementer.entity];
             let (module, name) = (ident(&entity.module), ident(&entity.name));
@@ -99,7 +100,7 @@ impl Generator<'_> {
             /// One of its client methods, with its arguments, whatever the entity's type.
             #[derive(Clone, Copy, Debug)]
             pub enum Call #lifetime {
-                #(#variants,)*
+                #(#variant_docs #variants,)*
             }
 
             impl<'a> Call #lifetime {
@@ -128,7 +129,7 @@ impl Generator<'_> {
         let doc = docs::line(&format!("The exposed {} methods of [`{name}`].", kind.name()));
         let senders = list.iter().enumerate().map(|(at, method)| {
             let at = number(at);
-            self.sender(method, quote!(self.1[#at]))
+            self.documented_sender(docs::shared_method(method), method, quote!(self.1[#at]))
         });
         let side = ident(side);
         Some(quote! {

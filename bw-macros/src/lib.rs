@@ -3,8 +3,11 @@
 mod defaults;
 mod docs;
 mod entity;
+mod failure;
 mod generator;
 mod interfaces;
+mod limits;
+mod listing;
 mod loading;
 mod methods;
 mod options;
@@ -20,16 +23,17 @@ use crate::options::Options;
 #[doc(hidden)]
 #[proc_macro]
 pub fn expand(input: TokenStream) -> TokenStream {
-    try_expand(input).unwrap_or_else(syn::Error::into_compile_error).into()
+    try_expand(input.clone()).unwrap_or_else(|error| failure::report(&error, input.into())).into()
 }
 
 fn try_expand(input: TokenStream) -> syn::Result<proc_macro2::TokenStream> {
     let options: Options = syn::parse(input)?;
     let definitions = loading::load(&options)?;
     let names = loading::name(&definitions, &options)?;
+    limits::check(&names, &options)?;
     let mut code = Generator::new(&names, &options).everything();
     if let Some(path) = &options.write_to {
-        loading::write(path, &code)?;
+        listing::write(path, &code)?;
     }
     code.extend(loading::track(&definitions));
     Ok(code)

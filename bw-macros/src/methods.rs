@@ -1,12 +1,14 @@
 //! A method's arguments in each of their forms: decoded, handed to a stub, and sent.
 
+use std::ops::Range;
+
 use bw_defs::rust::{MethodNames, Passing};
 use bw_defs::{Arg, Type};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use crate::docs;
-use crate::generator::{Generator, ident, number, tokens};
+use crate::generator::{Generator, ident, read_fields, tokens};
 
 pub(crate) fn arguments<'m>(method: &'m MethodNames<'_>) -> impl Iterator<Item = (Ident, &'m Arg)> {
     method.args.iter().map(|name| ident(name)).zip(&method.def.args)
@@ -36,7 +38,16 @@ impl Generator<'_> {
         method: &MethodNames<'_>,
         spell: impl Fn(&Type) -> String,
     ) -> TokenStream {
-        let doc = docs::method(method);
+        let (doc, variant) = (docs::method(method), self.bare_variant(method, spell));
+        quote!(#doc #variant)
+    }
+
+    /// The same, for the caller to document.
+    pub(crate) fn bare_variant(
+        &self,
+        method: &MethodNames<'_>,
+        spell: impl Fn(&Type) -> String,
+    ) -> TokenStream {
         let fields = arguments(method).map(|(name, arg)| {
             let doc = docs::line(
                 &arg.comment.as_deref().map_or_else(|| docs::type_string(&arg.ty), docs::text),
@@ -44,21 +55,26 @@ impl Generator<'_> {
             let ty = tokens(&spell(&arg.ty));
             quote!(#doc #name: #ty)
         });
-        let variant = variant(method, fields);
-        quote!(#doc #variant)
+        variant(method, fields)
     }
 
     /// Statements that read each argument from `reader` into a local of its name.
     pub(crate) fn decode_arguments(&self, method: &MethodNames<'_>) -> TokenStream {
         let size: Option<usize> = method.def.args.iter().map(|arg| self.plain_size(&arg.ty)).sum();
-        let narrow = size.filter(|_| method.args.len() > 1).map(number);
-        let narrow = narrow.map(|size| quote!(let reader = &mut reader.fixed::<#size>()?;));
-        let reads = arguments(method).map(|(name, arg)| {
-            let original = arg.name.clone().unwrap_or_else(|| name.to_string());
-            let ty = tokens(&self.speller.received(&arg.ty, ""));
-            quote!(let #name: #ty = reader.field(#original)?;)
-        });
-        quote!(#narrow #(#reads)*)
+        let (mut locals, mut types, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        for (local, arg) in arguments(method) {
+            names.push(arg.name.clone().unwrap_or_else(|| local.to_string()));
+            types.push(tokens(&self.speller.received(&arg.ty, "")));
+            locals.push(local);
+        }
+        if let ([local], [ty], [name]) = (&locals[..], &types[..], &names[..]) {
+            return quote!(let #local: #ty = reader.field(#name)?;);
+        }
+        let names = |run: Range<usize>| {
+            let names = &names[run];
+            quote!(&[#(#names),*])
+        };
+        read_fields(&locals, Some(&types), names, size)
     }
 
     pub(crate) fn parameters(&self, method: &MethodNames<'_>) -> TokenStream {
@@ -109,11 +125,20 @@ impl Generator<'_> {
 
     /// A mailbox's method, which calls the exposed method at `index`.
     pub(crate) fn sender(&self, method: &MethodNames<'_>, index: TokenStream) -> TokenStream {
+        self.documented_sender(docs::method(method), method, index)
+    }
+
+    pub(crate) fn documented_sender(
+        &self,
+        doc: TokenStream,
+        method: &MethodNames<'_>,
+        index: TokenStream,
+    ) -> TokenStream {
         // A stock server stops on an assertion when a client calls one of these.
         if method.def.return_values.is_some() && self.options.dialect == bw_defs::Dialect::Stock {
             return quote!();
         }
-        let (doc, function) = (docs::method(method), ident(&method.function));
+        let function = ident(&method.function);
         let (parameters, args) = self.sent_arguments(method);
         quote! {
             #doc

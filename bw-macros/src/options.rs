@@ -1,10 +1,12 @@
 //! The macro's arguments.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::str::FromStr;
 
 use bw_defs::{Dialect, Digest};
 use proc_macro2::{Ident, TokenTree};
+use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 use syn::{LitStr, Token, braced, bracketed};
 
@@ -19,7 +21,7 @@ pub(crate) struct Options {
     pub(crate) client_types: Option<Vec<String>>,
     pub(crate) self_streaming: Option<Vec<String>>,
     pub(crate) digest: Option<Digest>,
-    pub(crate) replace: Vec<(Ident, syn::Type)>,
+    pub(crate) replace: Vec<(Ident, syn::Path)>,
     pub(crate) has_required_methods: bool,
     pub(crate) has_server: bool,
     pub(crate) write_to: Option<LitStr>,
@@ -102,11 +104,23 @@ fn strings(input: ParseStream<'_>) -> syn::Result<Vec<String>> {
         .collect())
 }
 
-fn replacements(input: ParseStream<'_>) -> syn::Result<Vec<(Ident, syn::Type)>> {
+fn replacements(input: ParseStream<'_>) -> syn::Result<Vec<(Ident, syn::Path)>> {
     let map;
     braced!(map in input);
     let entry = |input: ParseStream<'_>| {
-        Ok((input.parse()?, input.parse::<Token![:]>().and(input.parse())?))
+        let (name, _): (Ident, Token![:]) = (input.parse()?, input.parse()?);
+        Ok((name, input.parse::<syn::Path>()?))
     };
-    Ok(map.parse_terminated(entry, Token![,])?.into_iter().collect())
+    let entries = Vec::from_iter(map.parse_terminated(entry, Token![,])?);
+    let (mut names, mut paths) = (HashSet::new(), HashSet::new());
+    for (name, path) in &entries {
+        if !names.insert(name) {
+            return Err(syn::Error::new(name.span(), format!("`{name}` is replaced twice")));
+        }
+        if !paths.insert(path.to_token_stream().to_string()) {
+            let message = "one type cannot stream in two ways; wrap it in a type of its own";
+            return Err(syn::Error::new_spanned(path, message));
+        }
+    }
+    Ok(entries)
 }

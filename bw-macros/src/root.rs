@@ -3,7 +3,7 @@
 use bw_defs::MethodKind;
 use bw_defs::rust::EntityNames;
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 
 use crate::docs;
 use crate::generator::{Generator, ident, number};
@@ -13,10 +13,7 @@ impl Generator<'_> {
     /// and a user's own items shadow its names rather than clash with them.
     pub(crate) fn everything(&self) -> TokenStream {
         let runtime = &self.options.runtime;
-        let (replaced, replacements): (Vec<_>, Vec<_>) =
-            self.options.replace.iter().map(|(a, b)| (a, b)).unzip();
-        let aliases: Vec<_> =
-            replaced.iter().map(|name| quote::format_ident!("Replacing{name}")).collect();
+        let (constants, user_types) = (self.constants(), self.user_types());
         let entities = self.names.client_types().map(|entity| self.entity_module(entity));
         let (types, interfaces, tables) =
             (self.types_module(), self.interfaces_module(), self.tables());
@@ -32,23 +29,42 @@ impl Generator<'_> {
             mod bw_generated {
                 use #runtime as bw;
 
-                // A user's type may have the very name that it is to stand under.
-                mod user_types {
-                    mod resolved {
-                        use super::super::super::*;
-                        #(pub(crate) type #aliases = #replacements;)*
-                    }
-                    #(pub(crate) use self::resolved::#aliases as #replaced;)*
-                }
-
-                #tables
-                #schema
-                #calls
-                #changes
-                #factory
+                #constants
                 #types
                 #interfaces
                 #(#entities)*
+                #calls
+                #changes
+                #factory
+                #schema
+                #tables
+                #user_types
+            }
+        }
+    }
+
+    /// The types of the `replace` option, each under the name of the type that it replaces.
+    fn user_types(&self) -> TokenStream {
+        let replaced = Vec::from_iter(self.options.replace.iter().map(|(name, _)| name));
+        if replaced.is_empty() {
+            return quote!(
+                mod user_types {}
+            );
+        }
+        // A user's type may have the very name that it is to stand under, so it is found first.
+        let aliases = Vec::from_iter(replaced.iter().map(|it| format_ident!("Replacing{it}")));
+        let paths = self.options.replace.iter().map(|(_, path)| {
+            let is_upward = path.segments.first().is_some_and(|first| first.ident == "super");
+            if is_upward { quote!(super::super::super::#path) } else { quote!(#path) }
+        });
+        quote! {
+            mod user_types {
+                #(pub(crate) use self::resolved::#aliases as #replaced;)*
+
+                mod resolved {
+                    use super::super::super::*;
+                    #(pub(crate) type #aliases = #paths;)*
+                }
             }
         }
     }

@@ -2,34 +2,27 @@
 
 use bw_defs::rust::EntityNames;
 use bw_defs::{Exposure, MethodKind, StreamSize};
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::docs;
-use crate::generator::{Generator, SIDES, number};
+use crate::generator::{Generator, SIDES, number, tokens};
 
 impl Generator<'_> {
-    pub(crate) fn tables(&self) -> TokenStream {
+    pub(crate) fn constants(&self) -> TokenStream {
         let definitions = self.names.definitions;
         let digest_doc =
             docs::line(&format!("What the server compares at login: `{}`.", definitions.digest));
-        let digest = Literal::byte_string(&definitions.digest.0);
-        let fingerprint = Literal::byte_string(&definitions.fingerprint);
+        let (digest, fingerprint) = (hex(&definitions.digest.0), hex(&definitions.fingerprint));
         let constants = &definitions.constants;
         let [client, base, cell] = MethodKind::ALL.map(|kind| number(constants.max_methods(kind)));
         let properties = number(constants.max_client_properties);
-
-        let mut types = Vec::new();
-        for entity in self.names.client_types() {
-            types.resize(entity.def.type_id.unwrap_or_default().into(), quote!(None));
-            types.push(type_info(entity));
-        }
         quote! {
             #digest_doc
-            pub const DIGEST: bw::Digest = bw::Hash(*#digest);
+            pub const DIGEST: bw::Digest = bw::Hash(#digest);
 
             /// A SHA-256 of everything that decides the bytes, including what [`DIGEST`] leaves out.
-            pub const FINGERPRINT: bw::Fingerprint = bw::Hash(*#fingerprint);
+            pub const FINGERPRINT: bw::Fingerprint = bw::Hash(#fingerprint);
 
             /// The longest member lists, which decide message ids.
             pub const CONSTANTS: bw::Constants = bw::Constants {
@@ -38,7 +31,16 @@ impl Generator<'_> {
                 max_exposed_cell_method_count: #cell,
                 max_client_server_property_count: #properties,
             };
+        }
+    }
 
+    pub(crate) fn tables(&self) -> TokenStream {
+        let mut types = Vec::new();
+        for entity in self.names.client_types() {
+            types.resize(entity.def.type_id.unwrap_or_default().into(), quote!(None));
+            types.push(type_info(entity));
+        }
+        quote! {
             static INFO: bw::schema::SchemaInfo = {
                 use ::std::borrow::Cow::Borrowed;
                 use bw::schema::{ExposedInfo, MemberInfo, SchemaInfo, TypeInfo};
@@ -52,6 +54,11 @@ impl Generator<'_> {
             };
         }
     }
+}
+
+fn hex(bytes: &[u8]) -> TokenStream {
+    let bytes = bytes.iter().map(|byte| tokens(&format!("{byte:#04X}")));
+    quote!([#(#bytes),*])
 }
 
 fn type_info(entity: &EntityNames<'_>) -> TokenStream {

@@ -1,14 +1,15 @@
 //! The `types` module: a struct for each dict, and a wrapper for each user type.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bw_defs::Dict;
 use bw_defs::rust::{Shape, TypeNames};
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
 
 use crate::docs;
-use crate::generator::{Generator, ident, number};
+use crate::generator::{Generator, ident, number, read_fields};
 
 impl Generator<'_> {
     pub(crate) fn types_module(&self) -> TokenStream {
@@ -24,7 +25,13 @@ impl Generator<'_> {
                 Shape::Bytes(converter) => {
                     let doc =
                         docs::line(&format!("The bytes that {} streams.", docs::code(converter)));
-                    quote!(bw::__byte_wrapper! { #doc #[derive(Default)] #name })
+                    quote! {
+                        #doc
+                        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+                        pub struct #name<B = Vec<u8>>(pub B);
+
+                        bw::__byte_wrapper!(#name);
+                    }
                 }
             };
             quote!(#item #conversion)
@@ -54,29 +61,45 @@ impl Generator<'_> {
         let original: Vec<_> = dict.fields.iter().map(|field| &field.name).collect();
         let types = dict.fields.iter().map(|field| self.owned(&field.ty));
         let defaults = dict.fields.iter().map(|field| self.default(&field.ty, &field.default));
-        let (count, indices) = (number(fields.len()), (0..fields.len()).map(number));
+        let indices =
+            (0..fields.len() - 1).map(number).map(|index| quote!(#index)).chain([quote!(_)]);
 
         let size: Option<usize> = dict.fields.iter().map(|field| self.plain_size(&field.ty)).sum();
-        let (copy, size_constant, length, narrow_writer, narrow_reader) = match size.map(number) {
+        let (copy, size_constant, length, narrow_writer) = match size.map(number) {
             Some(size) => (
                 quote!(Copy,),
                 quote!(const SIZE: Option<usize> = Some(#size);),
                 quote!(#size),
                 quote!(let writer = &mut writer.fixed::<#size>();),
-                quote!(let reader = &mut reader.fixed::<#size>()?;),
             ),
             None => {
                 let length =
                     quote!([#(bw::stream::Encode::encoded_len(&self.#field)),*].iter().sum());
-                (quote!(), quote!(), length, quote!(), quote!())
+                (quote!(), quote!(), length, quote!())
             }
         };
+        let names = |run: Range<usize>| match number(run.start) {
+            start if run.start > 0 => quote!(&Self::FIELDS[#start..]),
+            _ => quote!(Self::FIELDS),
+        };
+        // As a local, `reader` would hide the reader, and `_1` could be taken for a wrapper's name.
+        let is_unfit = |field: &Ident| field == "reader" || field.to_string().starts_with('_');
+        let local = |field| if is_unfit(field) { format_ident!("_{field}") } else { field.clone() };
+        let locals = Vec::from_iter(field.iter().map(local));
+        let reads = read_fields(&locals, None, names, size);
+        let values = field.iter().zip(&locals).map(|(field, local)| {
+            if field == local { quote!(#field) } else { quote!(#field: #local) }
+        });
 
         quote! {
             #doc
             #[derive(Clone, #copy Debug, PartialEq)]
             pub struct #name {
                 #(#field_docs pub #field: #types,)*
+            }
+
+            impl #name {
+                const FIELDS: &[&str] = &[#(#original),*];
             }
 
             impl Default for #name {
@@ -104,15 +127,15 @@ impl Generator<'_> {
             impl bw::stream::Decode<'_> for #name {
                 #[inline]
                 fn decode(reader: &mut bw::stream::Reader<'_>) -> Result<Self, bw::stream::DecodeError> {
-                    #narrow_reader
-                    Ok(Self { #(#field: reader.field(#original)?),* })
+                    #reads
+                    Ok(Self { #(#values),* })
                 }
             }
 
             impl bw::stream::ToValue for #name {
                 #[inline]
                 fn to_value(&self) -> bw::Value {
-                    bw::Value::of_fields(&[#(#original),*], &[#(&self.#field),*])
+                    bw::Value::of_fields(Self::FIELDS, &[#(&self.#field),*])
                 }
             }
 
@@ -122,9 +145,8 @@ impl Generator<'_> {
                     &mut self,
                     descent: &mut bw::stream::Descent<'_>,
                 ) -> Result<Box<dyn bw::stream::Part>, bw::stream::DecodeError> {
-                    match descent.field(#count, |index| [#(#original),*][index].into())? {
+                    match descent.field_among(Self::FIELDS)? {
                         #(#indices => descent.visit(&mut self.#field),)*
-                        _ => ::std::unreachable!(),
                     }
                 }
             }

@@ -174,7 +174,7 @@ impl<S: Schema, G> fmt::Debug for Stubs<S, G> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __lifecycle {
-    (methods $entity:ty, $game:ty) => {
+    (methods, $entity:ty, $game:ty) => {
         $crate::__lifecycle! { @methods $entity, $game;
             /// It has become the player. Its base can be called.
             on_become_player();
@@ -211,7 +211,7 @@ macro_rules! __lifecycle {
         ) {
         }
     )+};
-    (dispatch $stub:ident, $cx:ident, $event:ident) => {
+    (dispatch, $stub:ident, $cx:ident, $event:ident) => {
         match *$event {
             $crate::Event::Moved => $stub.on_position_updated($cx),
             $crate::Event::BecomePlayer => $stub.on_become_player($cx),

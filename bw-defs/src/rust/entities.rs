@@ -78,13 +78,28 @@ pub(super) fn position(kind: MethodKind) -> usize {
     MethodKind::ALL.iter().position(|&other| other == kind).unwrap_or_default()
 }
 
+/// Modules and types share one scope, since a name that starts with a digit has no case.
+fn top_scope() -> Scope {
+    Scope::reserving(&[MODULES, FACTORY_METHODS, PRELUDE, GENERATED_TYPES])
+}
+
+/// The module, struct and stub of an entity type, if no other type takes those names first.
+///
+/// It needs no definitions, so it serves where they do not load.
+///
+/// ```
+/// assert_eq!(bw_defs::rust::likely_names("NPC"), ["npc", "Npc", "NpcStub"]);
+/// ```
+pub fn likely_names(entity: &str) -> [String; 3] {
+    let mut scope = top_scope();
+    [snake(entity), camel(entity), camel(entity) + "Stub"].map(|name| scope.claim(name))
+}
+
 pub(super) fn name(definitions: &Definitions) -> Vec<EntityNames<'_>> {
     let others = definitions.entities.iter().filter(|it| !it.is_client_type() && !it.is_service);
-    let mut modules = Scope::reserving(&[MODULES, FACTORY_METHODS]);
-    let mut types = Scope::reserving(&[PRELUDE, GENERATED_TYPES]);
+    let mut types = top_scope();
     let entities = definitions.client_types().chain(others);
-    let mut entities: Vec<_> =
-        entities.map(|def| name_one(def, &mut modules, &mut types)).collect();
+    let mut entities: Vec<_> = entities.map(|def| name_one(def, &mut types)).collect();
     // After all the structs, so that a type called `DoorStub` keeps its name.
     for entity in &mut entities {
         entity.stub = types.claim(format!("{}Stub", camel(&entity.def.name)));
@@ -93,7 +108,7 @@ pub(super) fn name(definitions: &Definitions) -> Vec<EntityNames<'_>> {
     entities
 }
 
-fn name_one<'d>(def: &'d Entity, modules: &mut Scope, types: &mut Scope) -> EntityNames<'d> {
+fn name_one<'d>(def: &'d Entity, types: &mut Scope) -> EntityNames<'d> {
     let mut hooks = Scope::reserving(&[LIFECYCLE_METHODS]);
     let methods = MethodKind::ALL.map(|kind| match kind {
         MethodKind::Client => name_methods(def.methods(kind), &mut hooks),
@@ -118,7 +133,7 @@ fn name_one<'d>(def: &'d Entity, modules: &mut Scope, types: &mut Scope) -> Enti
 
     EntityNames {
         def,
-        module: modules.claim(snake(&def.name)),
+        module: types.claim(snake(&def.name)),
         name: types.claim(camel(&def.name)),
         stub: String::new(),
         handler: String::new(),

@@ -40,14 +40,12 @@ impl<'d> Implementer<'d> {
 }
 
 pub(super) fn name<'d>(names: &Names<'d>) -> Vec<InterfaceNames<'d>> {
-    let mut modules = Scope::reserving(&[MODULES]);
-    let mut traits = Scope::reserving(&[PRELUDE, "BaseMailbox Call CellMailbox"]);
+    let mut scope = Scope::reserving(&[MODULES, PRELUDE, "BaseMailbox Call CellMailbox"]);
     let (mut interfaces, mut by_file) = (Vec::new(), HashMap::new());
     for (at, entity) in names.client_types().enumerate() {
         for def in &entity.def.parts {
             let known = *by_file.entry(&def.origin.file).or_insert_with(|| {
-                let (module, name) =
-                    (modules.claim(snake(&def.name)), traits.claim(camel(&def.name)));
+                let (module, name) = (scope.claim(snake(&def.name)), scope.claim(camel(&def.name)));
                 interfaces.push(InterfaceNames { def, module, name, implementers: Vec::new() });
                 interfaces.len() - 1
             });

@@ -19,7 +19,7 @@ mod interfaces;
 mod spelling;
 mod types;
 
-pub use entities::{EntityNames, MethodNames, PropertyNames};
+pub use entities::{EntityNames, MethodNames, PropertyNames, likely_names};
 pub use interfaces::{Implementer, InterfaceNames};
 pub use spelling::{Passing, Speller};
 pub use types::{Shape, TypeNames};
@@ -28,13 +28,14 @@ use self::types::TypeTable;
 use crate::Definitions;
 
 /// Names that generated code uses as they are, and that users expect to keep their meaning.
-const PRELUDE: &str = "AsMut AsRef Box Clone Copy Default Drop Eq Err Extend Fn FnMut FnOnce From \
-    Into IntoIterator Iterator None Ok Option Ord PartialEq PartialOrd Result Send Sized Some \
-    String Sync ToOwned ToString TryFrom TryInto Unpin Vec G U";
+const PRELUDE: &str = "AsMut AsRef AsyncFn AsyncFnMut AsyncFnOnce Box Clone Copy Default \
+    DoubleEndedIterator Drop Eq Err ExactSizeIterator Extend Fn FnMut FnOnce From FromIterator \
+    Future Into IntoFuture IntoIterator Iterator None Ok Option Ord PartialEq PartialOrd Result \
+    Send Sized Some String Sync ToOwned ToString TryFrom TryInto Unpin Vec G U";
 
 /// Modules that generated code refers to, and the primitive types.
 const MODULES: &str = "alloc bool bw bw_generated bw_runtime bw_server char core f32 f64 i8 i16 \
-    i32 i64 interfaces server std str types u8 u16 u32 u64 user_types usize";
+    i32 i64 i128 interfaces isize server std str types u8 u16 u32 u64 u128 user_types usize";
 
 /// The Rust names of one set of definitions.
 #[derive(Debug)]

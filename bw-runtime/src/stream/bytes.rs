@@ -2,15 +2,11 @@
 
 use super::{Decode, DecodeError, Encode, Problem, Reader, Writer};
 
-/// Defines a named wrapper of bytes, which owns them or, as a method's argument, borrows them.
+/// Streams a named wrapper of bytes, which owns them or, as a method's argument, borrows them.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __byte_wrapper {
-    ($(#[$attribute:meta])* $name:ident $(, $check:path)?) => {
-        $(#[$attribute])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub struct $name<__B = ::std::vec::Vec<u8>>(pub __B);
-
+    ($name:ident $(, $check:path)?) => {
         const _: () = {
             use ::std::{convert::{AsRef, From}, result::Result};
             use $crate::stream as __stream;
@@ -67,16 +63,16 @@ macro_rules! __byte_wrapper {
     };
 }
 
-__byte_wrapper! {
-    /// A `BLOB`.
-    #[derive(Default)]
-    Blob
-}
+/// A `BLOB`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Blob<B = Vec<u8>>(pub B);
 
-__byte_wrapper! {
-    /// A `PYTHON` value: a Python 2 pickle, which this crate never runs.
-    Pickle, refuse_empty
-}
+/// A `PYTHON` value: a Python 2 pickle, which this crate never runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pickle<B = Vec<u8>>(pub B);
+
+__byte_wrapper!(Blob);
+__byte_wrapper!(Pickle, refuse_empty);
 
 /// The pickle of `None`.
 impl Default for Pickle {

@@ -40,6 +40,7 @@ pub enum Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Truncated { needed: 1, left } => write!(f, "needs 1 byte, has {left}"),
             Self::Truncated { needed, left } => write!(f, "needs {needed} bytes, has {left}"),
             Self::Unread(1) => f.write_str("1 byte is left unread"),
             Self::Unread(count) => write!(f, "{count} bytes are left unread"),

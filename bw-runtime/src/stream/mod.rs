@@ -16,6 +16,7 @@ mod change;
 mod convert;
 mod edit;
 mod error;
+mod fields;
 #[cfg(feature = "serde")]
 mod notation;
 mod path;

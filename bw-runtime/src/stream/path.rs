@@ -50,6 +50,11 @@ impl<'a> Descent<'a> {
         Ok(index)
     }
 
+    /// The same, given the fields' names.
+    pub fn field_among(&mut self, names: &[&'static str]) -> Result<usize, DecodeError> {
+        self.field(names.len(), |index| names[index].into())
+    }
+
     /// Reads which part of an array of `length` elements is meant.
     pub fn element(&mut self, length: usize) -> Result<Target, DecodeError> {
         let target = self.step(length)?;

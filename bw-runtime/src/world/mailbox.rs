@@ -1,8 +1,9 @@
-use std::fmt;
+use std::{fmt, mem};
 
 use super::records::Presence;
-use super::{AnyEntity, Subject};
-use crate::protocol::{ServerCall, Side};
+use super::{AnyEntity, Reach, Subject, World};
+use crate::mercury::{Bundle, Messages, Transport};
+use crate::protocol::{ClientMessage, ServerCall, Side};
 use crate::schema::Schema;
 use crate::stream::{Encode, MAX_LENGTH, TooLong};
 use crate::{EntityId, SendError};
@@ -46,6 +47,41 @@ impl<'w, S: Schema> Mailbox<'w, S> {
             return Err(SendError::NoCell);
         }
         Ok(if entity.is_player() { EntityId::NONE } else { entity.id() })
+    }
+}
+
+impl<S: Schema> World<S> {
+    /// Runs `act` as if there were a server, and returns the calls that it made, which are never
+    /// sent. It lets a test see what stubs say.
+    ///
+    /// ```
+    /// # bw_runtime::bw_entities!("doc-res");
+    /// use bw_runtime::{Pose, SpaceId, World};
+    ///
+    /// let mut world = World::new(Entities);
+    /// world.play_offline(Avatar::default(), SpaceId(1), Pose::default(), &mut ());
+    /// let calls = world.record_calls(|world| {
+    ///     world.player_as::<Avatar>().unwrap().cell().say("hi").unwrap();
+    /// });
+    /// assert_eq!(calls[0].args, b"\x02hi");
+    /// ```
+    pub fn record_calls(&mut self, act: impl FnOnce(&mut Self)) -> Vec<ServerCall<Vec<u8>>> {
+        let outbox = self.outbox_mut();
+        let reach = mem::replace(&mut outbox.reach, Reach::Online { session_key: 0 });
+        let queued = mem::replace(&mut outbox.bundle, Bundle::new(Transport::Udp));
+        act(self);
+        let outbox = self.outbox_mut();
+        outbox.reach = reach;
+        let mut recorded = mem::replace(&mut outbox.bundle, queued).as_bytes().to_vec();
+
+        let (mut messages, mut calls) = (Messages::new(&mut recorded), Vec::new());
+        while let Ok(Some(message)) = messages.next(|id| Some(ClientMessage::length(id))) {
+            let call = ServerCall::decode(message.id, message.body, &self.schema.info().constants);
+            if let Ok(Some(ServerCall { side, target, index, args })) = call {
+                calls.push(ServerCall { side, target, index, args: args.0.to_vec() });
+            }
+        }
+        calls
     }
 }
 

@@ -1,0 +1,68 @@
+//! A run of fields or arguments, read in one step.
+//!
+//! Generated code could read them one by one, but each `?` in it adds to a user's compile time.
+
+use super::{Decode, DecodeError, Reader};
+
+/// A tuple of 1 to 16 values.
+#[doc(hidden)]
+pub trait Fields<'a>: Sized {
+    fn read(reader: &mut Reader<'a>, names: &[&'static str]) -> Result<Self, DecodeError>;
+}
+
+impl<'a> Reader<'a> {
+    /// Reads a value for each of the first names, behind one bounds check if their size is fixed.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn fields<T: Fields<'a>>(&mut self, names: &[&'static str]) -> Result<T, DecodeError> {
+        T::read(self, names)
+    }
+}
+
+const fn total(sizes: &[Option<usize>]) -> Option<usize> {
+    match sizes {
+        [] => Some(0),
+        [first, rest @ ..] => match (first, total(rest)) {
+            (Some(first), Some(rest)) => Some(*first + rest),
+            _ => None,
+        },
+    }
+}
+
+/// The error for the first of these fixed-size fields that is cut short.
+#[cold]
+fn first_short(
+    mut reader: Reader<'_>,
+    names: &[&'static str],
+    sizes: &[Option<usize>],
+) -> DecodeError {
+    let mut fields = names.iter().zip(sizes.iter().flatten());
+    let error = fields.find_map(|(&name, &size)| Some(reader.take(size).err()?.in_field(name)));
+    error.expect("the fields take more bytes than there are")
+}
+
+macro_rules! tuples {
+    ([$($done:tt)*]) => {};
+    ([$($type:ident $at:tt)*] $next:ident $next_at:tt $($later:tt)*) => {
+        tuples!(@one $($type $at)* $next $next_at);
+        tuples!([$($type $at)* $next $next_at] $($later)*);
+    };
+    (@one $($type:ident $at:tt)+) => {
+        impl<'a, $($type: Decode<'a>),+> Fields<'a> for ($($type,)+) {
+            #[inline(always)]
+            fn read(reader: &mut Reader<'a>, names: &[&'static str]) -> Result<Self, DecodeError> {
+                let Some(size) = (const { total(&[$($type::SIZE),+]) }) else {
+                    return Ok(($(reader.field::<$type>(names[$at])?,)+));
+                };
+                let Some((taken, rest)) = reader.rest().split_at_checked(size) else {
+                    return Err(first_short(*reader, names, const { &[$($type::SIZE),+] }));
+                };
+                *reader = Reader::new(rest);
+                let reader = &mut Reader::new(taken);
+                Ok(($(reader.field::<$type>(names[$at])?,)+))
+            }
+        }
+    };
+}
+
+tuples!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12 N 13 O 14 P 15);
