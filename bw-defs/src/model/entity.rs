@@ -24,6 +24,11 @@ pub struct Entity {
     pub is_service: bool,
     /// Whether it can be stored. Never true without a base or cell part.
     pub persistent: bool,
+    /// [`can_be_on_cell`](Self::can_be_on_cell), if a `Distribution` or a server script says where it
+    /// lives. Otherwise, whether it has a cell property, a cell method or `Volatile`.
+    pub has_cell: bool,
+    /// [`persistent`](Self::persistent) in that case too. Otherwise, what its `Persistent` says.
+    pub is_saved: bool,
     /// `ExplicitDatabaseID`.
     pub explicit_database_id: bool,
     /// Which parts of its pose are sent continuously.
@@ -90,6 +95,12 @@ impl Entity {
             self.methods(kind).iter().filter(|method| method.is_exposed()).collect();
         exposed.sort_by_key(|method| method.exposed_index);
         exposed
+    }
+
+    pub(crate) fn has_cell_members(&self) -> bool {
+        self.properties.iter().any(|property| property.flags.is_cell())
+            || !self.cell_methods.is_empty()
+            || self.volatile != Volatile::default()
     }
 
     pub(crate) fn methods_mut(&mut self, kind: MethodKind) -> &mut Vec<Method> {
@@ -164,6 +175,17 @@ pub struct Volatile {
     pub pitch: Reach,
     /// The roll, which never reaches further than the pitch.
     pub roll: Reach,
+}
+
+impl Volatile {
+    /// Position, yaw, pitch and roll in metres: -1 for never, and [`f32::MAX`] for always.
+    pub fn distances(&self) -> [f32; 4] {
+        [self.position, self.yaw, self.pitch, self.roll].map(|reach| match reach {
+            Reach::Never => -1.0,
+            Reach::Within(metres) => metres,
+            Reach::Always => f32::MAX,
+        })
+    }
 }
 
 /// The observers that get a volatile value. A longer reach compares as greater.

@@ -195,6 +195,38 @@ impl Type {
         }
     }
 
+    /// Whether a `TUPLE` is anywhere in it.
+    pub fn has_tuple(&self) -> bool {
+        match self {
+            Self::Sequence(it) => it.kind == SequenceKind::Tuple || it.element.has_tuple(),
+            Self::Dict(dict) => dict.fields.iter().any(|field| field.ty.has_tuple()),
+            _ => false,
+        }
+    }
+
+    /// All that decides what its bytes mean, and no more: `[{kind: UINT16, wear: FLOAT32}?; 2]`.
+    ///
+    /// Servers store this beside saved values, so its form never changes.
+    pub fn layout(&self) -> String {
+        match self {
+            Self::User(converter) => format!("bytes by {converter}"),
+            Self::Sequence(sequence) => match sequence.len {
+                Some(len) => format!("[{}; {len}]", sequence.element.layout()),
+                None => format!("[{}]", sequence.element.layout()),
+            },
+            Self::Dict(dict) => {
+                let fields =
+                    dict.fields.iter().map(|it| format!("{}: {}", it.name, it.ty.layout()));
+                let content = match dict.implemented_by.as_ref().filter(|_| dict.self_streamed) {
+                    Some(converter) => format!("bytes by {converter}"),
+                    None => format!("{{{}}}", Vec::from_iter(fields).join(", ")),
+                };
+                content + if dict.allow_none { "?" } else { "" }
+            }
+            _ => self.keyword().into(),
+        }
+    }
+
     /// The built-in name, such as `UINT8` or `FIXED_DICT`.
     pub fn keyword(&self) -> &'static str {
         match self {

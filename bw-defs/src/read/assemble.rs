@@ -324,6 +324,8 @@ fn blank_entity(name: String, root: Element<'_>, is_service: bool) -> Entity {
         can_be_on_cell: false,
         is_service,
         persistent: !is_service,
+        has_cell: false,
+        is_saved: false,
         explicit_database_id: false,
         volatile: Volatile::default(),
         lod_levels: Vec::new(),

@@ -126,7 +126,11 @@ impl Reader<'_> {
         let root = document.root();
         entity.can_be_on_base = self.runs_on(root, "Base", "base", &entity.name)?;
         entity.can_be_on_cell = self.runs_on(root, "Cell", "cell", &entity.name)?;
-        entity.persistent &= entity.can_be_on_base || entity.can_be_on_cell;
+        let is_on_server = entity.can_be_on_base || entity.can_be_on_cell;
+        let is_undeclared = !is_on_server && root.child("Distribution").is_none();
+        entity.has_cell = entity.can_be_on_cell || is_undeclared && entity.has_cell_members();
+        entity.is_saved = entity.persistent && (is_on_server || is_undeclared);
+        entity.persistent &= is_on_server;
 
         let on_client = match group {
             Some(on_client) => on_client,
