@@ -12,6 +12,8 @@ mod loading;
 mod methods;
 mod options;
 mod root;
+mod server;
+mod server_tables;
 mod tables;
 mod types;
 

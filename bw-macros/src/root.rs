@@ -19,6 +19,7 @@ impl Generator<'_> {
             (self.types_module(), self.interfaces_module(), self.tables());
         let (schema, calls, changes, factory) =
             (self.schema(), self.any_call(), self.any_change(), self.factory());
+        let server = self.server_module();
         quote! {
             #[allow(unused_imports, unreachable_pub)]
             pub use bw_generated::*;
@@ -36,6 +37,7 @@ impl Generator<'_> {
                 #calls
                 #changes
                 #factory
+                #server
                 #schema
                 #tables
                 #user_types

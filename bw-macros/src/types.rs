@@ -79,8 +79,8 @@ impl Generator<'_> {
             }
         };
         let names = |run: Range<usize>| match number(run.start) {
-            start if run.start > 0 => quote!(&Self::FIELDS[#start..]),
-            _ => quote!(Self::FIELDS),
+            start if run.start > 0 => quote!(&Self::__FIELDS[#start..]),
+            _ => quote!(Self::__FIELDS),
         };
         // As a local, `reader` would hide the reader, and `_1` could be taken for a wrapper's name.
         let is_unfit = |field: &Ident| field == "reader" || field.to_string().starts_with('_');
@@ -99,7 +99,7 @@ impl Generator<'_> {
             }
 
             impl #name {
-                const FIELDS: &[&str] = &[#(#original),*];
+                const __FIELDS: &[&str] = &[#(#original),*];
             }
 
             impl Default for #name {
@@ -135,7 +135,7 @@ impl Generator<'_> {
             impl bw::stream::ToValue for #name {
                 #[inline]
                 fn to_value(&self) -> bw::Value {
-                    bw::Value::of_fields(Self::FIELDS, &[#(&self.#field),*])
+                    bw::Value::of_fields(Self::__FIELDS, &[#(&self.#field),*])
                 }
             }
 
@@ -145,7 +145,7 @@ impl Generator<'_> {
                     &mut self,
                     descent: &mut bw::stream::Descent<'_>,
                 ) -> Result<Box<dyn bw::stream::Part>, bw::stream::DecodeError> {
-                    match descent.field_among(Self::FIELDS)? {
+                    match descent.field_among(Self::__FIELDS)? {
                         #(#indices => descent.visit(&mut self.#field),)*
                     }
                 }

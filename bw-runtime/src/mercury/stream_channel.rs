@@ -92,6 +92,13 @@ impl StreamChannel {
         self.cipher = cipher;
     }
 
+    /// Changes the longest frame, as a server does once a stranger has logged in.
+    pub fn set_max_bundle(&mut self, max_bundle: usize) {
+        self.max_bundle = max_bundle;
+        #[cfg(feature = "websocket")]
+        self.websocket.iter_mut().for_each(|websocket| websocket.set_max_bundle(max_bundle));
+    }
+
     /// Takes bytes from the socket. Call [`Self::next_bundle`] until it has none.
     pub fn push(&mut self, now: Duration, bytes: &[u8]) {
         self.stats.bytes_received += bytes.len() as u64;

@@ -136,6 +136,13 @@ impl WebSocket {
         }
     }
 
+    pub(super) fn set_max_bundle(&mut self, max_bundle: usize) {
+        self.config = config(max_bundle);
+        if let Stage::Open(socket) = &mut self.stage {
+            socket.set_config(|config| *config = self.config);
+        }
+    }
+
     pub(super) fn is_open(&self) -> bool {
         matches!(self.stage, Stage::Open(_))
     }

@@ -41,7 +41,8 @@ pub struct Resolver {
     /// Where in the world the player was at each of its numbered moves.
     sent_positions: Box<[Vector3; 256]>,
     next_move: u8,
-    sent_on_ground: Option<bool>,
+    /// The vehicle and the on-ground flag of the last of them.
+    sent_footing: Option<(EntityId, bool)>,
 }
 
 impl Resolver {
@@ -58,7 +59,7 @@ impl Resolver {
             scale: 1.0,
             sent_positions: Box::new([Vector3::ZERO; 256]),
             next_move: 0,
-            sent_on_ground: None,
+            sent_footing: None,
         }
     }
 
@@ -138,7 +139,8 @@ impl Resolver {
         let number = self.next_move;
         self.next_move = number.wrapping_add(1);
         self.note_move(number, position);
-        match self.sent_on_ground.replace(on_ground) == Some(on_ground) && is_same_vehicle {
+        let footing = Some((vehicle, on_ground));
+        match std::mem::replace(&mut self.sent_footing, footing) == footing && is_same_vehicle {
             true => ClientMessage::Move { pose, number },
             false => ClientMessage::MoveExplicit { vehicle, pose, on_ground, number },
         }
@@ -153,7 +155,7 @@ impl Resolver {
     pub fn reset(&mut self, keep_player: bool) {
         self.vehicles.clear();
         self.controls_player = false;
-        self.sent_on_ground = None;
+        self.sent_footing = None;
         if !keep_player {
             self.player = EntityId::NONE;
         }
@@ -298,7 +300,7 @@ impl Resolver {
                 if !(scale > 0.0 && scale.is_finite()) {
                     return Err(ProtocolError::Unexpected("a position scale that is not above 0"));
                 }
-                (self.scale, self.controls_player, self.sent_on_ground) = (scale, true, None);
+                (self.scale, self.controls_player, self.sent_footing) = (scale, true, None);
                 self.set_vehicle(self.player, vehicle)?;
                 if vehicle == EntityId::NONE {
                     self.reference = reference_for(position);

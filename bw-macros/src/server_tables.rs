@@ -1,0 +1,68 @@
+//! What a server needs to know of each entity type, as an expression.
+
+use bw_defs::MethodKind;
+use bw_defs::rust::EntityNames;
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, quote};
+
+pub(crate) fn kind(entity: &EntityNames<'_>) -> TokenStream {
+    let def = entity.def;
+    let (name, type_id, has_cell) = (&def.name, optional(def.type_id), def.has_cell);
+    let (volatile, is_detailed) = (def.volatile.distances().map(metres), def.detailed_position);
+    let levels = def.lod_levels.iter().map(|level| {
+        let [distance, hysteresis] = [level.distance, level.hysteresis].map(metres);
+        quote!((#distance, #hysteresis))
+    });
+    let appeal_radius = metres(def.appeal_radius);
+    let properties = def.properties.iter().map(|it| {
+        let (name, flags) = (it.full_name(), it.flags);
+        let client_index =
+            optional(it.client_index.filter(|_| flags.is_client()).map(|it| it as u8));
+        let level =
+            optional(it.detail_level.filter(|_| flags.is_other_client()).map(|it| it as u8));
+        let (is_base, is_for_own_client) =
+            (flags.is_base(), flags.is_own_client() && flags.is_cell());
+        let (is_latest_only, has_parts) = (it.send_latest_only, !it.ty.has_tuple());
+        let layout = (def.is_saved && it.persistent).then(|| it.ty.layout());
+        let saved_as = optional(layout.map(|layout| quote!(bw::stream::Name::Static(#layout))));
+        quote! {
+            bw_server::PropertyRule {
+                name: bw::stream::Name::Static(#name),
+                client_index: #client_index,
+                is_base: #is_base,
+                is_for_own_client: #is_for_own_client,
+                level: #level,
+                is_latest_only: #is_latest_only,
+                has_parts: #has_parts,
+                saved_as: #saved_as,
+            }
+        }
+    });
+    let methods = def.exposed_methods(MethodKind::Client).into_iter().map(|it| {
+        let (distance, is_latest_only) =
+            (metres(it.detail_distance.unwrap_or(f32::MAX)), it.send_latest_only);
+        quote!(bw_server::MethodRule { distance: #distance, is_latest_only: #is_latest_only })
+    });
+    quote! {
+        bw_server::Kind {
+            name: bw::stream::Name::Static(#name),
+            type_id: #type_id,
+            has_cell: #has_cell,
+            volatile: [#(#volatile),*],
+            is_detailed: #is_detailed,
+            levels: ::std::vec![#(#levels),*],
+            appeal_radius: #appeal_radius,
+            properties: ::std::vec![#(#properties),*],
+            methods: ::std::vec![#(#methods),*],
+        }
+    }
+}
+
+fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or(quote!(None), |value| quote!(Some(#value)))
+}
+
+/// A literal must be finite.
+fn metres(value: f32) -> Literal {
+    Literal::f32_unsuffixed(if value.is_finite() { value } else { f32::MAX })
+}

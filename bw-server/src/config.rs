@@ -1,0 +1,189 @@
+//! A server's settings, and their TOML form.
+
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::time::Duration;
+
+use bw_runtime::Transport;
+use bw_runtime::login::DEFAULT_PORT;
+use serde::{Deserialize, Deserializer};
+
+use crate::ServerError;
+
+/// How a server runs. Each field is a key of its TOML file.
+///
+/// ```
+/// let config = bw_server::Config::from_toml("name = 'Arena' \n tick_rate = 20")?;
+/// assert_eq!((config.tick_rate, config.address.to_string()), (20, "127.0.0.1:20013".into()));
+/// assert!(bw_server::Config::from_toml("tickrate = 20").is_err());
+/// # Ok::<(), bw_server::ServerError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// What a probe is told that the server is called.
+    pub name: String,
+    /// Where it listens, for logins and sessions alike: 127.0.0.1:20013.
+    pub address: SocketAddrV4,
+    /// The address that clients must use, if a NAT makes it another.
+    pub public_address: Option<SocketAddrV4>,
+    /// What it accepts, all on the one port: UDP, TCP and, with its feature, WebSocket.
+    #[serde(deserialize_with = "transports")]
+    pub transports: Vec<Transport>,
+    /// The most clients: 1,024.
+    pub max_clients: usize,
+    /// Ticks a second: 10.
+    pub tick_rate: u8,
+    /// How far a player sees, in metres: 500.
+    pub radius: f32,
+    /// How much further a seen entity goes before it leaves, in metres: 5.
+    pub hysteresis: f32,
+    /// The bits a second that each client's view may take: 100,000.
+    pub bandwidth: u32,
+    /// Whether any name without an account is let in. A guest's entities are not saved. Off.
+    pub guests: bool,
+    /// What a client must do before its login is looked at: nothing.
+    pub challenge: Challenge,
+    /// Whether probes are answered. Off.
+    pub answers_probes: bool,
+    /// Where to answer searches for servers, usually `0.0.0.0:20018`. Nowhere.
+    pub discovery_address: Option<SocketAddrV4>,
+    /// The time between saves of what has changed: 60 seconds.
+    #[serde(deserialize_with = "seconds")]
+    pub save_interval: Duration,
+    /// How long a client may be silent, or unable to take more: 30 seconds.
+    #[serde(deserialize_with = "seconds")]
+    pub timeout: Duration,
+    /// Bounds on each client and each address.
+    pub limits: Limits,
+}
+
+/// Work that a login must show before the server spends any on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Challenge {
+    /// None.
+    #[default]
+    None,
+    /// Waiting for a second, which proves only that the address is real.
+    Delay,
+    /// A proof of work that takes about a second.
+    CuckooCycle,
+}
+
+/// Bounds on each client and each address. A client that passes one of its own is dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// The longest message from a client: 4,096 bytes.
+    pub max_call: usize,
+    /// A client's messages a second: 500. Two seconds' worth may come at once.
+    pub messages_per_second: u32,
+    /// A client's bytes a second: 65,536. Eight seconds' worth may come at once.
+    pub bytes_per_second: u32,
+    /// The most bytes that may wait for a client: 4 MiB.
+    pub max_backlog: usize,
+    /// Logins, probes and new streams a second from one address: 5. Four seconds' worth may come at once.
+    pub logins_per_second: u32,
+    /// The most clients from one address: 32.
+    pub clients_per_address: usize,
+    /// Whether this machine is spared the two limits on addresses, as bots and tests need. On.
+    pub trusts_loopback: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            name: "bw-server".into(),
+            address: SocketAddrV4::new(Ipv4Addr::LOCALHOST, DEFAULT_PORT),
+            public_address: None,
+            transports: vec![
+                Transport::Udp,
+                Transport::Tcp,
+                #[cfg(feature = "websocket")]
+                Transport::WebSocket,
+            ],
+            max_clients: 1024,
+            tick_rate: 10,
+            radius: 500.0,
+            hysteresis: 5.0,
+            bandwidth: 100_000,
+            guests: false,
+            challenge: Challenge::None,
+            answers_probes: false,
+            discovery_address: None,
+            save_interval: Duration::from_secs(60),
+            timeout: Duration::from_secs(30),
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_call: 4096,
+            messages_per_second: 500,
+            bytes_per_second: 64 << 10,
+            max_backlog: 4 << 20,
+            logins_per_second: 5,
+            clients_per_address: 32,
+            trusts_loopback: true,
+        }
+    }
+}
+
+impl Config {
+    /// The defaults, on a free port of this machine, with guests let in: for tests and demos.
+    pub fn local() -> Self {
+        Self { address: SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0), guests: true, ..Self::default() }
+    }
+
+    /// Reads settings. A key that is left out has its default, and an unknown one is an error.
+    pub fn from_toml(text: &str) -> Result<Self, ServerError> {
+        let config: Self =
+            toml::from_str(text).map_err(|error| ServerError::Config(error.to_string()))?;
+        config.check().map(|()| config)
+    }
+
+    /// Reads a TOML file.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, ServerError> {
+        let path = path.as_ref();
+        let text = std::fs::read_to_string(path).map_err(ServerError::io(path.display()))?;
+        Self::from_toml(&text)
+            .map_err(|error| ServerError::Config(format!("{}: {error}", path.display())))
+    }
+
+    pub(crate) fn tick(&self) -> Duration {
+        Duration::from_secs(1) / u32::from(self.tick_rate)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), ServerError> {
+        let within = |key: &str, value: f64, range: RangeInclusive<f64>| {
+            let (least, most) = (range.start(), range.end());
+            let complaint = || {
+                ServerError::Config(format!("`{key}` must be from {least} to {most}, not {value}"))
+            };
+            range.contains(&value).then_some(()).ok_or_else(complaint)
+        };
+        within("tick_rate", self.tick_rate.into(), 1.0..=255.0)?;
+        within("radius", self.radius.into(), 1.0..=1e6)?;
+        within("hysteresis", self.hysteresis.into(), 0.0..=1e6)?;
+        within("bandwidth", self.bandwidth.into(), 1e3..=1e9)?;
+        within("timeout", self.timeout.as_secs_f64(), 1.0..=86_400.0)?;
+        within("save_interval", self.save_interval.as_secs_f64(), 0.0..=86_400.0)?;
+        within("the number of transports", self.transports.len() as f64, 1.0..=3.0)?;
+        within("the length of name", self.name.len() as f64, 0.0..=200.0)?;
+        within("limits.max_call", self.limits.max_call as f64, 64.0..=16_777_215.0)
+    }
+}
+
+fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    Duration::try_from_secs_f64(f64::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+fn transports<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Transport>, D::Error> {
+    let names = Vec::<String>::deserialize(deserializer)?;
+    names.iter().map(|name| name.parse().map_err(serde::de::Error::custom)).collect()
+}

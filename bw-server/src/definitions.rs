@@ -1,0 +1,101 @@
+//! What a server needs to know about a game's entities, beyond what its clients know.
+
+use std::any::Any;
+
+use bw_runtime::schema::{SchemaInfo, TypeInfo};
+use bw_runtime::stream::{DecodeError, Encode, Name};
+
+use crate::Editor;
+
+/// The tables of a game. The macro's `server` option emits `server::definitions()`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Definitions {
+    /// What clients know.
+    pub client: SchemaInfo,
+    /// Every entity type, those that no client sees included.
+    pub kinds: Vec<Kind>,
+}
+
+impl Definitions {
+    /// What clients know of a kind.
+    #[inline]
+    pub fn client_type(&self, kind: usize) -> Option<&TypeInfo> {
+        self.client.get(self.kinds[kind].type_id?)
+    }
+}
+
+/// One entity type.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kind {
+    /// Its name in the definitions.
+    pub name: Name,
+    /// The type that clients see it as.
+    pub type_id: Option<u16>,
+    /// Whether it is meant to have a place in a space.
+    pub has_cell: bool,
+    /// How far position, yaw, pitch and roll are streamed. Below zero is never.
+    pub volatile: [f32; 4],
+    /// Whether its moves are sent as floats rather than packed.
+    pub is_detailed: bool,
+    /// The distance and hysteresis of each detail level, nearest first. An outermost one follows.
+    pub levels: Vec<(f32, f32)>,
+    /// How far beyond the usual radius it is seen.
+    pub appeal_radius: f32,
+    /// All its properties, as they are declared.
+    pub properties: Vec<PropertyRule>,
+    /// Its client methods, by exposed index.
+    pub methods: Vec<MethodRule>,
+}
+
+/// Who gets a property, and how.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PropertyRule {
+    /// Its name in the definitions.
+    pub name: Name,
+    /// Its index on the wire, if any client gets it.
+    pub client_index: Option<u8>,
+    /// Whether it lives on the base, and so is sent only when the player is created.
+    pub is_base: bool,
+    /// Whether its changes go to the entity's own client.
+    pub is_for_own_client: bool,
+    /// The detail level from which other clients get it, if they do.
+    pub level: Option<u8>,
+    /// Whether a change replaces one that has not been sent yet.
+    pub is_latest_only: bool,
+    /// Whether a change to a part can be sent as such. A client cannot step into a `TUPLE`.
+    pub has_parts: bool,
+    /// Its type's layout, if it is saved.
+    pub saved_as: Option<Name>,
+}
+
+/// Who gets a client method, and how.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MethodRule {
+    /// How far away other clients get it.
+    pub distance: f32,
+    /// Whether a call replaces one that has not been sent yet.
+    pub is_latest_only: bool,
+}
+
+/// The properties of one entity, by their place in [`Kind::properties`].
+pub trait State: Any + Send {
+    /// Its place in [`Definitions::kinds`].
+    fn kind(&self) -> usize;
+
+    /// Appends a property's bytes.
+    fn write(&self, index: usize, bytes: &mut Vec<u8>);
+
+    /// Replaces a property with the value in `bytes`.
+    fn read(&mut self, index: usize, bytes: &[u8]) -> Result<(), DecodeError>;
+}
+
+/// A generated struct of properties, which has setters.
+pub trait EntityKind: State + Sized {
+    /// The entity, with a setter for each property and mailboxes to its clients.
+    type Mut<'w>: From<Editor<'w, Self>>;
+}
+
+#[doc(hidden)]
+pub fn __write(property: &impl Encode, bytes: &mut Vec<u8>) {
+    property.append_to(bytes).expect("a property is over 16 MiB");
+}

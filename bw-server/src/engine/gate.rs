@@ -1,0 +1,260 @@
+//! What strangers may ask, and the cheap checks that come before any RSA.
+
+use std::collections::HashMap;
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::time::Duration;
+
+use bw_runtime::discovery::{Answer, ProbeReply, Process, Query};
+use bw_runtime::login::{LoginMessage, LoginReply, LoginStatus, SystemSecrets, VERSION, cuckoo};
+use bw_runtime::mercury::Messages;
+use bw_runtime::protocol::ClientMessage;
+use bw_runtime::stream::Encode;
+
+use super::admission::Admissions;
+use super::rates::{Bucket, Rate};
+use super::{Engine, Io, LoginJob, Route};
+use crate::{Challenge, Game, Refusal};
+
+/// Enough for the longest name and password with a key of 2,048 bits.
+const MOST_BLOCKS: usize = 3;
+const ENGINE: [u16; 3] = [14, 4, 1];
+const MOST_ATTEMPTS: usize = 1 << 14;
+const MOST_ADDRESSES: usize = 1 << 16;
+const ATTEMPT_LIFE: Duration = Duration::from_secs(90);
+const DELAY: Duration = Duration::from_secs(1);
+/// A `baseAppLogin` with its request fields, over UDP and in a frame. A login is always longer.
+const BASE_APP_LOGIN_SIZES: [usize; 2] = [12, 14];
+/// No reply may be longer than the request, which has at least one RSA block.
+const LONGEST_MESSAGE: usize = 200;
+
+pub(super) struct Gate {
+    key_size: Option<usize>,
+    attempts: HashMap<Route, Attempt>,
+    addresses: HashMap<Ipv4Addr, Bucket>,
+    pub(super) admissions: Admissions,
+}
+
+/// A login that has been challenged or is being worked on.
+struct Attempt {
+    since: Duration,
+    challenge: Vec<u8>,
+    /// Set once a solution has come.
+    has_passed: Option<bool>,
+    is_working: bool,
+}
+
+/// A stranger's login key, and the request to answer if it is good.
+pub(super) struct KeyShown {
+    pub(super) login_key: u32,
+    pub(super) reply_id: u32,
+}
+
+impl Gate {
+    pub(super) fn new(key_size: Option<usize>) -> Self {
+        Self {
+            key_size,
+            attempts: HashMap::new(),
+            addresses: HashMap::new(),
+            admissions: Admissions::default(),
+        }
+    }
+
+    /// Lets the route ask again. A solved challenge stays solved, in case the reply is lost.
+    pub(super) fn end_work(&mut self, route: Route) {
+        match self.attempts.get_mut(&route) {
+            Some(attempt) if attempt.has_passed.is_some() => attempt.is_working = false,
+            _ => drop(self.attempts.remove(&route)),
+        }
+    }
+}
+
+/// What a stranger's bundle holds.
+pub(super) enum Plea {
+    Key(KeyShown),
+    Login { solution: Option<Vec<u8>>, reply_id: u32, version: [u8; 4], params: Vec<u8> },
+    Probe { reply_id: u32 },
+}
+
+impl Plea {
+    /// Logins and sessions share a port. Both start with message 0, and differ in length.
+    pub(super) fn read(mut messages: Messages<'_>, is_stream: bool) -> Option<Self> {
+        if messages.remaining() == BASE_APP_LOGIN_SIZES[usize::from(is_stream)] {
+            let message = messages.next(|id| Some(ClientMessage::length(id))).ok()??;
+            let ClientMessage::BaseAppLogin { key, .. } =
+                ClientMessage::decode(message.id, message.body).ok()??
+            else {
+                return None;
+            };
+            return Some(Self::Key(KeyShown { login_key: key, reply_id: message.reply_id? }));
+        }
+        let mut solved = None;
+        loop {
+            match LoginMessage::decode(messages.next(LoginMessage::length).ok()??)? {
+                LoginMessage::Solution { solution, .. } => solved = Some(solution),
+                LoginMessage::Probe { reply_id } => return Some(Self::Probe { reply_id }),
+                LoginMessage::Login { reply_id, version, params } => {
+                    return Some(Self::Login {
+                        solution: solved.map(Vec::from),
+                        reply_id,
+                        version,
+                        params: params.into(),
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl<G: Game> Engine<G> {
+    pub(super) fn hear_plea(&mut self, route: Route, plea: Plea, io: &mut impl Io) {
+        match plea {
+            _ if self.is_stopping => {}
+            Plea::Key(shown) => self.open_session(route, shown, io),
+            Plea::Probe { reply_id } if self.config.answers_probes && self.spend(route) => {
+                let reply = ProbeReply::new(&self.config.name, "", self.stats.logins);
+                self.answer(route, reply_id, &reply.to_bytes().unwrap_or_default(), io);
+            }
+            Plea::Probe { .. } => {}
+            // A slow login is answered under the id of the attempt that began it.
+            Plea::Login { .. }
+                if self.gate.attempts.get(&route).is_some_and(|it| it.is_working) => {}
+            Plea::Login { solution, reply_id, version, params } => {
+                match self.screen(route, solution.as_deref(), version, &params) {
+                    Ok(None) => self.start_work(LoginJob { route, reply_id, params }, io),
+                    Ok(Some(challenge)) => self.reply(route, reply_id, &challenge, None, io),
+                    Err(status) => self.refuse(route, reply_id, status.into(), io),
+                }
+            }
+        }
+    }
+
+    /// The answer to a search for servers, from a server that listens on `port`.
+    pub(crate) fn answer_search(
+        &mut self,
+        address: SocketAddrV4,
+        datagram: &[u8],
+        port: u16,
+    ) -> Option<Vec<u8>> {
+        let query =
+            Query::decode(datagram).filter(|_| self.spend(Route { address, stream: None }))?;
+        let (user, digest) =
+            (&*self.config.name, self.world.definitions().client.digest.to_string());
+        let port = self.config.public_address.map_or(port, |it| it.port());
+        let login_app = Process {
+            pid: 1,
+            port,
+            version: ENGINE,
+            user: user.into(),
+            digest: digest.into(),
+            ..Process::default()
+        };
+        Answer::to(&query, vec![login_app]).to_datagram().ok()
+    }
+
+    /// Takes one from the allowance of the route's address.
+    pub(super) fn spend(&mut self, route: Route) -> bool {
+        let (ip, addresses) = (*route.address.ip(), &mut self.gate.addresses);
+        if self.config.limits.trusts_loopback && ip.is_loopback() {
+            return true;
+        }
+        let rate = Rate { per_second: self.config.limits.logins_per_second, burst: 4 };
+        (addresses.len() < MOST_ADDRESSES || addresses.contains_key(&ip))
+            && addresses.entry(ip).or_default().take(self.now, 1, rate)
+    }
+
+    pub(super) fn refuse(
+        &mut self,
+        route: Route,
+        reply_id: u32,
+        Refusal { status, message }: Refusal,
+        io: &mut impl Io,
+    ) {
+        tracing::debug!(address = %route.address, ?status, "refused a login");
+        // These two would be read as something other than a refusal.
+        let is_refusal = ![LoginStatus::LOGGED_ON, LoginStatus::CHALLENGE_ISSUED].contains(&status);
+        let status = if is_refusal { status } else { LoginStatus::CUSTOM_DEFINED_ERROR };
+        let message = message[..message.floor_char_boundary(LONGEST_MESSAGE)].into();
+        self.reply(route, reply_id, &LoginReply::Refused { status, message }, None, io);
+    }
+
+    pub(super) fn expire_logins(&mut self) {
+        let now = self.now;
+        self.gate
+            .attempts
+            .retain(|_, attempt| attempt.is_working || now < attempt.since + ATTEMPT_LIFE);
+        self.gate.addresses.retain(|_, bucket| !bucket.is_full(now));
+        for account in self.gate.admissions.expire(now) {
+            self.world.close_account(&account);
+        }
+    }
+
+    /// A challenge to set, if one is needed before any work is done.
+    fn screen(
+        &mut self,
+        route: Route,
+        solution: Option<&[u8]>,
+        version: [u8; 4],
+        params: &[u8],
+    ) -> Result<Option<LoginReply>, LoginStatus> {
+        if !self.spend(route) {
+            return Err(LoginStatus::RATE_LIMITED);
+        }
+        if version != VERSION {
+            return Err(LoginStatus::BAD_PROTOCOL_VERSION);
+        }
+        if self
+            .gate
+            .key_size
+            .is_some_and(|size| !(1..=MOST_BLOCKS).any(|blocks| params.len() == blocks * size))
+        {
+            return Err(LoginStatus::MALFORMED_REQUEST);
+        }
+        let kind = match self.config.challenge {
+            Challenge::None => return Ok(None),
+            Challenge::Delay => "delay",
+            Challenge::CuckooCycle => "cuckoo_cycle",
+        };
+        if self.gate.attempts.len() >= MOST_ATTEMPTS && !self.gate.attempts.contains_key(&route) {
+            return Err(LoginStatus::RATE_LIMITED);
+        }
+        let (now, is_delay) = (self.now, self.config.challenge == Challenge::Delay);
+        let attempt = self.gate.attempts.entry(route).or_insert_with(|| {
+            let prefix = format!("{:x}:", u64::from_le_bytes(SystemSecrets::bytes()));
+            let challenge = match is_delay {
+                true => DELAY.as_secs_f32().to_le_bytes().into(),
+                false => cuckoo::challenge(&prefix, cuckoo::DEFAULT_EDGES),
+            };
+            Attempt { since: now, challenge, has_passed: None, is_working: false }
+        });
+        if let Some(solution) = solution.filter(|_| attempt.has_passed.is_none()) {
+            attempt.has_passed = Some(match is_delay {
+                true => solution == attempt.challenge && now >= attempt.since + DELAY * 9 / 10,
+                false => cuckoo::verify(&attempt.challenge, solution),
+            });
+        }
+        match attempt.has_passed {
+            None => Ok(Some(LoginReply::Challenged {
+                kind: kind.into(),
+                data: attempt.challenge.clone(),
+            })),
+            Some(true) => Ok(None),
+            Some(false) => Err(LoginStatus::CHALLENGE_ERROR),
+        }
+    }
+
+    /// If the checkers are swamped there is no answer, and the client asks again in a second.
+    fn start_work(&mut self, job: LoginJob, io: &mut impl Io) {
+        let (route, reply_id) = (job.route, job.reply_id);
+        if io.check(job) {
+            let fresh = Attempt {
+                since: self.now,
+                challenge: Vec::new(),
+                has_passed: None,
+                is_working: false,
+            };
+            self.gate.attempts.entry(route).or_insert(fresh).is_working = true;
+        } else if route.stream.is_some() {
+            self.refuse(route, reply_id, LoginStatus::DBAPP_OVERLOAD.into(), io);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Sorts what arrives: to a session, to one that is closing, or to the gate.
+
+use std::net::SocketAddrV4;
+use std::time::Duration;
+
+use bw_runtime::Transport;
+use bw_runtime::login::LoginReply;
+use bw_runtime::mercury::{Blowfish, Bundle, Messages, StreamChannel};
+use bw_runtime::stream::Rest;
+
+use super::gate::Plea;
+use super::{Engine, Io, Route, StreamId};
+use crate::{Challenge, Departure, Game};
+
+/// The longest frame from a stream that has not logged in.
+const LONGEST_PLEA: usize = 2048;
+const MOST_STRANGERS: usize = 4096;
+/// The bytes that such a stream may send in all.
+const MOST_STRANGE_BYTES: u64 = 32 << 10;
+const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE_WITH_CHALLENGE: Duration = Duration::from_secs(90);
+
+pub(super) struct Stranger {
+    address: SocketAddrV4,
+    /// Made when the first byte has shown which kind it is.
+    pub(super) channel: Option<(Transport, StreamChannel)>,
+    deadline: Duration,
+}
+
+impl<G: Game> Engine<G> {
+    #[inline]
+    pub(crate) fn receive(&mut self, route: Route, bytes: &mut [u8], io: &mut impl Io) {
+        if let Some(&client) = self.routes.get(&route) {
+            self.hear_peer(client, bytes);
+            self.see_off(io);
+        } else if let Some((channel, _)) = self.closing.get_mut(&route) {
+            channel.receive(self.now, bytes, |_| {}).ok();
+        } else if let Some(stream) = route.stream {
+            self.hear_stranger(route, stream, bytes, io);
+        } else if let Some(plea) =
+            Messages::off_channel(bytes).ok().and_then(|it| Plea::read(it, false))
+            && (self.config.transports.contains(&Transport::Udp)
+                || matches!(plea, Plea::Probe { .. }))
+        {
+            self.hear_plea(route, plea, io);
+        }
+    }
+
+    /// Returns whether a new stream is welcome.
+    pub(crate) fn open_stream(&mut self, stream: StreamId, address: SocketAddrV4) -> bool {
+        let patience = if self.config.challenge == Challenge::None {
+            PATIENCE
+        } else {
+            PATIENCE_WITH_CHALLENGE
+        };
+        let is_welcome = self.strangers.len() < MOST_STRANGERS
+            && self.spend(Route { address, stream: Some(stream) });
+        if is_welcome {
+            self.strangers
+                .insert(stream, Stranger { address, channel: None, deadline: self.now + patience });
+        }
+        is_welcome
+    }
+
+    /// The peer has closed a stream, or it has failed.
+    pub(crate) fn stream_ended(&mut self, route: Route, io: &mut impl Io) {
+        if let Some(&client) = self.routes.get(&route) {
+            self.world.dismiss(client, Departure::LoggedOff);
+            self.see_off(io);
+        }
+        self.closing.remove(&route);
+        if let Some(stream) = route.stream {
+            self.strangers.remove(&stream);
+            io.close(stream);
+        }
+    }
+
+    pub(super) fn reply(
+        &mut self,
+        route: Route,
+        reply_id: u32,
+        reply: &LoginReply,
+        cipher: Option<&Blowfish>,
+        io: &mut impl Io,
+    ) {
+        self.answer(route, reply_id, &reply.encode(cipher).unwrap_or_default(), io);
+    }
+
+    pub(super) fn answer(&mut self, route: Route, reply_id: u32, answer: &[u8], io: &mut impl Io) {
+        let mut bundle =
+            Bundle::new(if route.stream.is_some() { Transport::Tcp } else { Transport::Udp });
+        bundle.reply(reply_id, &Rest(answer));
+        let Some(stream) = route.stream else {
+            return bundle.to_datagram().iter().for_each(|datagram| io.send(route, datagram));
+        };
+        if let Some((_, channel)) =
+            self.strangers.get_mut(&stream).and_then(|it| it.channel.as_mut())
+        {
+            channel.send(&bundle);
+            channel.transmit(|bytes| io.send(route, bytes));
+        }
+    }
+
+    /// Resends last words, and ends the links whose time is up.
+    pub(super) fn tend_links(&mut self, io: &mut impl Io) {
+        let now = self.now;
+        self.closing.retain(|&route, (channel, until)| {
+            channel.transmit(now, |bytes| io.send(route, bytes));
+            channel.acknowledge(|bytes| io.send(route, bytes));
+            // Closing a stream first could make the system throw away what the peer has not read.
+            let lingers = now < *until && (route.stream.is_some() || !channel.is_settled());
+            route.stream.filter(|_| !lingers).inspect(|&stream| io.close(stream));
+            lingers
+        });
+        for (stream, stranger) in self.strangers.extract_if(|_, stranger| now >= stranger.deadline)
+        {
+            tracing::debug!(address = %stranger.address, "closed a stream that never logged in");
+            io.close(stream);
+        }
+    }
+
+    fn hear_stranger(&mut self, route: Route, stream: StreamId, bytes: &[u8], io: &mut impl Io) {
+        let Some(stranger) = self.strangers.get_mut(&stream) else { return };
+        let (transport, channel) = stranger.channel.get_or_insert_with(|| {
+            let transport = kind_of_stream(bytes);
+            (transport, StreamChannel::accept(transport, LONGEST_PLEA))
+        });
+        channel.push(self.now, bytes);
+        channel.transmit(|bytes| io.send(route, bytes));
+        if !self.config.transports.contains(transport)
+            || channel.stats().bytes_received > MOST_STRANGE_BYTES
+        {
+            return self.stream_ended(route, io);
+        }
+        while let Some((_, channel)) =
+            self.strangers.get_mut(&stream).and_then(|it| it.channel.as_mut())
+        {
+            match channel.next_bundle().map(|messages| messages.map(|it| Plea::read(it, true))) {
+                Ok(None) => return,
+                Ok(Some(Some(plea))) => self.hear_plea(route, plea, io),
+                _ => return self.stream_ended(route, io),
+            }
+        }
+    }
+}
+
+/// A WebSocket opens with `GET`, and plain TCP with the length of its greeting.
+fn kind_of_stream(first: &[u8]) -> Transport {
+    match first {
+        #[cfg(feature = "websocket")]
+        [b'G', ..] => Transport::WebSocket,
+        _ => Transport::Tcp,
+    }
+}

@@ -1,0 +1,59 @@
+//! A single-process game server that speaks BigWorld 14.4.1, to stock clients as well as ours.
+//!
+//! It is for development, tests and games that fit on one machine. It is no cluster.
+//!
+//! With the `server` option, `bw_entities!` also emits a `server` module: a struct of all of each
+//! entity's properties, setters that replicate, mailboxes to clients, and a trait for each type's
+//! exposed methods. A [`Game`] ties them together:
+//!
+//! ```
+//! bw_runtime::bw_entities!("../bw-runtime/doc-res", server);
+//!
+#![doc = include_str!("../doc/chat.rs")]
+//!
+//! # fn main() -> Result<(), bw_server::ServerError> {
+//! use bw_server::{Backend, Config, Server};
+//!
+//! let server = Server::bind(Config::local(), Backend::temporary(), server::definitions(), Chat::default())?;
+//! println!("listening on {}", server.address());
+//! server.spawn()?.stop()?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The [`testing`] module runs the same game with clients on simulated time.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `sqlite` (default) | `Database` and `Backend::open`: accounts and saves on disk. It compiles C. |
+//! | `websocket` (default) | the WebSocket transport |
+//! | `dynamic` | the `dynamic` module, for definitions loaded at run time |
+
+mod backend;
+mod config;
+mod definitions;
+#[cfg(feature = "dynamic")]
+pub mod dynamic;
+mod engine;
+mod error;
+mod game;
+mod net;
+pub mod testing;
+mod world;
+
+#[cfg(feature = "sqlite")]
+pub use backend::Database;
+pub use backend::{Authenticator, Backend, Credentials, Memory, Save, SavedProperty, Storage};
+pub use bw_runtime::stream::DecodeError;
+pub use config::{Challenge, Config, Limits};
+pub use definitions::{__write, Definitions, EntityKind, Kind, MethodRule, PropertyRule, State};
+pub use engine::ServerStats;
+pub use error::ServerError;
+pub use game::{Applicant, Call, Departure, Game, GameError, Refusal, Request};
+pub use net::{Running, Server};
+pub use world::{
+    Audience, ClientId, ClientMailbox, ClientRef, Editor, EntityMut, EntityRef, Field, PartMut,
+    SaveError, SaveId, SomeMut, World,
+};

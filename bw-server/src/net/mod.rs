@@ -1,0 +1,8 @@
+//! The engine on real sockets, with threads for logins and for storage.
+
+mod server;
+mod sockets;
+mod streams;
+mod workers;
+
+pub use server::{Running, Server};

@@ -1,0 +1,118 @@
+//! The listening sockets, and the engine's way out through them.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
+
+use bw_runtime::Transport;
+use mio::net::{TcpListener, UdpSocket};
+use mio::{Interest, Registry, Token};
+use socket2::SockRef;
+
+use super::streams::Streams;
+use super::workers::Workers;
+use crate::Config;
+use crate::engine::{Io, LoginJob, Route, StorageJob, StreamId};
+
+pub(super) const WAKER: Token = Token(0);
+pub(super) const UDP: Token = Token(1);
+pub(super) const LISTENER: Token = Token(2);
+pub(super) const DISCOVERY: Token = Token(3);
+/// Streams count up from here, and no token is used twice.
+pub(super) const FIRST_STREAM: usize = 16;
+
+/// Every client's datagrams may arrive while one tick is being sent. The system may give less.
+const BUFFER_SIZE: usize = 8 << 20;
+
+pub(super) struct Sockets {
+    pub(super) udp: UdpSocket,
+    pub(super) listener: Option<TcpListener>,
+    pub(super) discovery: Option<UdpSocket>,
+    pub(super) address: SocketAddrV4,
+}
+
+impl Sockets {
+    pub(super) fn bind(config: &Config, registry: &Registry) -> io::Result<Self> {
+        // A port that the system chose for UDP may be taken for TCP.
+        let tries = if config.address.port() == 0 { 16 } else { 1 };
+        let mut attempts = (1..tries).map(|_| Self::bind_once(config));
+        let mut sockets =
+            attempts.find(Result::is_ok).unwrap_or_else(|| Self::bind_once(config))?;
+        registry.register(&mut sockets.udp, UDP, Interest::READABLE)?;
+        if let Some(listener) = &mut sockets.listener {
+            registry.register(listener, LISTENER, Interest::READABLE)?;
+        }
+        if let Some(address) = config.discovery_address {
+            let named = |error: io::Error| {
+                io::Error::new(error.kind(), format!("for discovery, {address}: {error}"))
+            };
+            let socket = sockets.discovery.insert(UdpSocket::bind(address.into()).map_err(named)?);
+            registry.register(socket, DISCOVERY, Interest::READABLE)?;
+        }
+        Ok(sockets)
+    }
+
+    fn bind_once(config: &Config) -> io::Result<Self> {
+        let udp = std::net::UdpSocket::bind(config.address)?;
+        udp.set_nonblocking(true)?;
+        SockRef::from(&udp).set_recv_buffer_size(BUFFER_SIZE).ok();
+        SockRef::from(&udp).set_send_buffer_size(BUFFER_SIZE).ok();
+        let address = SocketAddrV4::new(*config.address.ip(), udp.local_addr()?.port());
+        let has_streams = config.transports.iter().any(|&transport| transport != Transport::Udp);
+        let listener = has_streams.then(|| TcpListener::bind(address.into())).transpose()?;
+        Ok(Self { udp: UdpSocket::from_std(udp), listener, discovery: None, address })
+    }
+}
+
+/// All that lies outside the engine.
+pub(super) struct Outside {
+    pub(super) sockets: Sockets,
+    pub(super) streams: Streams,
+    pub(super) workers: Workers,
+}
+
+impl Io for Outside {
+    /// A datagram that the system will not take is lost like any other, and is sent again.
+    #[inline]
+    fn send(&mut self, route: Route, bytes: &[u8]) {
+        match route.stream {
+            Some(stream) => self.streams.send(stream, bytes),
+            None => drop(self.sockets.udp.send_to(bytes, route.address.into())),
+        }
+    }
+
+    fn close(&mut self, stream: StreamId) {
+        self.streams.remove(stream);
+    }
+
+    fn is_backlogged(&self, stream: StreamId) -> bool {
+        self.streams.is_backlogged(stream)
+    }
+
+    fn own_address(&self, peer: SocketAddrV4) -> SocketAddrV4 {
+        let bound = self.sockets.address;
+        let routed = bound.ip().is_unspecified().then(|| source_for(peer)).flatten();
+        routed.map_or(bound, |ip| SocketAddrV4::new(ip, bound.port()))
+    }
+
+    fn check(&mut self, job: LoginJob) -> bool {
+        self.workers.logins.try_send(job).is_ok()
+    }
+
+    fn use_storage(&mut self, job: StorageJob) {
+        self.workers.use_storage(job);
+    }
+}
+
+/// The address that the system sends from to reach `peer`. Nothing is sent to find out.
+fn source_for(peer: SocketAddrV4) -> Option<Ipv4Addr> {
+    let socket = std::net::UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).ok()?;
+    socket.connect(peer).ok()?;
+    as_v4(socket.local_addr().ok()?).map(|address| *address.ip())
+}
+
+pub(super) fn as_v4(address: SocketAddr) -> Option<SocketAddrV4> {
+    match address {
+        SocketAddr::V4(address) => Some(address),
+        SocketAddr::V6(_) => None,
+    }
+}

@@ -1,0 +1,70 @@
+//! Accepted TCP connections, with what each has yet to send.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::SocketAddrV4;
+use std::time::Duration;
+
+use mio::net::TcpStream;
+use socket2::{SockRef, TcpKeepalive};
+
+use crate::engine::{Route, StreamId};
+
+struct Stream {
+    socket: TcpStream,
+    address: SocketAddrV4,
+    unsent: Vec<u8>,
+}
+
+#[derive(Default)]
+pub(super) struct Streams(HashMap<StreamId, Stream>);
+
+impl Streams {
+    pub(super) fn insert(&mut self, id: StreamId, socket: TcpStream, address: SocketAddrV4) {
+        self.0.insert(id, Stream { socket, address, unsent: Vec::new() });
+    }
+
+    pub(super) fn remove(&mut self, id: StreamId) {
+        self.0.remove(&id);
+    }
+
+    pub(super) fn route(&self, id: StreamId) -> Option<Route> {
+        self.0.get(&id).map(|stream| Route { address: stream.address, stream: Some(id) })
+    }
+
+    pub(super) fn is_backlogged(&self, id: StreamId) -> bool {
+        self.0.get(&id).is_some_and(|stream| !stream.unsent.is_empty())
+    }
+
+    /// Sends what was left over, then `bytes`. A failure shows when the stream is next read.
+    pub(super) fn send(&mut self, id: StreamId, bytes: &[u8]) {
+        let Some(Stream { socket, unsent, .. }) = self.0.get_mut(&id) else { return };
+        unsent.extend_from_slice(bytes);
+        while !unsent.is_empty() {
+            let Ok(written @ 1..) = socket.write(unsent) else { return };
+            unsent.drain(..written);
+        }
+        unsent.shrink_to(4096);
+    }
+
+    /// The length of what was read, or `None` if nothing is waiting. The end is an error.
+    pub(super) fn read(&mut self, id: StreamId, buffer: &mut [u8]) -> io::Result<Option<usize>> {
+        match self.0.get_mut(&id).map(|stream| stream.socket.read(buffer)) {
+            None => Ok(None),
+            Some(Ok(0)) => Err(ErrorKind::UnexpectedEof.into()),
+            Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => Ok(None),
+            Some(read) => read.map(Some),
+        }
+    }
+}
+
+/// A client on a stream need never speak, so the system is asked to notice when it has vanished.
+pub(super) fn tune(socket: &TcpStream, timeout: Duration) {
+    socket.set_nodelay(true).ok();
+    let socket = SockRef::from(socket);
+    // A large buffer would hide a stalled client for minutes.
+    socket.set_send_buffer_size(128 << 10).ok();
+    #[cfg(target_os = "linux")]
+    socket.set_tcp_user_timeout(Some(timeout)).ok();
+    socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(timeout)).ok();
+}

@@ -1,0 +1,119 @@
+use std::time::Duration;
+
+use bw_runtime::schema::{Call, PropertyChange, Schema};
+use bw_runtime::session::Session;
+use bw_runtime::{EntityId, Error, Event, Handler, Status, World, from_fn};
+
+use super::Seat;
+use super::wire::{Arrival, Wire};
+
+/// One client of a [`TestKit`](super::TestKit).
+pub struct TestClient<S: Schema, H> {
+    /// Its session.
+    pub session: Session<S>,
+    /// Its behaviour.
+    pub handler: H,
+    /// What it has heard, a line each:
+    ///
+    /// ```text
+    /// Avatar 1 entered
+    /// Avatar 1 onChat("hello")
+    /// Monster 2 health = 90
+    /// Monster 2 left
+    /// logged off: the server ended the session
+    /// ```
+    pub log: Vec<String>,
+    /// Why its login failed or its session was lost.
+    pub error: Option<Error>,
+    /// While this is set it runs no frames, as if it had stalled or crashed.
+    pub is_frozen: bool,
+    /// If this is set to a list, each datagram from the server is added to it, as it was on the wire.
+    pub datagrams: Option<Vec<Vec<u8>>>,
+    last_frame: Option<Duration>,
+}
+
+impl<S: Schema, H: Handler<S>> TestClient<S, H> {
+    pub(super) fn new(session: Session<S>, handler: H) -> Self {
+        Self {
+            session,
+            handler,
+            log: Vec::new(),
+            error: None,
+            is_frozen: false,
+            datagrams: None,
+            last_frame: None,
+        }
+    }
+
+    /// What it knows of the game.
+    pub fn world(&self) -> &World<S> {
+        self.session.world()
+    }
+
+    /// Whether it is logging on, online or logging off.
+    pub fn is_active(&self) -> bool {
+        self.session.status() != Status::Offline
+    }
+
+    /// Whether a line of its [log](Self::log) holds this text.
+    pub fn has_heard(&self, text: &str) -> bool {
+        self.log.iter().any(|line| line.contains(text))
+    }
+
+    pub(super) fn frame(&mut self, seat: Seat, wire: &mut Wire) {
+        if self.is_frozen {
+            return;
+        }
+        let Self { session, log, .. } = self;
+        let mut handler = from_fn(|world, id, event| log.extend(describe(world, id, event)))
+            .and(&mut self.handler);
+        session.begin_frame(
+            wire.now,
+            wire.now - self.last_frame.replace(wire.now).unwrap_or(wire.now),
+        );
+        for arrival in wire.arrivals(seat) {
+            match arrival {
+                Arrival::Bytes(link, mut bytes) => {
+                    self.datagrams.iter_mut().for_each(|datagrams| datagrams.push(bytes.clone()));
+                    session.receive(link, &mut bytes, &mut handler);
+                }
+                Arrival::End(link) => {
+                    session.closed(link, &std::io::ErrorKind::UnexpectedEof.into(), &mut handler)
+                }
+                Arrival::Solved(job, result) => session.solved(job, result, &mut handler),
+            }
+        }
+        self.error = session.end_frame(&mut handler).err().or(self.error.take());
+        session.transmit(|output| wire.carry_out(seat, output));
+    }
+}
+
+fn describe<S: Schema>(world: &World<S>, id: EntityId, event: &Event<'_, S>) -> Option<String> {
+    let entity = world.entity(id);
+    Some(match event {
+        Event::Entered => format!("{} entered", entity?),
+        Event::Left => format!("{} left", entity?),
+        Event::Corrected => format!("{} corrected", entity?),
+        Event::Call(call) => {
+            let ((index, args), entity) = (call.describe(), entity?);
+            let args: Vec<_> = args.iter().map(ToString::to_string).collect();
+            format!(
+                "{entity} {}({})",
+                entity.type_info().client_methods[index].name,
+                args.join(", ")
+            )
+        }
+        Event::Changed(change) => {
+            let ((index, _), entity) = (change.describe(), entity?);
+            format!(
+                "{entity} {} = {}",
+                entity.type_info().properties[index].name,
+                entity.value_at(index)?
+            )
+        }
+        Event::LogOnFailed(error) => format!("could not log on: {error}"),
+        Event::LoggedOff(reason) => format!("logged off: {reason}"),
+        Event::Skipped(error) => format!("skipped: {error}"),
+        _ => return None,
+    })
+}

@@ -1,0 +1,204 @@
+//! A server and its clients in one thread, on simulated time, with no sockets.
+//!
+//! ```
+//! # bw_runtime::bw_entities!("../bw-runtime/doc-res", server);
+//! # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/chat.rs"));
+//! use bw_server::testing::TestKit;
+//!
+//! let mut kit = TestKit::new(server::definitions(), Chat::default());
+//! let (alice, bob) = (kit.connect(Entities, "alice"), kit.connect(Entities, "bob"));
+//! kit.run_until(|kit| kit[bob].world().of::<Avatar>().count() == 2);
+//!
+//! kit[alice].world().player_as::<Avatar>().unwrap().cell().say("hello")?;
+//! kit.run_until(|kit| kit[bob].has_heard(r#"Avatar 1 onChat("hello")"#));
+//! # Ok::<(), bw_runtime::SendError>(())
+//! ```
+
+mod client;
+mod wire;
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bw_runtime::schema::Schema;
+use bw_runtime::session::Session;
+use bw_runtime::{BadLink, Handler};
+
+pub use self::client::TestClient;
+use self::wire::{SERVER, Wire};
+use crate::backend::Vault;
+use crate::engine::{Checker, Engine};
+use crate::{
+    Authenticator, Config, Definitions, Game, Memory, ServerError, ServerStats, Storage, World,
+};
+
+/// The time between clients' frames.
+const FRAME: Duration = Duration::from_millis(20);
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// Which client of a [`TestKit`]. Index the kit with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat(usize);
+
+/// A real server and real client sessions, joined by a link that a test controls. Only RSA is
+/// left out. `H` is the handler that each client has. See the [module](self).
+pub struct TestKit<G, S: Schema, H = ()> {
+    engine: Engine<G>,
+    wire: Wire,
+    clients: Vec<TestClient<S, H>>,
+    next_tick: Duration,
+}
+
+impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
+    /// A server that lets guests in and has no accounts.
+    ///
+    /// # Panics
+    ///
+    /// If the game does not start.
+    pub fn new(definitions: Definitions, game: G) -> Self {
+        Self::with(Config::local(), Memory::default(), definitions, game)
+            .expect("the server starts")
+    }
+
+    /// A server with these settings, and with the accounts and saves of `backend`.
+    pub fn with(
+        config: Config,
+        backend: impl Authenticator + Storage + Clone + 'static,
+        definitions: Definitions,
+        game: G,
+    ) -> Result<Self, ServerError> {
+        let (digest, admits_guests) = (definitions.client.digest, config.guests);
+        let checker =
+            Checker { key: None, authenticator: Arc::new(backend.clone()), digest, admits_guests };
+        let mut vault = Vault::new(Box::new(backend));
+        let saves = vault.load("").map_err(ServerError::Storage)?;
+        let engine = Engine::start(config, definitions, game, None, saves)?;
+        Ok(Self {
+            engine,
+            wire: Wire::new(checker, vault),
+            clients: Vec::new(),
+            next_tick: Duration::ZERO,
+        })
+    }
+
+    /// Adds a client with this handler and these settings, and starts its login. Each client has
+    /// an IP address of its own.
+    pub fn connect_with(
+        &mut self,
+        schema: S,
+        name: &str,
+        password: &str,
+        handler: H,
+        config: bw_runtime::Config,
+    ) -> Seat {
+        let config =
+            bw_runtime::Config { public_key: None, allows_unencrypted_login: true, ..config };
+        let mut client = TestClient::new(Session::new(schema, config), handler);
+        client.session.log_on(&SERVER.to_string(), name, password).expect("a login can start");
+        self.clients.push(client);
+        Seat(self.clients.len() - 1)
+    }
+
+    /// Makes all UDP traffic suffer these conditions, in each direction.
+    pub fn simulate(&mut self, conditions: BadLink) {
+        self.wire.simulate(conditions);
+    }
+
+    /// The simulated time since the start.
+    pub fn now(&self) -> Duration {
+        self.wire.now
+    }
+
+    /// The game.
+    pub fn game(&self) -> &G {
+        &self.engine.game
+    }
+
+    /// The server's world.
+    pub fn world(&self) -> &World {
+        &self.engine.world
+    }
+
+    /// The game and its world, to change.
+    pub fn server(&mut self) -> (&mut G, &mut World) {
+        (&mut self.engine.game, &mut self.engine.world)
+    }
+
+    /// The server's counts.
+    pub fn stats(&self) -> ServerStats {
+        self.engine.stats
+    }
+
+    /// Runs for this much simulated time.
+    pub fn run_for(&mut self, time: Duration) {
+        let end = self.now() + time;
+        while self.now() < end {
+            self.step();
+        }
+    }
+
+    /// Runs until `condition` holds.
+    ///
+    /// # Panics
+    ///
+    /// If it does not within ten simulated minutes.
+    #[track_caller]
+    pub fn run_until(&mut self, mut condition: impl FnMut(&Self) -> bool) {
+        let end = self.now() + PATIENCE;
+        while !condition(self) {
+            assert!(self.now() < end, "the condition did not come to hold");
+            self.step();
+        }
+    }
+
+    /// Runs one frame of every client, and of the server.
+    pub fn step(&mut self) {
+        self.wire.now += FRAME;
+        for (seat, client) in self.clients.iter_mut().enumerate() {
+            client.frame(Seat(seat), &mut self.wire);
+        }
+        self.wire.deliver(&mut self.engine);
+        while self.next_tick <= self.wire.now {
+            self.engine.tick(1, &mut self.wire);
+            self.next_tick += self.engine.config().tick();
+        }
+    }
+
+    /// Stops the server as Ctrl-C would: it logs everyone off and saves.
+    pub fn stop(&mut self) {
+        self.engine.stop(&mut self.wire);
+        self.step();
+        self.run_until(|kit| !kit.engine.is_closing());
+    }
+}
+
+impl<G: Game, S: Schema> TestKit<G, S> {
+    /// Adds a guest with default settings, and runs until it has its player or has been refused.
+    #[track_caller]
+    pub fn connect(&mut self, schema: S, name: &str) -> Seat {
+        self.log_in(schema, name, "")
+    }
+
+    /// The same with a password.
+    #[track_caller]
+    pub fn log_in(&mut self, schema: S, name: &str, password: &str) -> Seat {
+        let seat = self.connect_with(schema, name, password, (), bw_runtime::Config::default());
+        self.run_until(|kit| kit[seat].world().player().is_some() || !kit[seat].is_active());
+        seat
+    }
+}
+
+impl<G, S: Schema, H> Index<Seat> for TestKit<G, S, H> {
+    type Output = TestClient<S, H>;
+
+    fn index(&self, seat: Seat) -> &Self::Output {
+        &self.clients[seat.0]
+    }
+}
+
+impl<G, S: Schema, H> IndexMut<Seat> for TestKit<G, S, H> {
+    fn index_mut(&mut self, seat: Seat) -> &mut Self::Output {
+        &mut self.clients[seat.0]
+    }
+}

@@ -1,0 +1,177 @@
+//! The pretended network and threads between a test's server and its clients.
+
+use std::collections::{HashMap, VecDeque};
+use std::net::{Ipv4Addr, SocketAddrV4};
+use std::time::Duration;
+
+use bw_runtime::session::{JobId, LinkId, Output};
+use bw_runtime::{BadLink, LinkSimulator, Transport};
+
+use super::Seat;
+use crate::Game;
+use crate::backend::Vault;
+use crate::engine::{Checker, Done, Engine, Io, LoginJob, Route, StorageJob, StreamId};
+
+/// Addresses that are set aside for documentation and for tests. Nothing is ever sent to them.
+pub(super) const SERVER: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(192, 0, 2, 1), 20013);
+const FIRST_CLIENT: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
+
+pub(super) enum Arrival {
+    Bytes(LinkId, Vec<u8>),
+    End(LinkId),
+    Solved(JobId, Result<Vec<u8>, String>),
+}
+
+enum OnStream {
+    Open,
+    Bytes(Vec<u8>),
+    End,
+}
+
+pub(super) struct Wire {
+    pub(super) now: Duration,
+    routes: HashMap<(usize, LinkId), Route>,
+    links: HashMap<Route, (usize, LinkId)>,
+    opened: usize,
+    up: LinkSimulator<Route>,
+    down: LinkSimulator<Route>,
+    streams_up: VecDeque<(Route, OnStream)>,
+    /// By seat.
+    inboxes: HashMap<usize, Vec<Arrival>>,
+    checker: Checker,
+    vault: Vault,
+    done: VecDeque<Done>,
+}
+
+impl Wire {
+    pub(super) fn new(checker: Checker, vault: Vault) -> Self {
+        let (routes, links, streams_up, inboxes, done) = Default::default();
+        let [up, down] = [BadLink::default(); 2].map(LinkSimulator::new);
+        Self {
+            now: Duration::ZERO,
+            routes,
+            links,
+            opened: 0,
+            up,
+            down,
+            streams_up,
+            inboxes,
+            checker,
+            vault,
+            done,
+        }
+    }
+
+    pub(super) fn simulate(&mut self, conditions: BadLink) {
+        self.up.set(conditions);
+        self.down.set(BadLink { seed: !conditions.seed, ..conditions });
+    }
+
+    pub(super) fn arrivals(&mut self, seat: Seat) -> Vec<Arrival> {
+        while let Some((route, bytes)) = self.down.pop(self.now) {
+            self.arrive(route, |link| Arrival::Bytes(link, bytes));
+        }
+        self.inboxes.remove(&seat.0).unwrap_or_default()
+    }
+
+    pub(super) fn carry_out(&mut self, Seat(seat): Seat, output: Output<'_>) {
+        match output {
+            Output::Open { link, transport, .. } => {
+                self.opened += 1;
+                let ip = Ipv4Addr::from_bits(FIRST_CLIENT.to_bits() + seat as u32);
+                let stream = (transport != Transport::Udp).then_some(StreamId(self.opened));
+                let route = Route { address: SocketAddrV4::new(ip, self.opened as u16), stream };
+                self.routes.insert((seat, link), route);
+                self.links.insert(route, (seat, link));
+                self.streams_up.extend(stream.map(|_| (route, OnStream::Open)));
+            }
+            Output::Send { link, bytes } => match self.routes[&(seat, link)] {
+                route @ Route { stream: None, .. } => self.up.push(self.now, route, bytes),
+                route => self.streams_up.push_back((route, OnStream::Bytes(bytes.into()))),
+            },
+            Output::Close { link } => {
+                let Some(route) = self.routes.remove(&(seat, link)) else { return };
+                self.links.remove(&route);
+                self.streams_up.extend(route.stream.map(|_| (route, OnStream::End)));
+            }
+            Output::Solve { job, puzzle } => {
+                self.inboxes.entry(seat).or_default().push(Arrival::Solved(job, puzzle.solve()))
+            }
+            Output::Resolve { .. } => unreachable!("the server's address is a number"),
+        }
+    }
+
+    /// Gives the server all that has come for it.
+    pub(super) fn deliver<G: Game>(&mut self, engine: &mut Engine<G>) {
+        engine.set_time(self.now);
+        while let Some((route, mut bytes)) = self.up.pop(self.now) {
+            engine.receive(route, &mut bytes, self);
+        }
+        while let Some((route, what)) = self.streams_up.pop_front() {
+            match (what, route.stream) {
+                (OnStream::Open, Some(stream)) if engine.open_stream(stream, route.address) => {}
+                (OnStream::Bytes(mut bytes), _) => engine.receive(route, &mut bytes, self),
+                _ => engine.stream_ended(route, self),
+            }
+        }
+        self.flush_vault();
+        while let Some(done) = self.done.pop_front() {
+            engine.finish(done, self);
+        }
+    }
+
+    fn flush_vault(&mut self) {
+        self.done.extend(self.vault.flush().ok().flatten().map(Done::Stored));
+    }
+
+    fn arrive(&mut self, route: Route, arrival: impl FnOnce(LinkId) -> Arrival) {
+        if let Some(&(seat, link)) = self.links.get(&route) {
+            self.inboxes.entry(seat).or_default().push(arrival(link));
+        }
+    }
+}
+
+impl Io for Wire {
+    fn send(&mut self, route: Route, bytes: &[u8]) {
+        match route.stream {
+            None => self.down.push(self.now, route, bytes),
+            Some(_) => self.arrive(route, |link| Arrival::Bytes(link, bytes.into())),
+        }
+    }
+
+    fn close(&mut self, stream: StreamId) {
+        if let Some(&route) = self.links.keys().find(|route| route.stream == Some(stream)) {
+            self.arrive(route, Arrival::End);
+        }
+    }
+
+    /// A stream holds this many unread pieces, as a socket's buffer would.
+    fn is_backlogged(&self, stream: StreamId) -> bool {
+        let seat = self
+            .links
+            .iter()
+            .find(|(route, _)| route.stream == Some(stream))
+            .map(|(_, &(seat, _))| seat);
+        seat.and_then(|seat| self.inboxes.get(&seat)).is_some_and(|inbox| inbox.len() >= 100)
+    }
+
+    fn own_address(&self, _: SocketAddrV4) -> SocketAddrV4 {
+        SERVER
+    }
+
+    fn check(&mut self, job: LoginJob) -> bool {
+        self.done.push_back(self.checker.run(job));
+        true
+    }
+
+    fn use_storage(&mut self, job: StorageJob) {
+        match job {
+            StorageJob::Store(last, saves) => self.vault.add(last, saves),
+            StorageJob::Load(account) => {
+                self.flush_vault();
+                let saves = self.vault.load(&account);
+                self.done.push_back(Done::Loaded(account, saves));
+            }
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! What generated setters and mailboxes are made of.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use bw_runtime::stream::Encode;
+
+use super::{ClientId, EntityMut, PartMut, World, downcast_mut};
+use crate::State;
+
+/// An entity of type `T`, to change. Its generated `Mut` wraps this.
+pub struct Editor<'w, T> {
+    entity: EntityMut<'w>,
+    kind: PhantomData<T>,
+}
+
+impl<'w, T: State> Editor<'w, T> {
+    pub(super) fn new(entity: EntityMut<'w>) -> Self {
+        Self { entity, kind: PhantomData }
+    }
+
+    /// Its properties.
+    pub fn props(&self) -> &T {
+        self.entity.view().props().expect("an editor is made only for its own type")
+    }
+
+    #[doc(hidden)]
+    pub fn replace<V: Encode + PartialEq>(
+        &mut self,
+        index: usize,
+        find: fn(&mut T) -> &mut V,
+        value: V,
+    ) {
+        let EntityMut { world, slot } = &mut self.entity;
+        let property = find(downcast_mut(&mut *world.entities.record_mut(*slot).state));
+        if *property != value {
+            assert!(
+                value.encoded_len() <= bw_runtime::stream::MAX_LENGTH,
+                "a property is over 16 MiB"
+            );
+            *property = value;
+            world.property_changed(*slot, index);
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn change<V, R>(
+        &mut self,
+        index: usize,
+        find: fn(&mut T) -> &mut V,
+        change: impl FnOnce(&mut PartMut<'_, V>) -> R,
+    ) -> R {
+        let EntityMut { world, slot } = &mut self.entity;
+        let place = world.begin_part_changes(*slot, index);
+        let property = find(downcast_mut(&mut *world.entities.record_mut(*slot).state));
+        let result = change(&mut PartMut::new(property, place, &mut world.part_changes.changes));
+        world.flush_part_changes();
+        result
+    }
+}
+
+impl<'w, T> Deref for Editor<'w, T> {
+    type Target = EntityMut<'w>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.entity
+    }
+}
+
+impl<T> DerefMut for Editor<'_, T> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.entity
+    }
+}
+
+/// Which clients get an entity's client method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// The one that plays it.
+    Own,
+    /// All others that see it, within the method's `DetailDistance`.
+    Others,
+    /// Both.
+    All,
+    /// This one, if it plays or sees the entity.
+    One(ClientId),
+}
+
+/// The way from an entity to some clients. Generated mailboxes wrap it.
+pub struct ClientMailbox<'w> {
+    world: &'w mut World,
+    slot: usize,
+    audience: Audience,
+}
+
+impl EntityMut<'_> {
+    /// Its client methods, by index.
+    pub fn mailbox(&mut self, audience: Audience) -> ClientMailbox<'_> {
+        ClientMailbox { world: self.world, slot: self.slot, audience }
+    }
+}
+
+impl ClientMailbox<'_> {
+    /// Calls the client method with this exposed index.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such method, or the arguments take more than 16 MiB.
+    pub fn call(self, index: usize, args: impl Encode) {
+        self.world.call_clients(self.slot, index, self.audience, &args);
+    }
+}
+
+/// The traits of a generated `Mut`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __editor {
+    ($entity:ty) => {
+        impl $crate::EntityKind for $entity {
+            type Mut<'w> = Mut<'w>;
+        }
+
+        impl<'w> ::std::convert::From<$crate::Editor<'w, $entity>> for Mut<'w> {
+            fn from(editor: $crate::Editor<'w, $entity>) -> Self {
+                Self(editor)
+            }
+        }
+
+        impl<'w> ::std::ops::Deref for Mut<'w> {
+            type Target = $crate::Editor<'w, $entity>;
+
+            fn deref(&self) -> &Self::Target {
+                &self.0
+            }
+        }
+
+        impl ::std::ops::DerefMut for Mut<'_> {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                &mut self.0
+            }
+        }
+    };
+}
+
+/// The ways from a generated `Mut` to its `Clients`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __mailboxes {
+    () => {
+        impl Mut<'_> {
+            /// The client that plays it, if there is one.
+            pub fn own_client(&mut self) -> Clients<'_> {
+                Clients(self.0.mailbox($crate::Audience::Own))
+            }
+
+            /// All other clients that see it.
+            pub fn other_clients(&mut self) -> Clients<'_> {
+                Clients(self.0.mailbox($crate::Audience::Others))
+            }
+
+            /// Its own client and all that see it.
+            pub fn all_clients(&mut self) -> Clients<'_> {
+                Clients(self.0.mailbox($crate::Audience::All))
+            }
+
+            /// One client, if it plays or sees this entity.
+            pub fn client(&mut self, client: $crate::ClientId) -> Clients<'_> {
+                Clients(self.0.mailbox($crate::Audience::One(client)))
+            }
+        }
+    };
+}

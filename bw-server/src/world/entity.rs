@@ -1,0 +1,183 @@
+//! Handles to an entity of any type.
+
+use std::any::Any;
+use std::fmt;
+
+use bw_runtime::{EntityId, Motion, Pose, SpaceId, Vector3};
+
+use super::entities::Spot;
+use super::{ClientId, SaveId, World};
+use crate::{Kind, State};
+
+/// An entity, to look at.
+#[derive(Clone, Copy)]
+pub struct EntityRef<'w> {
+    world: &'w World,
+    slot: usize,
+}
+
+impl<'w> EntityRef<'w> {
+    pub(super) fn new(world: &'w World, slot: usize) -> Self {
+        Self { world, slot }
+    }
+
+    /// Its id.
+    pub fn id(self) -> EntityId {
+        self.spot().id
+    }
+
+    /// Its type.
+    pub fn kind(self) -> &'w Kind {
+        &self.world.definitions.kinds[usize::from(self.spot().kind)]
+    }
+
+    /// Its properties, if it is a `T`.
+    pub fn props<T: State>(self) -> Option<&'w T> {
+        (&*self.world.entities.record(self.slot).state as &dyn Any).downcast_ref()
+    }
+
+    /// The space that it is in.
+    pub fn space(self) -> Option<SpaceId> {
+        Some(self.spot().space).filter(|&space| space != SpaceId::NONE)
+    }
+
+    /// Where it is, in its space's coordinates.
+    pub fn pose(self) -> Pose {
+        self.world.world_pose(self.slot)
+    }
+
+    /// The position of its [pose](Self::pose).
+    pub fn position(self) -> Vector3 {
+        self.pose().position
+    }
+
+    /// Its pose on its vehicle, the vehicle, and whether it is on the ground.
+    pub fn motion(self) -> Motion {
+        let &Spot { pose, vehicle, on_ground, .. } = self.spot();
+        Motion { pose, vehicle, on_ground }
+    }
+
+    /// The client that plays it.
+    pub fn client(self) -> Option<ClientId> {
+        self.world.entities.record(self.slot).client
+    }
+
+    /// The client that moves it.
+    pub fn controller(self) -> Option<ClientId> {
+        self.spot().controller.filter(|&client| self.world.clients.get(client).is_some())
+    }
+
+    fn spot(self) -> &'w Spot {
+        &self.world.entities.spots[self.slot]
+    }
+}
+
+impl fmt::Debug for EntityRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.kind().name, self.id())
+    }
+}
+
+/// An entity, to move or to give to a client. A generated `Mut` has these methods too.
+pub struct EntityMut<'w> {
+    pub(super) world: &'w mut World,
+    pub(super) slot: usize,
+}
+
+impl<'w> EntityMut<'w> {
+    pub(super) fn new(world: &'w mut World, slot: usize) -> Self {
+        Self { world, slot }
+    }
+
+    /// The same entity, to look at.
+    pub fn view(&self) -> EntityRef<'_> {
+        EntityRef::new(self.world, self.slot)
+    }
+
+    /// Its id.
+    pub fn id(&self) -> EntityId {
+        self.view().id()
+    }
+
+    /// Where it is, in its space's coordinates.
+    pub fn pose(&self) -> Pose {
+        self.view().pose()
+    }
+
+    /// Puts it in a space, or takes it to another.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such space, or the pose is not [possible](Pose::is_possible).
+    pub fn place(&mut self, space: SpaceId, pose: Pose) -> &mut Self {
+        self.world.place(self.slot, space, pose);
+        self
+    }
+
+    /// Takes it out of its space. Its client, if it has one, keeps only its base.
+    pub fn unplace(&mut self) -> &mut Self {
+        self.world.unplace(self.slot);
+        self
+    }
+
+    /// Moves it smoothly: to a [`Pose`] off any vehicle, or as a [`Motion`] says. A client that
+    /// controls it is overruled.
+    ///
+    /// # Panics
+    ///
+    /// If it is in no space, the pose is not possible, or the vehicle is not in its space.
+    pub fn move_to(&mut self, motion: impl Into<Motion>) -> &mut Self {
+        let motion = self.checked(motion.into());
+        self.world.shift(self.slot, motion);
+        if self.view().controller().is_some() {
+            self.world.force_position(self.slot);
+        }
+        self
+    }
+
+    /// The same, but clients show it there at once.
+    pub fn teleport(&mut self, motion: impl Into<Motion>) -> &mut Self {
+        let motion = self.checked(motion.into());
+        self.world.teleport(self.slot, motion);
+        self
+    }
+
+    /// Makes it a client's player, and lets that client move it.
+    ///
+    /// The client's previous player stays, with no client, until the client leaves. A client that
+    /// played this entity until now is disconnected. If `client` is gone, nothing happens.
+    ///
+    /// # Panics
+    ///
+    /// If its type is for the server only.
+    pub fn give_client(&mut self, client: ClientId) -> &mut Self {
+        self.world.give_client(self.slot, client);
+        self
+    }
+
+    /// Lets it outlive the client whose player it is or was.
+    pub fn release(&mut self) -> &mut Self {
+        self.world.entities.record_mut(self.slot).owner = None;
+        self
+    }
+
+    /// Says which client moves it, whenever that client can see it. With `None` the server does.
+    pub fn control_by(&mut self, client: Option<ClientId>) -> &mut Self {
+        self.world.set_controller(self.slot, client);
+        self
+    }
+
+    /// Saves it now rather than at the next interval, if it was [loaded](World::load).
+    /// [`Game::on_saved`](crate::Game::on_saved) tells when that is done.
+    pub fn save(&mut self) -> Option<SaveId> {
+        self.world.save(self.slot)
+    }
+
+    #[track_caller]
+    fn checked(&self, motion: Motion) -> Motion {
+        let is_possible =
+            self.view().space().is_some() && self.world.is_possible(self.slot, &motion);
+        assert!(is_possible, "{:?} cannot make the move {motion:?}", self.view());
+        motion
+    }
+}

@@ -1,0 +1,86 @@
+//! What an entity has done that some watcher has yet to be told. Each event is encoded once.
+
+use std::collections::VecDeque;
+
+use bw_runtime::mercury::{Bundle, Length};
+use bw_runtime::stream::Rest;
+
+use super::ClientId;
+
+/// A method or a property change, ready for any client that has selected its entity.
+#[derive(Clone, Debug)]
+pub(super) struct Encoded {
+    pub(super) id: u8,
+    pub(super) length: Length,
+    pub(super) body: Vec<u8>,
+}
+
+impl Encoded {
+    #[inline]
+    pub(super) fn write(&self, bundle: &mut Bundle) {
+        bundle.message(self.id, self.length, &Rest(&self.body));
+    }
+}
+
+/// Which watchers get an event.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reach {
+    /// Those at this detail level or a finer one.
+    Level(u8),
+    /// Those within this distance.
+    Within(f32),
+    /// One of them.
+    Only(ClientId),
+}
+
+/// A `SendLatestOnly` member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Latest {
+    Property(usize),
+    Method(usize),
+}
+
+#[derive(Debug)]
+pub(super) struct Event {
+    pub(super) number: u64,
+    /// The entity's stay in a space, whose watchers alone may hear of it.
+    pub(super) stay: u32,
+    pub(super) reach: Reach,
+    pub(super) replaces: Option<Latest>,
+    pub(super) message: Encoded,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct History {
+    events: VecDeque<Event>,
+}
+
+impl History {
+    pub(super) fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+
+    pub(super) fn push(&mut self, event: Event) {
+        let is_replaced = |old: &Event| {
+            (old.replaces, old.reach, old.stay) == (event.replaces, event.reach, event.stay)
+        };
+        if let Some(at) = event.replaces.and_then(|_| self.events.iter().rposition(is_replaced)) {
+            self.events.remove(at);
+        }
+        self.events.push_back(event);
+    }
+
+    #[inline]
+    pub(super) fn after(&self, seen: u64, stay: u32) -> impl Iterator<Item = &Event> {
+        let first = self.events.partition_point(|event| event.number <= seen);
+        self.events.range(first..).filter(move |event| event.stay == stay)
+    }
+
+    /// Drops what nobody needs, and returns whether anything is left.
+    pub(super) fn trim(&mut self, needed_after: Option<u64>) -> bool {
+        let seen = needed_after.unwrap_or(u64::MAX);
+        while self.events.pop_front_if(|event| event.number <= seen).is_some() {}
+        self.events.shrink_to(2 * self.events.len().max(8));
+        !self.events.is_empty()
+    }
+}

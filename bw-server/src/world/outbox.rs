@@ -1,0 +1,62 @@
+//! What one client will be sent at the end of the tick.
+
+use bw_runtime::mercury::Bundle;
+use bw_runtime::protocol::ServerMessage;
+use bw_runtime::{EntityId, Transport};
+
+use super::history::Encoded;
+
+/// A client takes a longer gap between tick bytes for a step back.
+const LONGEST_GAP: u32 = 100;
+
+pub(super) struct Outbox {
+    bundle: Bundle,
+    /// The last tick that was announced.
+    tick: Option<u32>,
+    pub(super) selected: EntityId,
+}
+
+impl Outbox {
+    pub(super) fn new(transport: Transport) -> Self {
+        Self { bundle: Bundle::new(transport), tick: None, selected: EntityId::NONE }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.bundle.len()
+    }
+
+    /// The bundle, with this tick announced in it.
+    #[inline]
+    pub(super) fn open(&mut self, tick: u32) -> &mut Bundle {
+        if self.tick != Some(tick) {
+            if self.tick.replace(tick).is_some_and(|last| tick.wrapping_sub(last) > LONGEST_GAP) {
+                ServerMessage::GameTime { tick }.write(&mut self.bundle);
+            }
+            ServerMessage::TickSync { tick: tick as u8 }.write(&mut self.bundle);
+            self.selected = EntityId::NONE;
+        }
+        &mut self.bundle
+    }
+
+    pub(super) fn message(&mut self, tick: u32, message: ServerMessage<'_>) {
+        message.write(self.open(tick));
+    }
+
+    /// A method or a property change of the client's own player.
+    pub(super) fn for_player(&mut self, tick: u32, player: EntityId, message: &Encoded) {
+        self.select_player(tick, player);
+        message.write(&mut self.bundle);
+    }
+
+    pub(super) fn select_player(&mut self, tick: u32, player: EntityId) {
+        self.open(tick);
+        if std::mem::replace(&mut self.selected, player) != player {
+            ServerMessage::SelectPlayer {}.write(&mut self.bundle);
+        }
+    }
+
+    pub(super) fn take(&mut self, send: impl FnOnce(&Bundle)) {
+        send(&self.bundle);
+        self.bundle.clear();
+    }
+}

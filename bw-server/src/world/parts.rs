@@ -1,0 +1,165 @@
+//! Changes to a part of an array or a dict, which travel as just that part.
+
+use std::ops::{Deref, Range};
+
+use bw_runtime::stream::{Encode, LongVec, PathWriter, Rest};
+
+/// A nested or slice message: whether it is a slice, and its body.
+pub(super) type PartChange = (bool, Vec<u8>);
+
+/// A value's place in its container: the way to the container, its index, and the number of places.
+#[derive(Clone, Default)]
+pub(super) struct Place {
+    pub(super) path: PathWriter,
+    pub(super) index: usize,
+    pub(super) count: usize,
+}
+
+impl Place {
+    fn inside(&self) -> PathWriter {
+        self.path.clone().enter(self.index, self.count)
+    }
+}
+
+/// A property or a part of one. It reads as a `V`, and each change to it is replicated alone.
+///
+/// ```
+/// # bw_runtime::bw_entities!("../bw-runtime/doc-res", server);
+/// fn tidy(avatar: &mut server::avatar::Mut<'_>) {
+///     avatar.edit_inventory(|inventory| {
+///         inventory.push(7);
+///         if let Some(mut first) = inventory.at(0) {
+///             first.set(8);
+///         }
+///     });
+/// }
+/// ```
+pub struct PartMut<'a, V> {
+    value: &'a mut V,
+    place: Place,
+    changes: &'a mut Vec<PartChange>,
+}
+
+/// One field of a generated dict, such as `Item::COUNT`.
+pub struct Field<D, V> {
+    index: usize,
+    count: usize,
+    find: fn(&mut D) -> &mut V,
+}
+
+impl<D, V> Field<D, V> {
+    #[doc(hidden)]
+    pub const fn new(index: usize, count: usize, find: fn(&mut D) -> &mut V) -> Self {
+        Self { index, count, find }
+    }
+}
+
+impl<'a, V> PartMut<'a, V> {
+    pub(super) fn new(value: &'a mut V, place: Place, changes: &'a mut Vec<PartChange>) -> Self {
+        Self { value, place, changes }
+    }
+
+    /// Replaces it, and returns what it was.
+    pub fn set(&mut self, value: V) -> V
+    where
+        V: Encode,
+    {
+        let Place { path, index, count } = self.place.clone();
+        self.changes.push((false, encode((path.replace(index, count), &value))));
+        std::mem::replace(self.value, value)
+    }
+
+    /// One field of a dict.
+    pub fn field<F>(&mut self, Field { index, count, find }: Field<V, F>) -> PartMut<'_, F> {
+        PartMut::new(
+            find(self.value),
+            Place { path: self.place.inside(), index, count },
+            self.changes,
+        )
+    }
+
+    fn element<T>(
+        &mut self,
+        index: usize,
+        elements: fn(&mut V) -> &mut [T],
+    ) -> Option<PartMut<'_, T>> {
+        let elements = elements(self.value);
+        let place = Place { path: self.place.inside(), index, count: elements.len() };
+        Some(PartMut::new(elements.get_mut(index)?, place, self.changes))
+    }
+}
+
+impl<V> Deref for PartMut<'_, V> {
+    type Target = V;
+
+    fn deref(&self) -> &V {
+        self.value
+    }
+}
+
+impl<T> PartMut<'_, Option<T>> {
+    /// The dict, unless it is None.
+    pub fn some(&mut self) -> Option<SomeMut<'_, T>> {
+        Some(SomeMut(PartMut::new(self.value.as_mut()?, self.place.clone(), self.changes)))
+    }
+}
+
+/// A dict that may be None and is not. Only its fields can be changed this way.
+pub struct SomeMut<'a, T>(PartMut<'a, T>);
+
+impl<T> SomeMut<'_, T> {
+    /// One of its fields.
+    pub fn field<F>(&mut self, field: Field<T, F>) -> PartMut<'_, F> {
+        self.0.field(field)
+    }
+}
+
+impl<T, const N: usize> PartMut<'_, [T; N]> {
+    /// One element.
+    pub fn at(&mut self, index: usize) -> Option<PartMut<'_, T>> {
+        self.element(index, |array| array)
+    }
+}
+
+macro_rules! growable {
+    ($($list:ident)+) => {$(
+        impl<T: Encode> PartMut<'_, $list<T>> {
+            /// One element.
+            pub fn at(&mut self, index: usize) -> Option<PartMut<'_, T>> {
+                self.element(index, |list| list)
+            }
+
+            /// Replaces a range of elements, and returns them.
+            ///
+            /// # Panics
+            ///
+            /// If the range is not within the array.
+            pub fn splice(&mut self, range: Range<usize>, new: impl IntoIterator<Item = T>) -> Vec<T> {
+                let new: Vec<T> = new.into_iter().collect();
+                let bytes: Vec<u8> = new.iter().flat_map(encode).collect();
+                let path = self.place.inside().slice(range.clone(), self.value.len());
+                let body = encode((path, Rest(&bytes)));
+                let old = self.value.splice(range, new).collect();
+                self.changes.push((true, body));
+                old
+            }
+
+            /// Adds an element at the end.
+            pub fn push(&mut self, element: T) {
+                let end = self.value.len();
+                self.splice(end..end, [element]);
+            }
+
+            /// Takes an element out, if there is one at `index`.
+            pub fn remove(&mut self, index: usize) -> Option<T> {
+                (index < self.value.len()).then(|| self.splice(index..index + 1, []))?.pop()
+            }
+        }
+    )+};
+}
+
+growable!(Vec LongVec);
+
+fn encode(value: impl Encode) -> Vec<u8> {
+    value.to_bytes().expect("a change is over 16 MiB")
+}

@@ -1,0 +1,180 @@
+//! Who is told when a property changes or a client method is called.
+
+use bw_runtime::mercury::Length;
+use bw_runtime::protocol::{MethodIds, ServerMessage, property_id};
+use bw_runtime::stream::{Encode, PathWriter, Rest};
+
+use super::history::{Encoded, Event, Latest, Reach};
+use super::parts::{PartChange, Place};
+use super::{Audience, World};
+use crate::Departure;
+
+/// Changes to parts of one property that are made and not yet passed on. They are kept in the
+/// world so that a panic in the middle of an edit loses none.
+#[derive(Default)]
+pub(super) struct PartChanges {
+    slot: usize,
+    index: usize,
+    pub(super) changes: Vec<PartChange>,
+}
+
+impl World {
+    pub(super) fn property_changed(&mut self, slot: usize, index: usize) {
+        self.replicate(slot, index, None);
+    }
+
+    pub(super) fn begin_part_changes(&mut self, slot: usize, index: usize) -> Place {
+        self.flush_part_changes();
+        (self.part_changes.slot, self.part_changes.index) = (slot, index);
+        let kind = usize::from(self.entities.spots[slot].kind);
+        Place {
+            path: PathWriter::default(),
+            index: self.definitions.kinds[kind].properties[index]
+                .client_index
+                .map_or(0, usize::from),
+            count: self.definitions.client_type(kind).map_or(0, |info| info.properties.len()),
+        }
+    }
+
+    pub(crate) fn flush_part_changes(&mut self) {
+        let PartChanges { slot, index, changes } = std::mem::take(&mut self.part_changes);
+        if !changes.is_empty() {
+            self.replicate(slot, index, Some(changes));
+        }
+    }
+
+    pub(super) fn call_clients(
+        &mut self,
+        slot: usize,
+        index: usize,
+        audience: Audience,
+        args: &impl Encode,
+    ) {
+        let kind = usize::from(self.entities.spots[slot].kind);
+        let Some(info) = self.definitions.client_type(kind) else { return };
+        let (rule, length) =
+            (self.definitions.kinds[kind].methods[index], info.client_methods[index].length);
+        let method = MethodIds::client(&self.definitions.client.constants).slot(index);
+        let body = (method, args).to_bytes().expect("a call is over 16 MiB");
+        assert!(
+            !matches!(length, Length::Fixed(size) if size as usize != body.len()),
+            "the arguments do not fit the method"
+        );
+        let message = Encoded { id: method.id, length, body };
+
+        let own = self.entities.record(slot).client;
+        let (is_for_own, reach) = match audience {
+            Audience::Own => (true, None),
+            Audience::One(client) if own == Some(client) => (true, None),
+            Audience::One(client) => (false, Some(Reach::Only(client))),
+            Audience::Others | Audience::All => {
+                (audience == Audience::All, Some(Reach::Within(rule.distance)))
+            }
+        };
+        if is_for_own {
+            self.tell_own_client(slot, &message);
+        }
+        if let Some(reach) = reach {
+            self.tell_watchers(
+                slot,
+                reach,
+                rule.is_latest_only.then_some(Latest::Method(index)),
+                message,
+            );
+        }
+    }
+
+    /// Passes on a change to a property: these parts of it, or else all of it.
+    fn replicate(&mut self, slot: usize, index: usize, parts: Option<Vec<PartChange>>) {
+        let (definitions, spot) = (self.definitions.clone(), self.entities.spots[slot]);
+        let rule = &definitions.kinds[usize::from(spot.kind)].properties[index];
+        if rule.saved_as.is_some() {
+            self.mark_unsaved(slot);
+        }
+        let has_own = self.clients.with_cell(self.entities.record(slot).client).is_some();
+        let is_for_own = rule.is_for_own_client && has_own;
+        let reach = rule.level.filter(|_| spot.watchers > 0).map(Reach::Level);
+
+        // A change that may be skipped cannot build on the one before it.
+        let parts =
+            parts.filter(|_| rule.has_parts && !(rule.is_latest_only && rule.level.is_some()));
+        let messages = match parts {
+            _ if !is_for_own && reach.is_none() => Vec::new(),
+            Some(parts) => {
+                parts.into_iter().map(|(is_slice, body)| nested(is_slice, body)).collect()
+            }
+            None => self.whole_property(slot, index).into_iter().collect(),
+        };
+        for message in messages {
+            if is_for_own {
+                self.tell_own_client(slot, &message);
+            }
+            if let Some(reach) = reach {
+                self.tell_watchers(
+                    slot,
+                    reach,
+                    rule.is_latest_only.then_some(Latest::Property(index)),
+                    message,
+                );
+            }
+        }
+        if rule.level.is_some() {
+            let spot = &mut self.entities.spots[slot];
+            spot.latest += u64::from(reach.is_none());
+            self.entities.record_mut(slot).changed_at[index] = self.entities.spots[slot].latest;
+        }
+    }
+
+    fn whole_property(&self, slot: usize, index: usize) -> Option<Encoded> {
+        let state = &self.entities.record(slot).state;
+        let client_index =
+            usize::from(self.definitions.kinds[state.kind()].properties[index].client_index?);
+        let properties = &self.definitions.client_type(state.kind())?.properties;
+        let mut body = Vec::new();
+        let Some(id) = property_id(client_index) else {
+            PathWriter::default()
+                .replace(client_index, properties.len())
+                .append_to(&mut body)
+                .ok()?;
+            state.write(index, &mut body);
+            return Some(nested(false, body));
+        };
+        state.write(index, &mut body);
+        Some(Encoded { id, length: properties[client_index].length, body })
+    }
+
+    fn tell_own_client(&mut self, slot: usize, message: &Encoded) {
+        let Some(id) = self.entities.record(slot).client else { return };
+        let Some(client) = self.clients.get_mut(id) else { return };
+        if client.outbox.len() > self.settings.max_backlog {
+            return self.clients.dismiss(id, Departure::TooSlow);
+        }
+        client.outbox.for_player(self.tick, self.entities.spots[slot].id, message);
+    }
+
+    fn tell_watchers(
+        &mut self,
+        slot: usize,
+        reach: Reach,
+        replaces: Option<Latest>,
+        message: Encoded,
+    ) {
+        let (spot, history) = (&mut self.entities.spots[slot], &mut self.entities.histories[slot]);
+        if spot.watchers == 0 {
+            return;
+        }
+        if history.is_empty() {
+            self.entities.eventful.push(slot);
+        }
+        spot.latest += 1;
+        history.push(Event { number: spot.latest, stay: spot.stay, reach, replaces, message });
+    }
+}
+
+fn nested(is_slice: bool, body: Vec<u8>) -> Encoded {
+    let change = Rest(&[]);
+    let id =
+        if is_slice { ServerMessage::Slice { change } } else { ServerMessage::Nested { change } }
+            .id();
+    Encoded { id, length: Length::Variable(2), body }
+}
