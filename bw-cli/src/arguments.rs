@@ -1,5 +1,6 @@
 //! Kinds of argument that several commands take.
 
+use std::ffi::OsString;
 use std::net::{SocketAddr, SocketAddrV4, ToSocketAddrs};
 use std::time::Duration;
 
@@ -25,4 +26,11 @@ pub(crate) fn resolve(address: &str, default_port: u16) -> Result<SocketAddrV4> 
         SocketAddr::V6(_) => None,
     });
     ipv4.with_context(|| format!("{address:?} has no IPv4 address, and BigWorld has no IPv6"))
+}
+
+/// A password is never an argument, which any user of the machine could read.
+pub(crate) fn password() -> Result<Vec<u8>> {
+    let prompt = || rpassword::prompt_password("Password: ").map(OsString::from);
+    let password = std::env::var_os("BW_PASSWORD").map_or_else(prompt, Ok);
+    Ok(password.context("cannot ask for the password; set BW_PASSWORD")?.into_encoded_bytes())
 }

@@ -1,10 +1,12 @@
 //! One module for each subcommand: its arguments as a struct, with a `run` method.
 
+mod account;
 mod connect;
 mod decode;
 mod defs;
 mod discover;
 mod probe;
+mod serve;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -19,6 +21,8 @@ pub(crate) enum Command {
     Connect(connect::Connect),
     Discover(discover::Discover),
     Probe(probe::Probe),
+    Serve(serve::Serve),
+    Account(account::Account),
 }
 
 impl Command {
@@ -29,6 +33,8 @@ impl Command {
             Self::Connect(command) => command.run(out),
             Self::Discover(command) => command.run(out),
             Self::Probe(command) => command.run(out),
+            Self::Serve(command) => command.run(out),
+            Self::Account(command) => command.run(out),
         }
     }
 }

@@ -4,18 +4,17 @@ mod line;
 mod script;
 mod target;
 
-use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use bw_runtime::dynamic::Dynamic;
 use bw_runtime::{Config, Connection, PublicKey, Status, Transport, from_fn};
 use clap::Args;
 
 use self::script::{Script, Timing};
-use crate::arguments::seconds;
+use crate::arguments::{password, seconds};
 use crate::events::Printer;
 use crate::resources::Resources;
 use crate::terminal::Output;
@@ -122,10 +121,4 @@ impl Connect {
         outcome?;
         printed
     }
-}
-
-fn password() -> Result<Vec<u8>> {
-    let prompt = || rpassword::prompt_password("Password: ").map(OsString::from);
-    let password = std::env::var_os("BW_PASSWORD").map_or_else(prompt, Ok);
-    Ok(password.context("cannot ask for the password; set BW_PASSWORD")?.into_encoded_bytes())
 }

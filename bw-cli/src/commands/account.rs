@@ -1,0 +1,66 @@
+//! `bw account`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use bw_server::Database;
+use clap::{Args, Subcommand};
+
+use super::serve::DEFAULT_DATA;
+use crate::arguments::password;
+use crate::terminal::Output;
+
+/// Manage the accounts of a server, which may be running
+///
+/// A password comes from the environment variable BW_PASSWORD, or else from a prompt.
+#[derive(Args)]
+pub(crate) struct Account {
+    #[command(subcommand)]
+    action: Action,
+
+    /// The server's folder
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA, global = true)]
+    data: PathBuf,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Add an account
+    Add { name: String },
+    /// Change an account's password
+    Password { name: String },
+    /// Remove an account, and all that is saved for it
+    Remove { name: String },
+    /// Print every account's name
+    List,
+}
+
+impl Account {
+    pub(crate) fn run(self, out: &mut Output) -> Result<()> {
+        let may_create = matches!(self.action, Action::Add { .. });
+        ensure!(may_create || self.data.is_dir(), "there is no folder {}", self.data.display());
+        let database = Database::open(&self.data)?;
+        let password = || String::from_utf8(password()?).context("the password is not UTF-8");
+        match self.action {
+            Action::Add { name } => {
+                ensure!(
+                    database.add_account(&name, &password()?)?,
+                    "the account {name:?} exists already"
+                );
+                out.line(format_args!("added {name}"))
+            }
+            Action::Password { name } => {
+                ensure!(
+                    database.set_password(&name, &password()?)?,
+                    "there is no account {name:?}"
+                );
+                out.line(format_args!("changed the password of {name}"))
+            }
+            Action::Remove { name } => {
+                ensure!(database.remove_account(&name)?, "there is no account {name:?}");
+                out.line(format_args!("removed {name}"))
+            }
+            Action::List => database.accounts()?.iter().try_for_each(|name| out.line(name)),
+        }
+    }
+}

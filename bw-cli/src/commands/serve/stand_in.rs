@@ -1,0 +1,91 @@
+//! A game with no rules: everyone gets a player and a place, and calls are only printed.
+
+use anyhow::{Context, Result};
+use bw_runtime::dynamic::Dynamic;
+use bw_runtime::{Pose, SpaceId};
+use bw_server::dynamic::DynamicState;
+use bw_server::{ClientId, DecodeError, Departure, Game, GameError, Request, World};
+
+use super::journal::Journal;
+
+/// About how many others a player sees, once there are that many.
+const IN_VIEW: f32 = 60.0;
+
+pub(super) struct StandIn {
+    schema: Dynamic,
+    player_type: String,
+    fresh_player: DynamicState,
+    space: SpaceId,
+    radius: f32,
+    /// Who has each starting place.
+    seats: Vec<Option<ClientId>>,
+    journal: Journal,
+}
+
+impl StandIn {
+    pub(super) fn new(
+        schema: Dynamic,
+        player_type: &str,
+        radius: f32,
+        journal: Journal,
+    ) -> Result<Self> {
+        let fresh_player =
+            schema.entity(player_type).and_then(|_| DynamicState::new(&schema, player_type));
+        let fresh_player = fresh_player.with_context(|| {
+            let known = Vec::from_iter(schema.definitions().client_types().map(|it| &*it.name));
+            format!("there is no client type {player_type:?}; there are: {}", known.join(", "))
+        })?;
+        let (player_type, space) = (player_type.into(), SpaceId::NONE);
+        Ok(Self { schema, player_type, fresh_player, space, radius, seats: Vec::new(), journal })
+    }
+
+    /// Seats lie like a sunflower's seeds, so the crowd is as dense however large it grows.
+    fn take_seat(&mut self, client: ClientId) -> Pose {
+        let seat = self.seats.iter().position(Option::is_none).unwrap_or(self.seats.len());
+        self.seats.resize(self.seats.len().max(seat + 1), None);
+        self.seats[seat] = Some(client);
+        let golden_angle = std::f32::consts::PI * (3.0 - 5f32.sqrt());
+        let (sin, cos) = (seat as f32 * golden_angle).sin_cos();
+        let distance = self.radius * (seat as f32 / IN_VIEW).sqrt();
+        Pose::at([distance * sin, 0.0, distance * cos])
+    }
+
+    fn tell(&mut self, world: &World, client: ClientId, what: impl std::fmt::Display) {
+        let name = world.client(client).map_or("", |client| client.name());
+        self.journal.write(format!("{name}: {what}"));
+    }
+}
+
+impl Game for StandIn {
+    fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
+        self.space = world.create_space();
+        Ok(())
+    }
+
+    fn on_connect(&mut self, world: &mut World, client: ClientId) -> Result<(), GameError> {
+        let mut player =
+            world.load_any(Some(client), &self.player_type, Box::new(self.fresh_player.clone()))?;
+        player.give_client(client);
+        if player.view().kind().has_cell {
+            player.place(self.space, self.take_seat(client));
+        }
+        let what = format!("plays {:?}", player.view());
+        self.tell(world, client, what);
+        Ok(())
+    }
+
+    fn on_call(&mut self, world: &mut World, request: &Request<'_>) -> Result<(), DecodeError> {
+        let &Request { client, target, side, index, args, .. } = request;
+        let Some(codec) = self.schema.entity(&self.player_type) else { return Ok(()) };
+        let method = &codec.methods(side.into())[index];
+        let args = serde_json::to_string(&method.decode(args)?).unwrap_or_default();
+        let what = format!("{} {target} {side}.{} {args}", self.player_type, &**method.name());
+        self.tell(world, client, what);
+        Ok(())
+    }
+
+    fn on_disconnect(&mut self, world: &mut World, client: ClientId, reason: &Departure) {
+        self.seats.iter_mut().filter(|seat| **seat == Some(client)).for_each(|seat| *seat = None);
+        self.tell(world, client, reason);
+    }
+}
