@@ -10,6 +10,9 @@ use super::{LinkError, LinkStats, Messages, Packet, Seq};
 const WINDOW: usize = 512;
 /// How many selective acks are repeated, in case the packet that first held them was lost.
 const REPEATED_ACKS: usize = 32;
+/// After a sign of loss, acks go out this many more times even with nothing to carry them.
+/// Otherwise a resend would have to survive both ways before the sender learnt anything.
+const ECHOES: u8 = 10;
 
 #[derive(Debug)]
 pub(super) struct Incoming {
@@ -20,6 +23,8 @@ pub(super) struct Incoming {
     acks: VecDeque<Seq>,
     unsent_acks: usize,
     owes_ack: bool,
+    echoes: u8,
+    has_acked_this_round: bool,
     reliable: Assembler,
     unreliable: Assembler,
     last_unreliable: Option<Seq>,
@@ -34,6 +39,8 @@ impl Incoming {
             acks: VecDeque::new(),
             unsent_acks: 0,
             owes_ack: false,
+            echoes: 0,
+            has_acked_this_round: false,
             reliable: Assembler::default(),
             unreliable: Assembler::default(),
             last_unreliable: None,
@@ -47,6 +54,18 @@ impl Incoming {
 
     pub(super) fn owes_ack(&self) -> bool {
         self.owes_ack || self.unsent_acks > 0
+    }
+
+    pub(super) fn has_echoes(&self) -> bool {
+        self.echoes > 0
+    }
+
+    /// Ends a round of sending, unless it must still carry an echo. Returns whether it must.
+    #[inline]
+    pub(super) fn end_round(&mut self) -> bool {
+        let has_acked = std::mem::take(&mut self.has_acked_this_round);
+        self.echoes = self.echoes.saturating_sub(has_acked.into());
+        !has_acked && self.has_echoes()
     }
 
     /// Takes a checked packet of a channel, and returns whether it was new.
@@ -97,7 +116,7 @@ impl Incoming {
         }
         packet.extend_from_slice(&self.expected.get().to_le_bytes());
         self.unsent_acks -= fresh;
-        self.owes_ack = false;
+        (self.owes_ack, self.has_acked_this_round) = (false, true);
         flags
     }
 
@@ -132,6 +151,7 @@ impl Incoming {
     }
 
     fn hold(&mut self, piece: Piece, body: &[u8], stats: &mut LinkStats) -> bool {
+        self.echoes = ECHOES;
         let ahead = piece.seq.since(self.expected);
         if ahead >= WINDOW {
             stats.duplicates += u64::from(piece.seq.is_before(self.expected));

@@ -13,6 +13,9 @@ use super::{Bundle, LinkStats, Seq};
 /// How many packets may be in flight. A stock receiver loses those more than 256 ahead.
 const WINDOW: usize = 255;
 const MOST_RESENDS_AT_ONCE: usize = 32;
+/// For a packet that is lost again and again while later ones arrive. Under such loss the measured
+/// round trip is mostly waiting, and all else is held up behind this packet.
+const STUBBORN_TIMEOUT: Duration = Duration::from_millis(200);
 const MOST_SPARE_BUFFERS: usize = 8;
 
 #[derive(Debug)]
@@ -23,7 +26,7 @@ struct Kept {
     last_sent: Duration,
     /// An ack of any packet after this one shows that the last send was lost.
     mark: Seq,
-    was_resent: bool,
+    resends: u8,
     is_acked: bool,
 }
 
@@ -100,8 +103,8 @@ impl Outgoing {
             }
         }
         let Some(newest) = newest else { return };
-        let Kept { first_sent, was_resent, .. } = self.kept[newest];
-        self.round_trip.record(now.saturating_sub(first_sent), was_resent);
+        let Kept { first_sent, resends, .. } = self.kept[newest];
+        self.round_trip.record(now.saturating_sub(first_sent), resends > 0);
         if self.highest_ack.is_before(oldest.plus(newest)) {
             self.highest_ack = oldest.plus(newest);
         }
@@ -130,7 +133,8 @@ impl Outgoing {
                 && self.resend_time(index, last_heard).is_some_and(|due| due <= now)
             {
                 let kept = &mut self.kept[index];
-                (kept.last_sent, kept.mark, kept.was_resent) = (now, next_new, true);
+                (kept.last_sent, kept.mark) = (now, next_new);
+                kept.resends = kept.resends.saturating_add(1);
                 emit(&kept.bytes);
                 resent += 1;
             }
@@ -165,7 +169,9 @@ impl Outgoing {
         }
         // A silent peer gets only the oldest packet again, not a flood of them all.
         let is_worth_it = index == 0 || last_heard > kept.last_sent;
-        is_worth_it.then(|| kept.last_sent + self.round_trip.timeout())
+        let is_stubborn = kept.resends >= 2 && self.oldest.plus(index).is_before(self.highest_ack);
+        let longest = if is_stubborn { STUBBORN_TIMEOUT } else { Duration::MAX };
+        is_worth_it.then(|| kept.last_sent + self.round_trip.timeout().min(longest))
     }
 
     fn next(&self) -> Seq {
@@ -191,7 +197,7 @@ impl Outgoing {
             first_sent: Duration::ZERO,
             last_sent: Duration::ZERO,
             mark: seq,
-            was_resent: false,
+            resends: 0,
             is_acked: false,
         });
     }

@@ -108,7 +108,7 @@ impl UdpChannel {
 
     /// Emits the acknowledgements that no packet has carried yet.
     pub fn acknowledge(&mut self, mut emit: impl FnMut(&[u8])) {
-        while self.incoming.owes_ack() {
+        while self.incoming.owes_ack() || self.incoming.end_round() {
             self.last_bare_ack = self.last_bare_ack.plus(1);
             let [low, high] = (flag::ON_CHANNEL | flag::SEQUENCE).to_le_bytes();
             let [a, b, c, d] = self.last_bare_ack.get().to_le_bytes();
@@ -126,7 +126,7 @@ impl UdpChannel {
 
     /// Whether [`Self::acknowledge`] has something to emit.
     pub fn owes_ack(&self) -> bool {
-        self.incoming.owes_ack()
+        self.incoming.owes_ack() || self.incoming.has_echoes()
     }
 
     /// How many packets are in flight or waiting for the window.
