@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use super::{LinkId, Output, Session, Stage};
+use crate::SendError;
+use crate::mercury::Bundle;
 use crate::schema::Schema;
 
 impl<S: Schema> Session<S> {
@@ -49,6 +51,11 @@ impl<S: Schema> Session<S> {
     pub fn ping(&mut self) {
         let outbox = self.world.outbox_mut();
         outbox.is_urgent = outbox.open().is_ok();
+    }
+
+    /// Queues whatever `write` adds, with none of a client's checks. It is for testing a server.
+    pub fn send_unchecked(&mut self, write: impl FnOnce(&mut Bundle)) -> Result<(), SendError> {
+        self.world.outbox_mut().open().map(write)
     }
 
     /// Says whether a stream's socket has more than it can send. Until it has not, calls stay in

@@ -1,8 +1,9 @@
 use std::time::Duration;
 
+use bw_runtime::login::{Secrets, SystemSecrets};
 use bw_runtime::schema::{Call, PropertyChange, Schema};
 use bw_runtime::session::Session;
-use bw_runtime::{EntityId, Error, Event, Handler, Status, World, from_fn};
+use bw_runtime::{Config, EntityId, Error, Event, Handler, Status, World, from_fn};
 
 use super::Seat;
 use super::wire::{Arrival, Wire};
@@ -29,11 +30,15 @@ pub struct TestClient<S: Schema, H> {
     pub is_frozen: bool,
     /// If this is set to a list, each datagram from the server is added to it, as it was on the wire.
     pub datagrams: Option<Vec<Vec<u8>>>,
+    /// The key that decrypts those.
+    pub cipher_key: [u8; 16],
     last_frame: Option<Duration>,
 }
 
 impl<S: Schema, H: Handler<S>> TestClient<S, H> {
-    pub(super) fn new(session: Session<S>, handler: H) -> Self {
+    pub(super) fn new(schema: S, config: Config, handler: H) -> Self {
+        let cipher_key = SystemSecrets::bytes();
+        let session = Session::with_secrets(schema, config, KnownKey(cipher_key));
         Self {
             session,
             handler,
@@ -41,6 +46,7 @@ impl<S: Schema, H: Handler<S>> TestClient<S, H> {
             error: None,
             is_frozen: false,
             datagrams: None,
+            cipher_key,
             last_frame: None,
         }
     }
@@ -85,6 +91,26 @@ impl<S: Schema, H: Handler<S>> TestClient<S, H> {
         }
         self.error = session.end_frame(&mut handler).err().or(self.error.take());
         session.transmit(|output| wire.carry_out(seat, output));
+    }
+}
+
+struct KnownKey([u8; 16]);
+
+impl Secrets for KnownKey {
+    fn cipher_key(&mut self) -> [u8; 16] {
+        self.0
+    }
+
+    fn nonce(&mut self) -> u32 {
+        SystemSecrets.nonce()
+    }
+
+    fn reply_id(&mut self) -> u32 {
+        SystemSecrets.reply_id()
+    }
+
+    fn handshake_key(&mut self) -> [u8; 16] {
+        SystemSecrets.handshake_key()
     }
 }
 

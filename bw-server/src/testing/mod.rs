@@ -22,7 +22,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bw_runtime::schema::Schema;
-use bw_runtime::session::Session;
 use bw_runtime::{BadLink, Handler};
 
 pub use self::client::TestClient;
@@ -94,7 +93,7 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
     ) -> Seat {
         let config =
             bw_runtime::Config { public_key: None, allows_unencrypted_login: true, ..config };
-        let mut client = TestClient::new(Session::new(schema, config), handler);
+        let mut client = TestClient::new(schema, config, handler);
         client.session.log_on(&SERVER.to_string(), name, password).expect("a login can start");
         self.clients.push(client);
         Seat(self.clients.len() - 1)

@@ -187,10 +187,9 @@ impl Agent {
         let Scratch { marks, round, .. } = &mut *around.scratch;
         marks.resize(around.entities.spots.len(), 0);
         *round += 1;
+        self.tell_reference(to);
         let cost = self.review(around, to) + COST_OF_NEWS * self.discover(around);
-        if !self.view.is_empty() && self.reference.replace(to.reference) != Some(to.reference) {
-            ServerMessage::Reference { position: to.reference }.write(to.bundle);
-        }
+        self.tell_reference(to);
 
         // However much the player's own events take, others still get a share.
         let budget = around.settings.budget;
@@ -205,6 +204,14 @@ impl Agent {
             self.serve_in_order(limit, around, to);
         }
         self.debt = (self.debt + to.bundle.len()).saturating_sub(budget).min(budget);
+    }
+
+    /// The origin of packed positions comes before all that is said of other entities.
+    #[inline]
+    fn tell_reference(&mut self, to: &mut Telling<'_>) {
+        if !self.view.is_empty() && self.reference.replace(to.reference) != Some(to.reference) {
+            ServerMessage::Reference { position: to.reference }.write(to.bundle);
+        }
     }
 
     fn serve_in_order(

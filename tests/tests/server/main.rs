@@ -1,0 +1,12 @@
+//! The embedded server, mostly through its test kit.
+
+mod authority;
+mod lab;
+mod logins;
+mod overhearing;
+mod presence;
+mod reference_order;
+mod replication;
+mod saves;
+mod soak;
+mod sockets;

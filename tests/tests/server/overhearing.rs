@@ -1,0 +1,67 @@
+//! Reads what a server sent, whether ours or the original.
+
+use std::time::Duration;
+
+use arena::Entities;
+use bw_runtime::mercury::{Blowfish, UdpChannel};
+use bw_runtime::protocol::{Resolver, ServerMessage};
+use bw_runtime::{EntityId, World};
+use bw_server::testing::{Seat, TestClient};
+use bw_tests::json::Expect;
+use bw_tests::recording::Recording;
+
+use crate::lab::{Kit, enter};
+
+/// A message's name in BigWorld, its id and its body.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Heard {
+    pub(crate) name: &'static str,
+    pub(crate) id: u8,
+    pub(crate) body: Vec<u8>,
+}
+
+/// Logs in a client whose traffic is kept from its first datagram.
+pub(crate) fn join_overheard(kit: &mut Kit, name: &str) -> (Seat, EntityId) {
+    let seat = kit.connect_with(Entities, name, "", (), Default::default());
+    kit[seat].datagrams = Some(Vec::new());
+    (seat, enter(kit, seat))
+}
+
+pub(crate) fn heard(kit: &Kit, seat: Seat) -> Vec<Heard> {
+    from_kit(&kit[seat]).concat()
+}
+
+pub(crate) fn from_kit(client: &TestClient<Entities, ()>) -> Vec<Vec<Heard>> {
+    bundles(Blowfish::new(&client.cipher_key).unwrap(), client.datagrams.clone().unwrap())
+}
+
+pub(crate) fn from_recording(name: &str) -> Vec<Vec<Heard>> {
+    let recording = Recording::named(name);
+    let datagrams =
+        recording.datagrams.iter().filter(|it| it["direction"] == "s2c" && it["peer"] == "baseapp");
+    bundles(recording.cipher(), datagrams.map(|it| it["hex"].bytes()).collect())
+}
+
+fn bundles(cipher: Blowfish, datagrams: Vec<Vec<u8>>) -> Vec<Vec<Heard>> {
+    let mut channel = UdpChannel::passive(Some(cipher), usize::MAX);
+    let (mut resolver, mut world) = (Resolver::new(&arena::CONSTANTS), World::new(Entities));
+    let mut bundles = Vec::new();
+    for mut datagram in datagrams {
+        let received = channel.receive(Duration::ZERO, &mut datagram, |mut messages| {
+            let mut bundle = Vec::new();
+            while let Some(message) = resolver.next(&mut messages, &world).unwrap() {
+                bundle.push(Heard {
+                    name: ServerMessage::name(message.id),
+                    id: message.id,
+                    body: message.body.into(),
+                });
+                if let Some(update) = resolver.resolve(message).unwrap() {
+                    world.apply(update, &mut ()).unwrap();
+                }
+            }
+            bundles.push(bundle);
+        });
+        received.unwrap();
+    }
+    bundles
+}

@@ -1,0 +1,278 @@
+//! What outlasts a session, a restart, new definitions and a crash.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bw_runtime::dynamic::{Dynamic, Loader};
+use bw_runtime::{EntityId, Value};
+use bw_server::dynamic::{DynamicState, definitions};
+use bw_server::testing::TestKit;
+use bw_server::{
+    Authenticator, Backend, ClientId, Config, Credentials, Database, DecodeError, Game, GameError,
+    Memory, Refusal, Request, Save, SaveError, SaveId, Server, State, Storage, World,
+};
+
+use crate::lab::{Entities, Kit, Lab, Moves, SECOND, enter, item, server};
+
+fn start(backend: impl Authenticator + Storage + Clone + 'static) -> Kit {
+    TestKit::with(Config::local(), backend, server::definitions(), Lab::default()).unwrap()
+}
+
+fn log_alice_in(kit: &mut Kit) -> (bw_server::testing::Seat, EntityId) {
+    let seat = kit.log_in(Entities, "alice", "wonderland");
+    (seat, enter(kit, seat))
+}
+
+fn memory() -> Memory {
+    Memory::default().with_account("alice", "wonderland")
+}
+
+fn coins_after_restart(memory: &Memory) -> u32 {
+    let mut kit = start(memory.clone());
+    let (_, id) = log_alice_in(&mut kit);
+    kit.world().get::<server::Avatar>(id).unwrap().coins
+}
+
+#[test]
+fn saves_are_made_at_intervals_at_log_off_and_at_shutdown() {
+    let memory = memory();
+    let mut kit = start(memory.clone());
+    let (alice, id) = log_alice_in(&mut kit);
+    kit.edit::<server::Avatar>(id).set_coins(1).set_health(7);
+    kit.run_for(61 * SECOND);
+    assert_eq!(coins_after_restart(&memory), 1);
+
+    kit.edit::<server::Avatar>(id).set_coins(2).edit_inventory(|it| it.push(item(3, "rope")));
+    kit[alice].session.log_off();
+    kit.settle();
+    assert_eq!(coins_after_restart(&memory), 2);
+
+    let (alice, id) = log_alice_in(&mut kit);
+    let seen = kit[alice].world().player_as::<arena::Avatar>().unwrap().props();
+    assert_eq!((seen.coins, &seen.inventory[..], seen.health), (2, &[item(3, "rope")][..], 100));
+    kit.edit::<server::Avatar>(id).set_coins(3);
+    kit.stop();
+    assert_eq!(coins_after_restart(&memory), 3);
+}
+
+#[test]
+fn a_guest_leaves_nothing_behind() {
+    let mut memory = memory();
+    let mut kit = start(memory.clone());
+    let (_, id) = kit.join("guest");
+    assert_eq!(kit.edit::<server::Avatar>(id).set_coins(1).save(), None);
+    kit.stop();
+    assert_eq!(memory.load("guest").unwrap(), []);
+}
+
+#[derive(Clone)]
+struct Unsteady(Memory, Arc<AtomicBool>);
+
+impl Authenticator for Unsteady {
+    fn authenticate(&self, credentials: &Credentials<'_>) -> Result<(), Refusal> {
+        self.0.authenticate(credentials)
+    }
+}
+
+impl Storage for Unsteady {
+    fn load(&mut self, account: &str) -> Result<Vec<Save>, GameError> {
+        self.0.load(account)
+    }
+
+    fn store(&mut self, saves: &[Save]) -> Result<(), GameError> {
+        if self.1.load(Ordering::Relaxed) {
+            Err("the disk is full".into())
+        } else {
+            self.0.store(saves)
+        }
+    }
+}
+
+#[test]
+fn a_failed_save_is_not_reported_and_is_tried_again() {
+    let (memory, is_full) = (memory(), Arc::new(AtomicBool::new(true)));
+    let mut kit = start(Unsteady(memory.clone(), is_full.clone()));
+    let (alice, id) = log_alice_in(&mut kit);
+    let save = kit.edit::<server::Avatar>(id).set_coins(9).save().unwrap();
+    kit[alice].session.log_off();
+    kit.settle();
+    assert_eq!(kit.game().saved, []);
+    let again = kit.log_in(Entities, "alice", "wonderland");
+    assert!(kit[again].error.is_some(), "she would have been taken back in time");
+
+    is_full.store(false, Ordering::Relaxed);
+    kit.settle();
+    assert!(kit.game().saved[0] >= save);
+    assert_eq!(coins_after_restart(&memory), 9);
+}
+
+/// Loads the server's save `chest` by definitions with these `UINT16` or `STRING` properties.
+/// Those that the save lacks start with `fresh` as their bytes.
+fn open_chest(
+    folder: &Path,
+    properties: &[(&str, &str)],
+    fresh: [u8; 2],
+) -> Result<Vec<Value>, SaveError> {
+    let property = |(name, ty): &(&str, &str)| {
+        format!(
+            "<{name}><Type>{ty}</Type><Flags>BASE</Flags><Persistent>true</Persistent></{name}>"
+        )
+    };
+    let res = tempfile::tempdir().unwrap();
+    let scripts = res.path().join("scripts");
+    fs::create_dir_all(scripts.join("entity_defs")).unwrap();
+    fs::write(
+        scripts.join("entities.xml"),
+        "<root><ClientServerEntities><Chest/></ClientServerEntities></root>",
+    )
+    .unwrap();
+    let body: String = properties.iter().map(property).collect();
+    fs::write(
+        scripts.join("entity_defs/Chest.def"),
+        format!("<root><Properties>{body}</Properties></root>"),
+    )
+    .unwrap();
+    let schema = Dynamic::new(Loader::new().root(res.path()).load().unwrap());
+
+    let mut state = DynamicState::new(&schema, "Chest").unwrap();
+    (0..properties.len()).for_each(|index| state.read(index, &fresh).unwrap());
+    let database = Database::open(folder).unwrap();
+    let mut kit: TestKit<_, Dynamic> =
+        TestKit::with(Config::local(), database, definitions(&schema), Lab::default()).unwrap();
+    let values = kit.server().1.load_any(None, "chest", Box::new(state)).map(|chest| {
+        let state = chest.view().props::<DynamicState>().unwrap();
+        properties.iter().map(|(name, _)| state.get(name).unwrap()).collect()
+    });
+    kit.stop();
+    values
+}
+
+#[test]
+fn saves_survive_added_removed_and_reordered_properties_and_a_changed_type_loses_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = |properties: &[_], fresh| open_chest(folder.path(), properties, fresh);
+    let numbers = |values: &[u16]| Ok(Vec::from_iter(values.iter().map(|&it| Value::from(it))));
+    let [gold, gems, keys] = ["gold", "gems", "keys"].map(|name| (name, "UINT16"));
+    assert_eq!(open(&[gold], [1, 0]), numbers(&[1]));
+    assert_eq!(open(&[gems, gold], [2, 0]), numbers(&[2, 1]));
+    assert_eq!(open(&[keys, gems], [3, 0]), numbers(&[3, 2]));
+
+    let error = open(&[("gems", "STRING")], [1, b'x']).unwrap_err().to_string();
+    assert!(error.contains(r#"Chest.gems was saved as "UINT16" and is now "STRING""#), "{error}");
+    assert_eq!(open(&[gold, gems, keys], [4, 0]), numbers(&[1, 2, 3]));
+}
+
+#[test]
+fn a_database_of_schema_1_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(bw_tests::fixture("saves/schema-1.db"), folder.path().join("server.db")).unwrap();
+    let mut kit = start(Database::open(&folder).unwrap());
+    let (_, id) = log_alice_in(&mut kit);
+    let avatar = kit.world().get::<server::Avatar>(id).unwrap();
+    assert_eq!(
+        (avatar.coins, &avatar.inventory[..], &avatar.friends[..]),
+        (1234, &[item(3, "rope")][..], &["Zoë".into()][..])
+    );
+}
+
+#[test]
+fn a_database_of_a_later_schema_is_refused_untouched() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut bytes = fs::read(bw_tests::fixture("saves/schema-1.db")).unwrap();
+    // SQLite keeps `user_version` here.
+    bytes[60..64].copy_from_slice(&99u32.to_be_bytes());
+    fs::write(folder.path().join("server.db"), &bytes).unwrap();
+    let error = Database::open(&folder).err().unwrap().to_string();
+    assert!(error.contains("version 99"), "{error}");
+    assert_eq!(fs::read(folder.path().join("server.db")).unwrap(), bytes);
+}
+
+#[test]
+fn names_stay_text_and_passwords_are_not_stored() {
+    let folder = tempfile::tempdir().unwrap();
+    let (database, name) = (Database::open(&folder).unwrap(), "x'); DROP TABLE accounts; --");
+    assert!(database.add_account(name, "open sesame").unwrap());
+    assert_eq!(database.accounts().unwrap(), [name]);
+    drop(database);
+    let bytes = fs::read(folder.path().join("server.db")).unwrap();
+    let holds = |text: &str| bytes.windows(text.len()).any(|it| it == text.as_bytes());
+    assert!(holds("$argon2id$") && !holds("sesame"));
+}
+
+/// Earns a coin and saves each tick, and prints the coins of each save that is done.
+#[derive(Default)]
+struct Miser {
+    purse: EntityId,
+    under_way: Vec<(SaveId, u32)>,
+}
+
+impl Game for Miser {
+    fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
+        self.purse = world.load(None, "purse", server::Avatar::default())?.id();
+        Ok(())
+    }
+
+    fn on_connect(&mut self, _: &mut World, _: ClientId) -> Result<(), GameError> {
+        Err("nobody plays".into())
+    }
+
+    fn on_call(&mut self, _: &mut World, _: &Request<'_>) -> Result<(), DecodeError> {
+        Ok(())
+    }
+
+    fn on_tick(&mut self, world: &mut World) {
+        let mut purse = world.get_mut::<server::Avatar>(self.purse).unwrap();
+        let coins = purse.props().coins + 1;
+        self.under_way
+            .push((purse.set_coins(coins).set_bank_balance(coins).save().unwrap(), coins));
+    }
+
+    fn on_saved(&mut self, _: &mut World, done: SaveId) {
+        self.under_way
+            .extract_if(.., |(save, _)| *save <= done)
+            .for_each(|(_, coins)| println!("saved {coins}"));
+    }
+}
+
+/// The server is this same test in another process.
+#[test]
+fn after_a_kill_every_reported_save_is_there() {
+    let bind = |folder: &Path| {
+        let config = Config { tick_rate: 250, ..Config::local() };
+        Server::bind(
+            config,
+            Backend::open(folder).unwrap(),
+            server::definitions(),
+            Miser::default(),
+        )
+        .unwrap()
+    };
+    if let Some(folder) = std::env::var_os("BW_TEST_VICTIM") {
+        bind(folder.as_ref()).run().unwrap();
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    for saves in [1, 20, 45] {
+        let mut victim = Command::new(std::env::current_exe().unwrap());
+        victim.args(["after_a_kill", "--nocapture"]).env("BW_TEST_VICTIM", folder.path());
+        let mut victim = victim.stdout(Stdio::piped()).spawn().unwrap();
+        let lines = BufReader::new(victim.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let mut reports = lines.filter_map(|line| line.split_once("saved ")?.1.parse::<u32>().ok());
+        let seen = reports.nth(saves).unwrap();
+        victim.kill().unwrap();
+        victim.wait().unwrap();
+        let reported = reports.last().unwrap_or(seen);
+
+        let mut server = bind(folder.path());
+        let (miser, world) = server.game();
+        let purse = world.get::<server::Avatar>(miser.purse).unwrap();
+        assert!(
+            purse.coins >= reported && purse.bank_balance == purse.coins,
+            "{reported} {purse:?}"
+        );
+    }
+}

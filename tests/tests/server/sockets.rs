@@ -1,0 +1,130 @@
+//! The server on real loopback sockets, with real keys.
+
+use std::io::Write;
+use std::net::{TcpStream, UdpSocket};
+use std::time::{Duration, Instant};
+
+use bw_runtime::discovery::{Answer, ProbeReply, Query};
+use bw_runtime::login::LoginMessage;
+use bw_runtime::mercury::Bundle;
+use bw_runtime::{Connection, PublicKey, Transport};
+use bw_server::{Backend, Config, Database, Departure, Running, Server};
+
+use crate::lab::{Entities, Lab, SECOND, server};
+
+fn spawn(config: Config, backend: Backend) -> Running<Lab> {
+    Server::bind(config, backend, server::definitions(), Lab::default()).unwrap().spawn().unwrap()
+}
+
+fn join(
+    server: &Running<Lab>,
+    key: PublicKey,
+    name: &str,
+    transport: Transport,
+) -> Connection<Entities> {
+    let mut connection =
+        Connection::new(Entities, bw_runtime::Config { transport, ..bw_runtime::Config::new(key) })
+            .unwrap();
+    connection.log_on(&server.address().to_string(), name, "wonderland").unwrap();
+    run_until(&mut connection, |it| it.world().entities().count() > 0);
+    connection
+}
+
+fn run_until(
+    connection: &mut Connection<Entities>,
+    condition: impl Fn(&Connection<Entities>) -> bool,
+) {
+    let start = Instant::now();
+    while !condition(connection) {
+        assert!(start.elapsed() < 60 * SECOND);
+        let dt = connection.wait(SECOND / 10).unwrap();
+        connection.update(dt, &mut ()).unwrap();
+    }
+}
+
+#[test]
+fn clients_of_all_transports_meet_despite_rubbish_and_are_logged_off_at_the_end() {
+    let server = spawn(Config::local(), Backend::temporary());
+    let (mut random, noise) =
+        (fastrand::Rng::with_seed(1), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let mut rubbish = || Vec::from_iter((0..random.usize(..600)).map(|_| random.u8(..)));
+    let _silent = TcpStream::connect(server.address()).unwrap();
+    for _ in 0..50 {
+        noise.send_to(&rubbish(), server.address()).unwrap();
+        TcpStream::connect(server.address()).unwrap().write_all(&rubbish()).ok();
+    }
+
+    let transports = [Transport::Udp, Transport::Tcp, Transport::WebSocket];
+    let mut clients = transports.map(|it| join(&server, server.public_key(), &it.to_string(), it));
+    clients
+        .iter_mut()
+        .for_each(|client| run_until(client, |it| it.world().entities().count() == 3));
+    let stopping = std::thread::spawn(|| server.stop().unwrap());
+    clients.iter_mut().for_each(|client| run_until(client, |it| !it.is_active()));
+    let departures = stopping.join().unwrap().departures;
+    assert_eq!(Vec::from_iter(departures.into_iter().map(|it| it.1)), vec![Departure::Shutdown; 3]);
+}
+
+#[test]
+fn a_folder_keeps_its_key_to_its_owner_and_serves_one_server() {
+    let folder = tempfile::tempdir().unwrap();
+    let backend = Backend::open(&folder).unwrap();
+    let key = PublicKey::from_file(folder.path().join("loginapp.pubkey")).unwrap();
+    assert!(
+        Backend::open(&folder).err().unwrap().to_string().contains("another server is running")
+    );
+    #[cfg(unix)]
+    for name in ["loginapp.privkey", "server.db"] {
+        let metadata = folder.path().join(name).metadata().unwrap();
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&metadata) & 0o777, 0o600);
+    }
+    drop(backend);
+
+    let server =
+        spawn(Config { guests: false, ..Config::local() }, Backend::open(&folder).unwrap());
+    Database::open(&folder).unwrap().add_account("alice", "wonderland").unwrap();
+    let connection = join(&server, key, "alice", Transport::Udp);
+    assert_eq!(connection.world().player_as::<arena::Avatar>().unwrap().props().name, "alice");
+}
+
+/// Polls the server until it has had every chance to answer.
+fn ask(server: &mut Server<Lab>, to: std::net::SocketAddrV4, datagram: &[u8]) -> Option<Vec<u8>> {
+    let (socket, mut buffer) = (UdpSocket::bind("127.0.0.1:0").unwrap(), [0; 2048]);
+    socket.set_nonblocking(true).unwrap();
+    socket.send_to(datagram, to).unwrap();
+    let mut poll = |_| {
+        server.poll(Duration::from_millis(20)).ok().and_then(|()| socket.recv(&mut buffer).ok())
+    };
+    (0..10).find_map(&mut poll).map(|length| buffer[..length].into())
+}
+
+#[test]
+fn probes_and_searches_are_answered_only_when_asked_for() {
+    let mut probe = Bundle::new(Transport::Udp);
+    LoginMessage::Probe { reply_id: 5 }.write(&mut probe);
+    let (probe, query) = (probe.to_datagram().unwrap(), Query::default().to_datagram().unwrap());
+    let bind = |config| {
+        Server::bind(config, Backend::temporary(), server::definitions(), Lab::default()).unwrap()
+    };
+
+    let mut quiet = bind(Config::local());
+    let address = quiet.address();
+    assert_eq!((ask(&mut quiet, address, &probe), ask(&mut quiet, address, &query)), (None, None));
+
+    // That leaves a port that is known to be free.
+    drop(quiet);
+    let mut open = bind(Config {
+        name: "Lab".into(),
+        answers_probes: true,
+        discovery_address: Some(address),
+        ..Config::local()
+    });
+    let own = open.address();
+    let reply = ProbeReply::from_datagram(&mut ask(&mut open, own, &probe).unwrap(), 5).unwrap();
+    assert_eq!(reply.get("hostName").unwrap(), "Lab");
+    let answer = Answer::decode(&ask(&mut open, address, &query).unwrap()).unwrap();
+    assert_eq!(
+        (answer.login_apps[0].port, answer.login_apps[0].user.to_string()),
+        (own.port(), "Lab".into())
+    );
+}
