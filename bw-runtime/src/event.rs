@@ -91,6 +91,35 @@ pub enum Event<'a, S: Schema> {
     Voice(&'a [u8]),
     /// A message could not be applied. It changed nothing, and the session goes on.
     Skipped(&'a ProtocolError),
+    /// Something that only a replay tells of.
+    Replay(ReplayEvent),
+}
+
+/// What a replay reports beyond what a server would.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ReplayEvent {
+    /// A tick has been played.
+    Tick {
+        /// Its place in the file, from 0.
+        index: u32,
+        /// Whether it was played on the way to another.
+        is_seeking: bool,
+    },
+    /// The entity gained or lost a client.
+    Player {
+        /// Whether it has one now.
+        has_client: bool,
+    },
+    /// Another entity entered or left this player's area of interest.
+    Sight {
+        /// The other entity, which may not have been created yet.
+        entity: EntityId,
+        /// Whether it entered.
+        is_seen: bool,
+    },
+    /// There are no more ticks.
+    Finished,
 }
 
 /// The behaviour that is lent to an update: [stubs](crate::Stubs), a [closure](from_fn), or several

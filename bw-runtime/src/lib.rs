@@ -42,6 +42,7 @@
 //! | `net` (default) | [`Connection`], and with it mio |
 //! | `websocket` | [`Transport::WebSocket`] |
 //! | `dynamic` | [`dynamic`]: definitions loaded at run time |
+//! | `replay` | `replay`: playing the files that a server records |
 //! | `serde` | `Serialize` and `Deserialize` for [`Value`] |
 //! | `glam`, `mint` | conversions of vectors |
 
@@ -61,6 +62,8 @@ pub mod mercury;
 #[cfg(feature = "net")]
 mod net;
 pub mod protocol;
+#[cfg(feature = "replay")]
+pub mod replay;
 pub mod schema;
 pub mod session;
 pub mod stream;
@@ -72,7 +75,7 @@ pub use bstr::{BStr, BString, ByteSlice};
 #[doc(hidden)]
 pub use bw_macros::expand as __expand;
 pub use error::{Error, LogOffReason, SendError};
-pub use event::{Event, Handler, from_fn};
+pub use event::{Event, Handler, ReplayEvent, from_fn};
 pub use ids::{Constants, Digest, EntityId, Fingerprint, Hash, SpaceId};
 pub use limits::Limits;
 pub use login::{LogOnError, PublicKey};

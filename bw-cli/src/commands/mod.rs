@@ -6,6 +6,7 @@ mod decode;
 mod defs;
 mod discover;
 mod probe;
+mod replay;
 mod serve;
 
 use anyhow::Result;
@@ -23,6 +24,7 @@ pub(crate) enum Command {
     Probe(probe::Probe),
     Serve(serve::Serve),
     Account(account::Account),
+    Replay(replay::PrintReplay),
 }
 
 impl Command {
@@ -35,6 +37,7 @@ impl Command {
             Self::Probe(command) => command.run(out),
             Self::Serve(command) => command.run(out),
             Self::Account(command) => command.run(out),
+            Self::Replay(command) => command.run(out),
         }
     }
 }

@@ -33,10 +33,18 @@ impl Printer {
         id: EntityId,
         event: &Event<'_, Dynamic>,
     ) -> Result<()> {
-        if matches!(event, Event::ServerMove(_)) && !self.moves {
-            return Ok(());
-        }
-        Record::of_event(world, id, event).map_or(Ok(()), |record| self.print(out, record))
+        self.record(world, id, event).map_or(Ok(()), |record| self.print(out, record))
+    }
+
+    /// What there is to print of an event, if anything.
+    pub(crate) fn record(
+        self,
+        world: &World<Dynamic>,
+        id: EntityId,
+        event: &Event<'_, Dynamic>,
+    ) -> Option<Record> {
+        let is_wanted = self.moves || !matches!(event, Event::ServerMove(_));
+        is_wanted.then(|| Record::of_event(world, id, event)).flatten()
     }
 
     pub(crate) fn print(self, out: &mut Output, record: Record) -> Result<()> {

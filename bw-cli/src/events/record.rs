@@ -6,7 +6,7 @@ use anyhow::Result;
 use bw_runtime::dynamic::{Changed, Dynamic};
 use bw_runtime::protocol::{Move, ON_GROUND, Side};
 use bw_runtime::stream::{Name, Step, ToValue};
-use bw_runtime::{AnyEntity, Direction, EntityId, Event, Motion, Pose, Value, World};
+use bw_runtime::{AnyEntity, Direction, EntityId, Event, Motion, Pose, ReplayEvent, Value, World};
 
 type Entity<'w> = AnyEntity<'w, Dynamic>;
 
@@ -15,11 +15,13 @@ pub(crate) struct Record {
     event: &'static str,
     subject: Option<(EntityId, Name)>,
     fields: Vec<(&'static str, Value)>,
+    /// When and where it happened.
+    setting: Vec<(&'static str, Value)>,
 }
 
 impl Record {
     pub(crate) fn new(event: &'static str) -> Self {
-        Self { event, subject: None, fields: Vec::new() }
+        Self { event, subject: None, fields: Vec::new(), setting: Vec::new() }
     }
 
     pub(crate) fn about(event: &'static str, entity: Entity<'_>) -> Self {
@@ -29,6 +31,12 @@ impl Record {
     /// Adds a field after the others.
     pub(crate) fn with(mut self, key: &'static str, value: impl Into<Value>) -> Self {
         self.fields.push((key, value.into()));
+        self
+    }
+
+    /// Says when or where it happened: at the start of a line of text, or the end of an object.
+    pub(crate) fn at(mut self, key: &'static str, value: impl Into<Value>) -> Self {
+        self.setting.push((key, value.into()));
         self
     }
 
@@ -110,6 +118,12 @@ impl Record {
             Event::ChangeSpace => about("space").with_place(entity),
             Event::ChangeControl { is_controlled: true, .. } => about("control_gained"),
             Event::ChangeControl { is_controlled: false, .. } => about("control_lost"),
+            &Event::Replay(ReplayEvent::Player { has_client }) => {
+                about(if has_client { "client_gained" } else { "client_lost" })
+            }
+            &Event::Replay(ReplayEvent::Sight { entity: other, is_seen }) => {
+                about(if is_seen { "sight_gained" } else { "sight_lost" }).with("other", other.0)
+            }
             _ => return None,
         })
     }
@@ -153,12 +167,21 @@ impl Record {
         let subject =
             self.subject.map(|(id, name)| [("entity", id.0.into()), ("type", (*name).into())]);
         let head = [("event", self.event.into())].into_iter().chain(subject.into_iter().flatten());
-        Value::Dict(head.chain(self.fields).map(|(key, value)| (key.into(), value)).collect())
+        let fields = head.chain(self.fields).chain(self.setting);
+        Value::Dict(fields.map(|(key, value)| (key.into(), value)).collect())
     }
 
     /// Values are JSON here too, so that they can be pasted into a call.
     pub(super) fn to_text(&self) -> Result<String> {
-        let mut text = format!("{:<10} ", self.event);
+        let mut text = String::new();
+        for (_, value) in &self.setting {
+            match (value, value.as_str()) {
+                (Value::Double(seconds), _) => write!(text, "{seconds:.3}  ")?,
+                (_, Some(words)) => write!(text, "{words}  ")?,
+                _ => write!(text, "{value}  ")?,
+            }
+        }
+        write!(text, "{:<10} ", self.event)?;
         if let Some((id, name)) = &self.subject {
             write!(text, "{} {id}  ", &**name)?;
         }

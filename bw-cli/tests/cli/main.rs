@@ -5,5 +5,6 @@ mod describe;
 mod diff;
 mod discovery;
 mod render;
+mod replay;
 mod scaffold;
 mod support;

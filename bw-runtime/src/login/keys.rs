@@ -40,7 +40,7 @@ impl PublicKey {
 
     /// Reads a PEM file.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, KeyError> {
-        read_file(path.as_ref(), Self::from_pem)
+        read_key_file(path.as_ref(), Self::from_pem)
     }
 
     /// The key as a PEM `PUBLIC KEY`, which a stock client reads.
@@ -86,7 +86,7 @@ impl PrivateKey {
 
     /// Reads a PEM file.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, KeyError> {
-        read_file(path.as_ref(), Self::from_pem)
+        read_key_file(path.as_ref(), Self::from_pem)
     }
 
     /// The key as a PEM `RSA PRIVATE KEY`, which a stock LoginApp reads.
@@ -120,7 +120,7 @@ impl fmt::Debug for PrivateKey {
 
 /// The label and the strict form of the first PEM block, which may be indented or on one line,
 /// as it is when it has been pasted into source code or a setting.
-fn tidy_pem(text: &str) -> Result<(String, String), KeyError> {
+pub(crate) fn tidy_pem(text: &str) -> Result<(String, String), KeyError> {
     let block = text.split_once("-----BEGIN ").and_then(|(_, rest)| rest.split_once("-----"));
     let block = block.and_then(|(label, rest)| Some((label, rest.split_once("-----END")?.0)));
     let (label, body) = block.ok_or_else(|| KeyError::new("there is no \"-----BEGIN\" block"))?;
@@ -130,7 +130,10 @@ fn tidy_pem(text: &str) -> Result<(String, String), KeyError> {
     Ok((label.to_owned(), pem))
 }
 
-fn read_file<K>(path: &Path, parse: fn(&str) -> Result<K, KeyError>) -> Result<K, KeyError> {
+pub(crate) fn read_key_file<K>(
+    path: &Path,
+    parse: fn(&str) -> Result<K, KeyError>,
+) -> Result<K, KeyError> {
     let key = std::fs::read_to_string(path).map_err(KeyError::new).and_then(|text| parse(&text));
     key.map_err(|KeyError(reason)| KeyError(format!("{}: {reason}", path.display())))
 }

@@ -18,6 +18,8 @@ pub use secrets::{Secrets, SystemSecrets};
 pub use status::LoginStatus;
 
 pub(crate) use attempts::Attempts;
+#[cfg(feature = "replay")]
+pub(crate) use keys::{read_key_file, tidy_pem};
 pub(crate) use machine::{Login, Progress};
 
 /// The port that a LoginApp listens on unless it is set otherwise.

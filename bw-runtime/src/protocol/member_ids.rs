@@ -56,6 +56,9 @@ impl MethodIds {
     pub(super) const FIRST_CELL: u8 = 12;
     pub(super) const FIRST_BASE: u8 = 134;
 
+    /// The message ids that client methods can have.
+    pub const CLIENT: RangeInclusive<u8> = Self::FIRST_CLIENT..=157;
+
     /// The range of client methods.
     #[inline]
     pub fn client(constants: &Constants) -> Self {
@@ -99,7 +102,7 @@ impl MethodIds {
 
     /// The exposed index of a message of this range, reading the sub-id if `id` is shared.
     #[inline]
-    pub(super) fn read_index(self, id: u8, body: &mut Reader<'_>) -> Result<usize, DecodeError> {
+    pub(crate) fn read_index(self, id: u8, body: &mut Reader<'_>) -> Result<usize, DecodeError> {
         if let Some(index) = self.direct_index(id) {
             return Ok(index);
         }

@@ -123,7 +123,7 @@ impl<S: Schema> World<S> {
         self.announce(handler, Event::EntitiesReset);
     }
 
-    pub(super) fn enter_space(&mut self, space: SpaceId) {
+    pub(crate) fn enter_space(&mut self, space: SpaceId) {
         if std::mem::replace(&mut self.space, space) != space {
             self.space_data.clear();
         }

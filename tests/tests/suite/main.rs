@@ -1,3 +1,4 @@
 //! Tests of generated code and the runtime together.
 
+mod bad_replays;
 mod reference;

@@ -7,5 +7,6 @@ mod filter;
 mod login;
 mod nested_changes;
 mod packing;
+pub(crate) mod replay;
 mod sessions;
 mod values;

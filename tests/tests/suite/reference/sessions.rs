@@ -17,17 +17,21 @@ use serde_json::{Value as Json, json};
 use super::packing::with_markers;
 
 /// Holds each event against the next one that the original reported.
-struct Checker<'r> {
+pub(super) struct Checker<'r> {
     name: &'r str,
-    expected: VecDeque<Json>,
+    pub(super) expected: VecDeque<Json>,
     /// The creation or the restore whose entity is checked when it has its place.
     placing: Option<Json>,
 }
 
 impl<'r> Checker<'r> {
     fn new(recording: &'r Recording) -> Self {
+        Self::of(recording.name(), recording.from("client"))
+    }
+
+    pub(super) fn of<'j>(name: &'r str, reported: impl Iterator<Item = &'j Json>) -> Self {
         let mut expected = VecDeque::new();
-        for event in recording.from("client") {
+        for event in reported {
             match event["event"].text() {
                 // An enter shows in the request that it draws, and a space's end in its data.
                 "onEntityCacheTest" | "spaceGone" => {}
@@ -38,7 +42,7 @@ impl<'r> Checker<'r> {
                 _ => expected.push_back(event.clone()),
             }
         }
-        Self { name: recording.name(), expected, placing: None }
+        Self { name, expected, placing: None }
     }
 
     #[track_caller]

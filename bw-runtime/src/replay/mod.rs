@@ -1,0 +1,34 @@
+//! Recordings of a whole space, which a server writes and a client plays with no connection.
+//!
+//! A [`Replay`] drives a [`World`](crate::World) and a [`Handler`](crate::Handler) as a connection
+//! does, so the same stubs serve both. A [`ReplayFile`] needs no definitions: it reads the header
+//! and the metadata, and verifies signatures.
+//!
+//! ```no_run
+//! # bw_runtime::bw_entities!("doc-res");
+//! # let mut stubs = EntityFactory::<()>::new().build();
+//! use std::time::Duration;
+//! use bw_runtime::replay::{Replay, ReplayFile, ReplayKey};
+//!
+//! let key = ReplayKey::from_file("replay.pubkey")?;
+//! let mut replay = Replay::new(Entities, ReplayFile::open("match.replay", Some(key))?)?;
+//! replay.seek(600, &mut stubs)?;
+//! replay.set_speed(2.0);
+//! while replay.is_active() {
+//!     replay.update(Duration::from_millis(16), &mut stubs)?;
+//!     println!("{} entities", replay.world().entities().count());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod file;
+mod key;
+mod player;
+mod records;
+mod stage;
+
+pub use error::ReplayError;
+pub use file::{Header, MAX_BLOCK, MAX_METADATA, ReplayFile};
+pub use key::ReplayKey;
+pub use player::Replay;
