@@ -43,6 +43,7 @@
 //! | `websocket` | [`Transport::WebSocket`] |
 //! | `dynamic` | [`dynamic`]: definitions loaded at run time |
 //! | `replay` | `replay`: playing the files that a server records |
+//! | `sniff` | `sniff`: reading sessions from captured packets |
 //! | `serde` | `Serialize` and `Deserialize` for [`Value`] |
 //! | `glam`, `mint` | conversions of vectors |
 
@@ -66,6 +67,8 @@ pub mod protocol;
 pub mod replay;
 pub mod schema;
 pub mod session;
+#[cfg(feature = "sniff")]
+pub mod sniff;
 pub mod stream;
 mod stubs;
 mod world;

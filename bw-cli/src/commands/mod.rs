@@ -8,6 +8,7 @@ mod discover;
 mod probe;
 mod replay;
 mod serve;
+mod sniff;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -25,6 +26,7 @@ pub(crate) enum Command {
     Serve(serve::Serve),
     Account(account::Account),
     Replay(replay::PrintReplay),
+    Sniff(sniff::Sniff),
 }
 
 impl Command {
@@ -38,6 +40,7 @@ impl Command {
             Self::Serve(command) => command.run(out),
             Self::Account(command) => command.run(out),
             Self::Replay(command) => command.run(out),
+            Self::Sniff(command) => command.run(out),
         }
     }
 }

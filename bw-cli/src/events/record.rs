@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use bw_runtime::dynamic::{Changed, Dynamic};
 use bw_runtime::protocol::{Move, ON_GROUND, Side};
+use bw_runtime::schema::TypeInfo;
 use bw_runtime::stream::{Name, Step, ToValue};
 use bw_runtime::{AnyEntity, Direction, EntityId, Event, Motion, Pose, ReplayEvent, Value, World};
 
@@ -41,8 +42,13 @@ impl Record {
     }
 
     /// A call from the client to the server.
-    pub(crate) fn call(entity: Entity<'_>, side: Side, name: &str, args: Vec<Value>) -> Self {
-        Self::about("call", entity)
+    pub(crate) fn call(
+        (id, info): (EntityId, &TypeInfo),
+        side: Side,
+        name: &str,
+        args: Vec<Value>,
+    ) -> Self {
+        Self { subject: Some((id, info.name.clone())), ..Self::new("call") }
             .with("side", side.to_string())
             .with("name", name)
             .with("args", args)

@@ -7,4 +7,5 @@ mod discovery;
 mod render;
 mod replay;
 mod scaffold;
+mod sniff;
 mod support;

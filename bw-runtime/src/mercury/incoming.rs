@@ -52,6 +52,24 @@ impl Incoming {
         self.expected
     }
 
+    pub(super) fn end_of_held(&self) -> Seq {
+        self.expected.plus(self.held.len())
+    }
+
+    pub(super) fn skip_to(&mut self, end: Seq, deliver: &mut impl FnMut(Messages<'_>)) {
+        loop {
+            match self.held.front_mut().and_then(Option::take) {
+                // A bundle with a piece missing is lost.
+                Some((piece, mut body)) => drop(self.advance(piece, &mut body, deliver)),
+                None if self.expected.is_before(end) => {
+                    self.expected = self.held.pop_front().map_or(end, |_| self.expected.plus(1));
+                    self.reliable = Assembler::default();
+                }
+                None => return self.forget_passed_acks(),
+            }
+        }
+    }
+
     pub(super) fn owes_ack(&self) -> bool {
         self.owes_ack || self.unsent_acks > 0
     }

@@ -18,6 +18,7 @@ pub struct UdpChannel {
     last_heard: Option<Duration>,
     /// Whether acknowledgements are ignored, by one who only listens in.
     is_passive: bool,
+    overheard_ack: Seq,
     stats: LinkStats,
     riders: Vec<Packet>,
     datagram: Vec<u8>,
@@ -44,6 +45,7 @@ impl UdpChannel {
             last_bare_ack: Seq::default(),
             last_heard: None,
             is_passive: false,
+            overheard_ack: first,
             stats: LinkStats::default(),
             riders: Vec::new(),
             datagram: Vec::new(),
@@ -72,6 +74,10 @@ impl UdpChannel {
         };
         if !self.is_passive {
             self.outgoing.acknowledge(now, packet.cumulative_ack, packet.acks(bytes));
+        } else if let Some(ack) = packet.cumulative_ack
+            && self.overheard_ack.is_before(ack)
+        {
+            self.overheard_ack = ack;
         }
         let mut is_new = false;
         for packet in self.riders.iter().chain([&packet]) {
@@ -81,6 +87,27 @@ impl UdpChannel {
             self.last_heard = Some(now);
         }
         Ok(())
+    }
+
+    /// The reliable packet that is to be delivered next.
+    pub fn expected(&self) -> Seq {
+        self.incoming.expected()
+    }
+
+    /// The reliable packet after the last that has come, in its turn or early.
+    pub fn end_of_held(&self) -> Seq {
+        self.incoming.end_of_held()
+    }
+
+    /// The packet that the sender on a [passive](Self::passive) channel expects from its peer.
+    pub fn overheard_ack(&self) -> Seq {
+        self.overheard_ack
+    }
+
+    /// Gives up on the packets before `end` that a capture lacks, and delivers each whole bundle
+    /// that was waiting for them.
+    pub fn skip_to(&mut self, end: Seq, mut deliver: impl FnMut(Messages<'_>)) {
+        self.incoming.skip_to(end, &mut deliver);
     }
 
     /// Queues a bundle for the next [`Self::transmit`], and keeps it until it is acknowledged.

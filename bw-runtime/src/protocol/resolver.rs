@@ -162,7 +162,7 @@ impl Resolver {
     }
 
     #[inline]
-    fn vehicle(&self, id: EntityId) -> EntityId {
+    pub(crate) fn vehicle(&self, id: EntityId) -> EntityId {
         self.vehicles.get(&id).copied().unwrap_or(EntityId::NONE)
     }
 

@@ -261,7 +261,7 @@ impl Script {
         let args = target::call(target, entity, (side, method), args)?;
         self.last_call = Some((entity.id(), method.into(), Instant::now()));
         self.heard.clear();
-        Ok(Record::call(entity, side, method, args))
+        Ok(Record::call((entity.id(), entity.type_info()), side, method, args))
     }
 
     fn take_heard(&mut self, world: &World<Dynamic>, method: &str) -> Result<(), Refusal> {

@@ -1,0 +1,286 @@
+//! One client's messages, both ways.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use bstr::BString;
+
+use super::scene::{LINGER, LONGEST_SILENCE};
+use super::{Sighting, Tell};
+use crate::mercury::{Blowfish, Message, Messages};
+use crate::protocol::{ClientMessage, ProtocolError, Resolver, ServerCall, Update};
+use crate::schema::Schema;
+use crate::stream::{Decode, Rest};
+use crate::world::Subject;
+use crate::{EntityId, Event, Handler, LogOffReason, Motion, Traffic, Way, World, from_fn};
+
+/// How many entities are remembered after they have left.
+const MOST_DEPARTED: usize = 256;
+
+enum Stage {
+    LoggingOn { greeting: BString },
+    Switching { resets: bool },
+    Online,
+    Ended,
+}
+
+/// An entity and its type.
+type Target = (EntityId, u16);
+
+pub(super) struct Client<S: Schema> {
+    pub(super) number: u32,
+    pub(super) cipher: Blowfish,
+    /// It is the login key for the next BaseApp.
+    pub(super) session_key: Option<u32>,
+    /// Counts its links.
+    pub(super) link: u32,
+    pub(super) expiry: Duration,
+    pub(super) has_asked_to_leave: bool,
+    /// Whether its next call is for a newer player than `caller`.
+    pub(super) awaits_player: bool,
+    stage: Stage,
+    world: World<S>,
+    resolver: Resolver,
+    last_frame: Duration,
+    /// The player as the client knew it. Its calls cross the server's news on the way.
+    caller: Option<Target>,
+    /// For the same reason, the latest first.
+    departed: VecDeque<Target>,
+}
+
+impl<S: Schema> Client<S> {
+    pub(super) fn new(
+        schema: S,
+        number: u32,
+        cipher: Blowfish,
+        greeting: BString,
+        now: Duration,
+    ) -> Self {
+        let resolver = Resolver::new(&schema.info().constants);
+        let mut world = World::new(schema);
+        world.set_smoothing(|_| None);
+        // If the client keeps entities, the server leaves out what it has.
+        world.set_entity_cache(MOST_DEPARTED);
+        Self {
+            number,
+            cipher,
+            session_key: None,
+            link: 0,
+            expiry: now.saturating_add(LONGEST_SILENCE),
+            has_asked_to_leave: false,
+            awaits_player: true,
+            stage: Stage::LoggingOn { greeting },
+            world,
+            resolver,
+            last_frame: now,
+            caller: None,
+            departed: VecDeque::new(),
+        }
+    }
+
+    pub(super) fn touch(&mut self, now: Duration) {
+        if !matches!(self.stage, Stage::Ended) {
+            let patience = if self.has_asked_to_leave { LINGER } else { LONGEST_SILENCE };
+            self.expiry = now.saturating_add(patience);
+        }
+    }
+
+    pub(super) fn take_new_link(&mut self) -> u32 {
+        if matches!(self.stage, Stage::Online) {
+            self.leave_link(false);
+        }
+        self.session_key = None;
+        self.link
+    }
+
+    /// The BaseApp has taken the client.
+    pub(super) fn open(&mut self, tell: &mut Tell<'_, S>) {
+        let mut handler = relay(self.number, &mut self.departed, tell);
+        match &self.stage {
+            Stage::LoggingOn { greeting } => {
+                self.world.announce(&mut handler, Event::LoggedOn { message: greeting.as_ref() });
+            }
+            Stage::Switching { resets: true } => {
+                self.resolver.reset(false);
+                self.world.reset(false, &mut handler);
+            }
+            Stage::Switching { resets: false } => {}
+            Stage::Online | Stage::Ended => return,
+        }
+        self.stage = Stage::Online;
+    }
+
+    pub(super) fn end(&mut self, now: Duration, reason: LogOffReason, tell: &mut Tell<'_, S>) {
+        if !matches!(std::mem::replace(&mut self.stage, Stage::Ended), Stage::Ended) {
+            let reason = if self.has_asked_to_leave { LogOffReason::Requested } else { reason };
+            (self.expiry, self.session_key) = (now.saturating_add(LINGER), None);
+            self.announce(Event::LoggedOff(&reason), tell);
+        }
+    }
+
+    pub(super) fn read_down(
+        &mut self,
+        now: Duration,
+        mut messages: Messages<'_>,
+        traffic: &mut Traffic,
+        tell: &mut Tell<'_, S>,
+    ) {
+        let link = self.link;
+        self.world.begin_frame(now - std::mem::replace(&mut self.last_frame, now));
+        while self.link == link && !matches!(self.stage, Stage::Ended) {
+            let before = messages.remaining();
+            let message = match self.resolver.next(&mut messages, &self.world) {
+                Ok(Some(message)) => message,
+                Ok(None) => break,
+                Err(error) => return self.announce(Event::Skipped(&error), tell),
+            };
+            match self.follow_server(message, before - messages.remaining(), traffic, tell) {
+                Ok(()) => {}
+                Err(error @ ProtocolError::OverLimit(_)) => {
+                    self.end(now, LogOffReason::Protocol(error), tell);
+                }
+                Err(error) => self.announce(Event::Skipped(&error), tell),
+            }
+        }
+        self.world.end_frame(&mut relay(self.number, &mut self.departed, tell));
+    }
+
+    pub(super) fn read_up(
+        &mut self,
+        mut messages: Messages<'_>,
+        traffic: &mut Traffic,
+        tell: &mut Tell<'_, S>,
+    ) {
+        loop {
+            let before = messages.remaining();
+            let message = match messages.next(|id| Some(ClientMessage::length(id))) {
+                Ok(Some(message)) => message,
+                Ok(None) => return,
+                Err(error) => return self.announce(Event::Skipped(&error.into()), tell),
+            };
+            let subject = self.follow_client(message, tell).unwrap_or_else(|error| {
+                self.announce(Event::Skipped(&error), tell);
+                Subject::Message(message.id)
+            });
+            traffic.count(Way::ToServer, subject, before - messages.remaining());
+        }
+    }
+
+    fn follow_server(
+        &mut self,
+        message: Message<'_>,
+        size: usize,
+        traffic: &mut Traffic,
+        tell: &mut Tell<'_, S>,
+    ) -> Result<(), ProtocolError> {
+        let update = self.resolver.resolve(message)?;
+        traffic.count(Way::ToClient, self.world.subject(message.id, update.as_ref()), size);
+        match (update, message.as_reply()) {
+            (_, Some((_, answer))) if !matches!(self.stage, Stage::Online) => {
+                self.session_key = u32::from_bytes(answer).ok();
+                self.open(tell);
+            }
+            (None, _) => {}
+            // An unreliable packet can overtake the reply.
+            _ if !matches!(self.stage, Stage::Online) => {}
+            (Some(Update::LoggedOff), _) => self.end(self.last_frame, LogOffReason::ByServer, tell),
+            (Some(Update::SwitchBaseApp { resets, .. }), _) => self.leave_link(resets),
+            (Some(update), _) => {
+                self.world.apply(update, &mut relay(self.number, &mut self.departed, tell))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_client(
+        &mut self,
+        Message { id, body, .. }: Message<'_>,
+        tell: &mut Tell<'_, S>,
+    ) -> Result<Subject, ProtocolError> {
+        if let Some(call) = ServerCall::decode(id, body, &self.world.schema().info().constants)? {
+            return self.follow_call(id, call, tell);
+        }
+        let player = self.world.player().map_or(EntityId::NONE, |player| player.id());
+        let (entity, vehicle, pose, on_ground, number) = match ClientMessage::decode(id, body)? {
+            Some(ClientMessage::Move { pose, number }) => {
+                (player, self.resolver.vehicle(player), pose, false, Some(number))
+            }
+            Some(ClientMessage::MoveExplicit { vehicle, pose, on_ground, number }) => {
+                (player, vehicle, pose, on_ground, Some(number))
+            }
+            Some(ClientMessage::WardMove { id, pose }) => {
+                (id, self.resolver.vehicle(id), pose, false, None)
+            }
+            Some(ClientMessage::WardMoveExplicit { id, vehicle, pose, on_ground, .. }) => {
+                (id, vehicle, pose, on_ground, None)
+            }
+            other => {
+                self.awaits_player |= matches!(other, Some(ClientMessage::EnableEntities {}));
+                self.has_asked_to_leave |= matches!(other, Some(ClientMessage::Disconnect { .. }));
+                return Ok(Subject::Message(id));
+            }
+        };
+        let motion = Motion { pose: pose.into(), vehicle, on_ground };
+        let mut position = motion.pose.position;
+        // The server, too, ignores a move that has crossed the entity's end or a loss of control.
+        if let Some(entity) = self.world.entity(entity) {
+            if entity.move_to(motion).is_ok() {
+                position = entity.position();
+            }
+            tell(self.number, Sighting::Move { entity, motion });
+        }
+        if let Some(number) = number {
+            self.resolver.note_move(number, position);
+        }
+        Ok(Subject::Message(id))
+    }
+
+    fn follow_call(
+        &mut self,
+        message_id: u8,
+        ServerCall { side, target, index, args }: ServerCall<Rest<'_>>,
+        tell: &mut Tell<'_, S>,
+    ) -> Result<Subject, ProtocolError> {
+        if let Some(player) = self.world.player().filter(|_| self.awaits_player) {
+            (self.caller, self.awaits_player) = (Some((player.id(), player.type_info().id)), false);
+        }
+        let found = match self.world.entity(target) {
+            _ if target == EntityId::NONE => self.caller,
+            Some(entity) => Some((target, entity.type_info().id)),
+            None => self.departed.iter().copied().find(|&(id, _)| id == target),
+        };
+        let (target, type_id) = found.ok_or(ProtocolError::UnknownEntity(target))?;
+        let info = self.world.schema().info().get(type_id);
+        let info = info.filter(|info| index < info.exposed(side).len());
+        let info = info.ok_or(ProtocolError::UnknownMember { entity: target, id: message_id })?;
+        let call = ServerCall { side, target, index, args: args.0 };
+        tell(self.number, Sighting::Call { info, call });
+        Ok(Subject::Exposed(type_id, side, index))
+    }
+
+    fn leave_link(&mut self, resets: bool) {
+        (self.stage, self.link) = (Stage::Switching { resets }, self.link.wrapping_add(1));
+        self.world.drop_downloads();
+    }
+
+    fn announce(&self, event: Event<'_, S>, tell: &mut Tell<'_, S>) {
+        tell(
+            self.number,
+            Sighting::Event { world: &self.world, id: EntityId::NONE, event: &event },
+        );
+    }
+}
+
+fn relay<S: Schema>(
+    client: u32,
+    departed: &mut VecDeque<Target>,
+    tell: &mut Tell<'_, S>,
+) -> impl Handler<S> {
+    from_fn(move |world, id, event| {
+        if let (Event::Destroyed, Some(entity)) = (event, world.entity(id)) {
+            departed.truncate(MOST_DEPARTED - 1);
+            departed.push_front((id, entity.type_info().id));
+        }
+        tell(client, Sighting::Event { world, id, event });
+    })
+}
