@@ -1,5 +1,6 @@
 //! Runs the `bw` binary as a user would.
 
+mod connect;
 mod decode;
 mod describe;
 mod diff;
