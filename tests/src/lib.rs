@@ -3,6 +3,7 @@
 pub mod json;
 pub mod playback;
 pub mod recording;
+pub mod scene;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

@@ -40,7 +40,10 @@ impl<S: Schema> World<S> {
         match update {
             Update::Frequency { ticks_per_second } => self.clock.set_frequency(ticks_per_second),
             Update::GameTime { tick } => self.clock.set_tick(tick),
-            Update::Reset { keep_player } => self.reset(keep_player, handler),
+            Update::Reset { keep_player } => {
+                self.check_room_to_answer()?;
+                self.reset(keep_player, handler);
+            }
             Update::CreateBasePlayer { id, type_id, properties } => {
                 self.create_base_player(id, type_id, properties, handler)?;
             }

@@ -7,11 +7,11 @@ use std::sync::Weak;
 use super::World;
 use super::members::read_tagged;
 use super::records::{Presence, Record};
-use crate::filter::Frame;
+use crate::filter::{Frame, Output, Sample};
 use crate::protocol::{ClientMessage, ProtocolError};
 use crate::schema::Schema;
 use crate::stream::Rest;
-use crate::{EntityId, Event, Handler, Pose};
+use crate::{EntityId, Event, Handler, Limits, Pose, Vector3};
 
 enum Task {
     Begin(usize),
@@ -26,12 +26,17 @@ impl<S: Schema> World<S> {
 
     /// Queues a message that the server is owed, unless it has long stopped taking them.
     pub(super) fn answer(&mut self, message: ClientMessage<'_>) -> Result<(), ProtocolError> {
-        let Self { limits, .. } = *self;
-        let outbox = self.outbox_mut();
-        if outbox.bundle.len() > limits.max_queue.max(limits.max_call) + 32 * limits.max_entities {
+        self.check_room_to_answer()?;
+        self.outbox_mut().message(message);
+        Ok(())
+    }
+
+    pub(super) fn check_room_to_answer(&mut self) -> Result<(), ProtocolError> {
+        let Limits { max_call, max_queue, max_entities, .. } = self.limits;
+        let room = max_queue.max(max_call).saturating_add(max_entities.saturating_mul(32));
+        if self.outbox_mut().bundle.len() > room {
             return Err(ProtocolError::OverLimit("requests whose answers it has not taken"));
         }
-        outbox.message(message);
         Ok(())
     }
 
@@ -124,6 +129,7 @@ impl<S: Schema> World<S> {
                     if self.records[at].blockers.strong_count() > 0 {
                         continue;
                     }
+                    self.board(at, self.records[at].shown.frame.vehicle);
                     self.records[at].presence = Presence::InWorld;
                     self.emit(handler, at, Event::EnterWorld);
                     tasks.push(Task::Finish(at));
@@ -142,24 +148,43 @@ impl<S: Schema> World<S> {
         self.records[at].blockers = entering.map(|(_, blockers)| blockers).unwrap_or_default();
     }
 
-    /// Takes an entity and all that ride it out of the area of interest, and leaves them waiting.
-    pub(super) fn withdraw(&mut self, first: usize, handler: &mut impl Handler<S>) {
+    /// Takes an entity and all that ride it out of the area of interest. Passengers that are doomed
+    /// go for good. Returns the rest, vehicles first, which are in no queue until they [`Self::wait`].
+    fn withdraw(
+        &mut self,
+        first: usize,
+        is_doomed: &impl Fn(EntityId) -> bool,
+        handler: &mut impl Handler<S>,
+    ) -> Vec<usize> {
         if !self.records[first].is_in_aoi() {
-            return;
+            return Vec::new();
         }
-        let mut tasks = vec![Task::Begin(first)];
+        let (mut tasks, mut withdrawn) = (vec![Task::Begin(first)], Vec::new());
         while let Some(task) = tasks.pop() {
             match task {
                 Task::Begin(at) => {
+                    withdrawn.push(at);
                     tasks.push(Task::Finish(at));
-                    let in_world = self.passengers(at, Presence::InWorld).rev();
-                    let aboard = in_world.chain(self.passengers(at, Presence::Blocked).rev());
+                    if self.records[at].presence == Presence::Blocked {
+                        continue;
+                    }
+                    let mut aboard: Vec<_> = self.passengers(at, Presence::Blocked).collect();
+                    aboard.sort_unstable();
+                    let in_world = self.passengers(at, Presence::InWorld);
+                    aboard.extend(in_world.filter(|&it| !self.records[it].is_stranded));
                     // Vehicles that ride each other would lead back to the first.
-                    tasks.extend(aboard.filter(|&passenger| passenger != first).map(Task::Begin));
+                    let aboard = aboard.into_iter().rev().filter(|&passenger| passenger != first);
+                    tasks.extend(aboard.map(Task::Begin));
                 }
-                Task::Finish(at) => self.leave_aoi(at, handler),
+                Task::Finish(at) => {
+                    self.leave_aoi(at, handler);
+                    if at != first && is_doomed(self.records[at].id) {
+                        self.finish_off(at, handler);
+                    }
+                }
             }
         }
+        withdrawn
     }
 
     fn leave_aoi(&mut self, at: usize, handler: &mut impl Handler<S>) {
@@ -169,48 +194,89 @@ impl<S: Schema> World<S> {
             self.emit(handler, at, Event::Left);
         }
         self.emit(handler, at, Event::LeaveAoi);
+        self.alight(at);
         let record = &mut self.records[at];
         (record.presence, record.filter, record.has_chosen_filter) =
             (Presence::Waiting, None, false);
+        // Its filter may have lagged on a vehicle that it has left, and no further move may come.
+        let Sample { frame, pose, .. } = record.latest;
+        record.shown = Output { frame, pose, velocity: Vector3::ZERO };
     }
 
-    /// Withdraws the passengers that a move has put on a missing vehicle.
-    pub(super) fn withdraw_stranded(&mut self, handler: &mut impl Handler<S>) {
-        let stranded = self.riders.iter().filter(|&&(vehicle, ..)| !self.is_vehicle_ready(vehicle));
-        let stranded = stranded.filter_map(|&(.., passenger)| self.records.find(passenger));
-        let stranded: Vec<_> = stranded.filter(|&at| self.records[at].is_in_aoi()).collect();
-        for at in stranded {
-            self.withdraw(at, handler);
+    /// Makes withdrawn entities wait for their vehicles, or places them if those are here.
+    fn wait(&mut self, withdrawn: Vec<usize>, handler: &mut impl Handler<S>) {
+        for at in withdrawn {
+            if self.records[at].presence == Presence::Waiting {
+                let vehicle = self.records[at].shown.frame.vehicle;
+                self.board(at, vehicle);
+                if self.is_vehicle_ready(vehicle) {
+                    self.admit(at, handler);
+                }
+            }
         }
     }
 
-    /// Takes an entity's place and control away, and leaves it nowhere.
-    pub(super) fn displace(&mut self, at: usize, handler: &mut impl Handler<S>) {
-        self.withdraw(at, handler);
+    /// Withdraws the passengers that a move has put on a missing vehicle, the blocked ones first.
+    pub(super) fn withdraw_stranded(&mut self, handler: &mut impl Handler<S>) {
+        let riders = self.riders.iter().filter_map(|&(.., passenger)| self.records.find(passenger));
+        let mut stranded: Vec<_> = riders.filter(|&at| self.records[at].is_stranded).collect();
+        stranded.sort_unstable_by_key(|&at| (self.records[at].presence != Presence::Blocked, at));
+        let withdrawn =
+            stranded.into_iter().flat_map(|at| self.withdraw(at, &|_| false, handler)).collect();
+        self.wait(withdrawn, handler);
+    }
+
+    /// Ends an entity's life, and that of the passengers that are doomed. The others wait.
+    ///
+    /// The player only loses its place. The rest stay in the table until they are removed or swept.
+    pub(super) fn remove(
+        &mut self,
+        at: usize,
+        is_doomed: &impl Fn(EntityId) -> bool,
+        handler: &mut impl Handler<S>,
+    ) {
+        let mut withdrawn = self.withdraw(at, is_doomed, handler);
+        withdrawn.retain(|&other| other != at);
+        self.finish_off(at, handler);
+        self.wait(withdrawn, handler);
+    }
+
+    /// The same for one entity, whose passengers wait.
+    pub(super) fn destroy(&mut self, at: usize, handler: &mut impl Handler<S>) {
+        self.remove(at, &|_| false, handler);
+    }
+
+    fn finish_off(&mut self, at: usize, handler: &mut impl Handler<S>) {
         self.board(at, EntityId::NONE);
         let record = &mut self.records[at];
         (record.presence, record.is_controlled, record.is_volatile) =
             (Presence::Nowhere, false, false);
         let id = record.id;
         self.outbox_mut().stop_steering(id);
+        if id != self.player {
+            self.emit(handler, at, Event::Destroyed);
+            self.records[at].presence = Presence::Destroyed;
+        }
     }
 
-    /// Ends an entity's life. It stays in the table until it is removed or swept.
-    pub(super) fn destroy(&mut self, at: usize, handler: &mut impl Handler<S>) {
-        self.displace(at, handler);
-        self.emit(handler, at, Event::Destroyed);
-        self.records[at].presence = Presence::Destroyed;
-    }
-
+    /// Puts an entity last among a vehicle's passengers.
     pub(super) fn board(&mut self, at: usize, vehicle: EntityId) {
+        self.alight(at);
+        let is_ready = self.is_vehicle_ready(vehicle);
         let record = &mut self.records[at];
-        self.riders.remove(&(record.shown.frame.vehicle, record.ticket, record.id));
         record.shown.frame.vehicle = vehicle;
+        record.is_stranded = record.is_in_aoi() && !is_ready;
         if vehicle != EntityId::NONE {
             self.next_ticket += 1;
             record.ticket = self.next_ticket;
             self.riders.insert((vehicle, record.ticket, record.id));
         }
+    }
+
+    fn alight(&mut self, at: usize) {
+        let record = &mut self.records[at];
+        record.is_stranded = false;
+        self.riders.remove(&(record.shown.frame.vehicle, record.ticket, record.id));
     }
 
     fn passengers(&self, at: usize, presence: Presence) -> impl DoubleEndedIterator<Item = usize> {

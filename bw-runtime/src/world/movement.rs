@@ -164,7 +164,7 @@ impl<S: Schema> World<S> {
             let record = &self.records[at];
             if record.presence == Presence::Blocked
                 && record.blockers.strong_count() == 0
-                && self.is_vehicle_ready(record.shown.frame.vehicle)
+                && !record.is_stranded
             {
                 self.admit(at, handler);
             }
@@ -231,7 +231,12 @@ impl<S: Schema> World<S> {
     }
 
     #[inline]
-    fn set_volatile(&mut self, at: usize, is_volatile: bool, handler: &mut impl Handler<S>) {
+    pub(super) fn set_volatile(
+        &mut self,
+        at: usize,
+        is_volatile: bool,
+        handler: &mut impl Handler<S>,
+    ) {
         if std::mem::replace(&mut self.records[at].is_volatile, is_volatile) != is_volatile {
             self.emit(handler, at, Event::ChangeVolatile(is_volatile));
         }

@@ -88,11 +88,13 @@ impl<S: Schema> World<S> {
         if id != self.player || !is_placed {
             return Err(ProtocolError::Unexpected("a restore of an entity that is no cell player"));
         }
+        self.check_room_to_answer()?;
         let (at, frame) = (self.find(id)?, Frame { space, vehicle });
         if !self.records[at].is_controlled {
+            self.set_volatile(at, false, handler);
             self.teleport(at, frame, pose, handler);
         }
-        self.remove_all(|other| other != id, handler);
+        self.remove_all_but_player(at, handler);
         self.cache.reset();
         let at = self.find(id)?;
         if self.records[at].presence == Presence::Waiting {
@@ -157,28 +159,53 @@ impl<S: Schema> World<S> {
         Ok(read_plain(&self.schema, record.type_id, &mut record.properties, indices, plain)?)
     }
 
-    /// Removes the blocked, then the waiting, then the rest. The player is only displaced.
-    fn remove_all(&mut self, is_chosen: impl Fn(EntityId) -> bool, handler: &mut impl Handler<S>) {
-        let mut chosen: Vec<_> =
-            (0..self.records.len()).filter(|&at| is_chosen(self.records[at].id)).collect();
-        chosen.sort_by_key(|&at| match self.records[at].presence {
-            Presence::Blocked => 0,
-            Presence::Waiting => 1,
-            _ => 2,
-        });
-        for at in chosen {
-            if self.records[at].id == self.player {
-                self.displace(at, handler);
-            } else {
-                self.destroy(at, handler);
+    /// Removes the blocked, then the waiting, then the rest. The player only loses its place.
+    fn remove_all(&mut self, is_doomed: impl Fn(EntityId) -> bool, handler: &mut impl Handler<S>) {
+        let order = [Presence::Blocked, Presence::Waiting, Presence::InWorld];
+        self.remove_each(self.in_order_of(order).collect(), is_doomed, handler);
+    }
+
+    /// A restore goes the other way round, and starts with what the player rides.
+    fn remove_all_but_player(&mut self, at: usize, handler: &mut impl Handler<S>) {
+        let player = &self.records[at];
+        let is_aboard = player.presence == Presence::InWorld && !player.is_stranded;
+        let vehicle = self.records.find(player.shown.frame.vehicle).filter(|_| is_aboard);
+        let rest = self.in_order_of([Presence::InWorld, Presence::Blocked, Presence::Waiting]);
+        let player = player.id;
+        self.remove_each(vehicle.into_iter().chain(rest).collect(), |id| id != player, handler);
+    }
+
+    /// Waiting entities go by their vehicle's id, and others by their own.
+    fn in_order_of(&self, order: [Presence; 3]) -> impl Iterator<Item = usize> {
+        order.into_iter().flat_map(|presence| {
+            let all = 0..self.records.len();
+            let mut group: Vec<_> =
+                all.filter(|&at| self.records[at].presence == presence).collect();
+            if presence == Presence::Waiting {
+                let records = &self.records;
+                group.sort_by_key(|&at| (records[at].shown.frame.vehicle, records[at].ticket));
+            }
+            group
+        })
+    }
+
+    fn remove_each(
+        &mut self,
+        order: Vec<usize>,
+        is_doomed: impl Fn(EntityId) -> bool,
+        handler: &mut impl Handler<S>,
+    ) {
+        for at in order {
+            if self.records[at].presence != Presence::Destroyed && is_doomed(self.records[at].id) {
+                self.remove(at, &is_doomed, handler);
             }
         }
         self.records.sweep();
     }
 
+    /// The player has lost its place by now.
     fn dismiss_player(&mut self, handler: &mut impl Handler<S>) {
         let Some(at) = self.records.find(self.player) else { return };
-        self.displace(at, handler);
         self.emit(handler, at, Event::BecomeNonPlayer);
         self.player = EntityId::NONE;
         self.destroy(at, handler);

@@ -32,7 +32,9 @@ pub(super) struct Record<S: Schema> {
     pub(super) shown: Output,
     /// The last move that it was given, with nothing left out.
     pub(super) latest: Sample,
-    /// Its place in the order of boarding.
+    /// Whether a move has put it on a vehicle that was missing then.
+    pub(super) is_stranded: bool,
+    /// Its place among its vehicle's passengers.
     pub(super) ticket: u64,
     pub(super) blockers: Weak<()>,
     pub(super) properties: S::Properties,
@@ -50,6 +52,7 @@ impl<S: Schema> Record<S> {
             filter: None,
             shown: Output::default(),
             latest: Sample::default(),
+            is_stranded: false,
             ticket: 0,
             blockers: Weak::new(),
             properties,

@@ -3,6 +3,7 @@
 mod callbacks;
 mod cipher;
 mod discovery;
+mod entity_model;
 mod filter;
 mod login;
 mod nested_changes;
