@@ -43,6 +43,8 @@ pub struct Resolver {
     next_move: u8,
     /// The vehicle and the on-ground flag of the last of them.
     sent_footing: Option<(EntityId, bool)>,
+    /// How many more bytes compressed creations may inflate to.
+    inflatable: usize,
 }
 
 impl Resolver {
@@ -60,12 +62,18 @@ impl Resolver {
             sent_positions: Box::new([Vector3::ZERO; 256]),
             next_move: 0,
             sent_footing: None,
+            inflatable: usize::MAX,
         }
     }
 
     /// The origin of packed positions.
     pub fn reference(&self) -> Vector3 {
         self.reference
+    }
+
+    /// Bounds the work from here on, since one datagram can inflate to a thousand times its size.
+    pub(crate) fn limit_inflation(&mut self, bytes: usize) {
+        self.inflatable = bytes;
     }
 
     /// Splits off the next message of a bundle.
@@ -228,10 +236,14 @@ impl Resolver {
     }
 
     fn create<'a>(
-        &self,
+        &mut self,
         wrapped: &'a [u8],
         is_detailed: bool,
     ) -> Result<Update<'a>, ProtocolError> {
+        if let [1..=9, lengths @ ..] = wrapped {
+            let left = self.inflatable.checked_sub(Reader::new(lengths).length()?);
+            self.inflatable = left.ok_or(ProtocolError::OverLimit("inflated bytes in a frame"))?;
+        }
         let content = Reader::whole(wrapped, zip::read)?;
         let mut reader = Reader::new(&content);
         let Creation { id, type_id, pose, .. } = Creation::decode(&mut reader, is_detailed)?;

@@ -179,6 +179,7 @@ impl<S: Schema> Session<S> {
         if matches!(purpose, Purpose::LogOn { .. }) {
             self.world.clear_server_entities(handler);
             self.resolver = Resolver::new(&self.world.schema().info().constants);
+            self.resolver.limit_inflation(self.config.limits.max_stored);
         }
         let outbox = self.world.outbox_mut();
         (outbox.reach, outbox.bundle) =

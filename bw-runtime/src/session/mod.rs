@@ -196,6 +196,7 @@ impl<S: Schema> Session<S> {
     /// the game has advanced since the last frame, and drives filters.
     pub fn begin_frame(&mut self, now: Duration, dt: Duration) {
         self.now = self.now.max(now);
+        self.resolver.limit_inflation(self.config.limits.max_stored);
         self.world.begin_frame(dt);
     }
 
@@ -253,6 +254,10 @@ impl<S: Schema> Session<S> {
 
     fn retire_link(&mut self, linger: Duration) {
         self.final_stats = self.stats();
+        // Only the latest lingers, or a server that switches without end would use up the sockets.
+        if !linger.is_zero() {
+            self.retired.iter_mut().for_each(|(_, deadline)| *deadline = self.now);
+        }
         self.retired.extend(self.link.take().map(|link| (link, self.now + linger)));
     }
 

@@ -1,4 +1,5 @@
 //! Tests of generated code and the runtime together.
 
 mod bad_replays;
+mod client;
 mod reference;
