@@ -5,6 +5,7 @@ mod commands;
 mod events;
 mod input;
 mod interrupt;
+mod lines;
 mod resources;
 mod table;
 mod terminal;

@@ -44,6 +44,7 @@
 //! | `dynamic` | [`dynamic`]: definitions loaded at run time |
 //! | `replay` | `replay`: playing the files that a server records |
 //! | `sniff` | `sniff`: reading sessions from captured packets |
+//! | `swarm` | `swarm`: thousands of bots on a few threads |
 //! | `serde` | `Serialize` and `Deserialize` for [`Value`] |
 //! | `glam`, `mint` | conversions of vectors |
 
@@ -84,6 +85,8 @@ pub use limits::Limits;
 pub use login::{LogOnError, PublicKey};
 pub use math::{Direction, Pose, Vector2, Vector3, Vector4};
 pub use mercury::{LinkStats, Transport};
+#[cfg(feature = "swarm")]
+pub use net::swarm;
 #[cfg(feature = "net")]
 pub use net::{Connection, Finder, Prober};
 pub use session::{Config, Status};

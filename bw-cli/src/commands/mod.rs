@@ -1,6 +1,7 @@
 //! One module for each subcommand: its arguments as a struct, with a `run` method.
 
 mod account;
+mod bots;
 mod connect;
 mod decode;
 mod defs;
@@ -23,6 +24,7 @@ pub(crate) enum Command {
     Connect(connect::Connect),
     Discover(discover::Discover),
     Probe(probe::Probe),
+    Bots(bots::Bots),
     Serve(serve::Serve),
     Account(account::Account),
     Replay(replay::PrintReplay),
@@ -37,6 +39,7 @@ impl Command {
             Self::Connect(command) => command.run(out),
             Self::Discover(command) => command.run(out),
             Self::Probe(command) => command.run(out),
+            Self::Bots(command) => command.run(out),
             Self::Serve(command) => command.run(out),
             Self::Account(command) => command.run(out),
             Self::Replay(command) => command.run(out),

@@ -62,8 +62,8 @@ impl Outgoing {
         self.kept.len() >= WINDOW / 2
     }
 
-    pub(super) fn round_trip(&self) -> Option<Duration> {
-        self.round_trip.mean()
+    pub(super) fn round_trip(&self) -> &RoundTrip {
+        &self.round_trip
     }
 
     pub(super) fn push(&mut self, bundle: &Bundle) {

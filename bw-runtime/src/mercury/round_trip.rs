@@ -14,6 +14,8 @@ pub(super) struct RoundTrip {
     mean: Option<Duration>,
     deviation: Duration,
     doubtful: Option<(Duration, u8)>,
+    pub(super) latest: Duration,
+    pub(super) count: u64,
 }
 
 impl RoundTrip {
@@ -31,6 +33,7 @@ impl RoundTrip {
     /// For a resent packet that is only an upper bound. Yet on a link slower than the time-out
     /// every packet is resent, and the bound is all there is to learn from.
     pub(super) fn record(&mut self, elapsed: Duration, was_resent: bool) {
+        (self.latest, self.count) = (elapsed, self.count + 1);
         let mut sample = elapsed;
         let doubtful = self.doubtful.take();
         if was_resent {

@@ -173,7 +173,13 @@ impl UdpChannel {
 
     /// The counts so far.
     pub fn stats(&self) -> LinkStats {
-        LinkStats { round_trip: self.outgoing.round_trip(), ..self.stats }
+        let times = self.outgoing.round_trip();
+        LinkStats {
+            round_trip: times.mean(),
+            latest_round_trip: times.latest,
+            round_trips_timed: times.count,
+            ..self.stats
+        }
     }
 
     /// Parses everything, riders at any depth included, before any of it takes effect.

@@ -4,14 +4,12 @@ use std::{fmt, io};
 
 use mio::{Events, Poll, Token, Waker};
 
-use super::driver::{Driver, Wiring};
+use super::driver::{BUFFER_SIZE, Driver, Wiring};
 use crate::login::LogOnError;
 use crate::mercury::LinkStats;
 use crate::schema::Schema;
 use crate::session::Session;
 use crate::{BadLink, Config, Error, Handler, Status, Traffic, World};
-
-const BUFFER_SIZE: usize = 8192;
 
 /// A client of a BigWorld server.
 ///

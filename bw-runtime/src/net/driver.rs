@@ -12,6 +12,7 @@ use crate::schema::Schema;
 use crate::session::{LinkId, Output, Session};
 use crate::{BadLink, Handler, LinkSimulator};
 
+pub(super) const BUFFER_SIZE: usize = 8192;
 /// A flood must not keep a frame from ending. The rest is read in the next.
 const MOST_READS: usize = 1024;
 

@@ -5,6 +5,8 @@ mod driver;
 mod finder;
 mod jobs;
 mod socket;
+#[cfg(feature = "swarm")]
+pub mod swarm;
 
 pub use connection::Connection;
 pub use finder::{Finder, Prober};

@@ -232,7 +232,7 @@ impl<S: Schema> Session<S> {
     }
 }
 
-fn split_address(address: &str) -> Result<(&str, u16), LogOnError> {
+pub(crate) fn split_address(address: &str) -> Result<(&str, u16), LogOnError> {
     let parts = match address.trim().split_once(':') {
         None => Some((address.trim(), DEFAULT_PORT)),
         Some((host, port)) => port.parse().ok().map(|port| (host, port)),

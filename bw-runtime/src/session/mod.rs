@@ -41,6 +41,8 @@ pub use config::Config;
 pub use output::{JobId, LinkId, Output};
 
 use self::link::Link;
+#[cfg(feature = "swarm")]
+pub(crate) use self::logging_on::split_address;
 use crate::login::{Attempts, LogOnError, Login, Secrets, SystemSecrets};
 use crate::mercury::{Blowfish, LinkStats};
 use crate::protocol::{ClientMessage, Resolver};

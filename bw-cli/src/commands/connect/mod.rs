@@ -1,20 +1,17 @@
 //! `bw connect`.
 
-mod line;
 mod script;
-mod target;
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use bw_runtime::dynamic::Dynamic;
-use bw_runtime::{Config, Connection, PublicKey, Status, Transport, from_fn};
+use bw_runtime::{Connection, Status, from_fn};
 use clap::Args;
 
 use self::script::{Script, Timing};
-use crate::arguments::{password, seconds};
+use crate::arguments::{Server, password, seconds};
 use crate::events::Printer;
 use crate::resources::Resources;
 use crate::terminal::Output;
@@ -25,26 +22,14 @@ use crate::{Exit, interrupt};
 /// The password comes from the environment variable BW_PASSWORD, or else from a prompt. At the end
 /// of the input it waits for replies and logs off.
 #[derive(Args)]
-#[command(after_long_help = line::HELP)]
+#[command(after_long_help = crate::lines::HELP)]
 pub(crate) struct Connect {
-    /// The LoginApp's host, with a port unless that is 20013
-    address: String,
-
-    /// The LoginApp's public key, such as loginapp.pubkey
-    #[arg(long, value_name = "FILE", required_unless_present = "unencrypted_login")]
-    public_key: Option<PathBuf>,
-
-    /// For a LoginApp that has no key: send the password and the session's key in the clear
-    #[arg(long, conflicts_with = "public_key")]
-    unencrypted_login: bool,
+    #[command(flatten)]
+    server: Server,
 
     /// The account's name
     #[arg(short, long, value_name = "NAME")]
     user: String,
-
-    /// udp, tcp or websocket
-    #[arg(long, default_value_t)]
-    transport: Transport,
 
     #[command(flatten)]
     printer: Printer,
@@ -63,10 +48,10 @@ pub(crate) struct Connect {
 
 impl Connect {
     pub(crate) fn run(self, out: &mut Output) -> Result<()> {
-        let mut connection = Connection::new(self.resources.schema()?, self.config()?)?;
+        let mut connection = Connection::new(self.resources.schema()?, self.server.config()?)?;
         // An entity is shown where the server last put it.
         connection.world_mut().set_smoothing(|_| None);
-        connection.log_on(&self.address, &self.user, password()?)?;
+        connection.log_on(&self.server.address, &self.user, password()?)?;
         interrupt::catch(connection.waker())?;
 
         let is_typed = io::stdin().is_terminal();
@@ -82,15 +67,6 @@ impl Connect {
             false if is_typed => Ok(()),
             false => script.outcome(),
         }
-    }
-
-    fn config(&self) -> Result<Config> {
-        Ok(Config {
-            public_key: self.public_key.as_ref().map(PublicKey::from_file).transpose()?,
-            allows_unencrypted_login: self.unencrypted_login,
-            transport: self.transport,
-            ..Config::default()
-        })
     }
 
     fn frame(

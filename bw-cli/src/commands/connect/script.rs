@@ -11,10 +11,10 @@ use bw_runtime::dynamic::Dynamic;
 use bw_runtime::protocol::Side;
 use bw_runtime::{Connection, EntityId, Event, Pose, World};
 
-use super::line::{Command, HELP};
-use super::target::{self, Refusal, Target};
 use crate::events::{Printer, Record};
 use crate::input::{Line, Lines};
+use crate::lines::target::{self, Refusal, Target};
+use crate::lines::{Command, HELP};
 use crate::terminal::{self, Output};
 
 /// How far the reader runs ahead, and how many lines one frame carries out.

@@ -7,7 +7,7 @@ use bw_runtime::protocol::Side;
 use bw_runtime::{AnyEntity, EntityId, SendError, Value, World};
 
 /// Why a line was not carried out.
-pub(super) enum Refusal {
+pub(crate) enum Refusal {
     /// It may work once the server has sent more.
     NotYet(Error),
     Never(Error),
@@ -24,7 +24,7 @@ impl From<SendError> for Refusal {
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Target {
+pub(crate) enum Target {
     Player,
     Id(EntityId),
     /// The player if it is of this type, or else the nearest that is.
@@ -32,7 +32,7 @@ pub(super) enum Target {
 }
 
 impl Target {
-    pub(super) fn parse(text: &str) -> Self {
+    pub(crate) fn parse(text: &str) -> Self {
         match text.parse() {
             _ if text.is_empty() => Self::Player,
             Ok(id) => Self::Id(EntityId(id)),
@@ -40,7 +40,7 @@ impl Target {
         }
     }
 
-    pub(super) fn find<'w>(
+    pub(crate) fn find<'w>(
         &self,
         world: &'w World<Dynamic>,
     ) -> Result<AnyEntity<'w, Dynamic>, Refusal> {
@@ -65,7 +65,7 @@ impl Target {
 }
 
 /// The client types that expose this method.
-pub(super) fn exposers<'w>(
+pub(crate) fn exposers<'w>(
     world: &'w World<Dynamic>,
     side: Side,
     method: &'w str,
@@ -77,7 +77,7 @@ pub(super) fn exposers<'w>(
 }
 
 /// Makes a call, and returns the arguments as the server will read them.
-pub(super) fn call(
+pub(crate) fn call(
     target: &Target,
     entity: AnyEntity<'_, Dynamic>,
     (side, name): (Side, &str),

@@ -1,15 +1,17 @@
 //! What a line of input asks for.
 
+pub(crate) mod target;
+
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use bw_runtime::protocol::Side;
 use bw_runtime::{Direction, Value, Vector3};
 
-use super::target::Target;
+use self::target::Target;
 use crate::arguments::seconds;
 
-pub(super) const HELP: &str = "Lines:
+pub(crate) const HELP: &str = "Lines:
   base.ping [7]              Call the player's base, with the arguments as a JSON list
   cell.say [\"hi\"]            Call the player's cell
   2401.cell.strike [3]       Call the entity with this id
@@ -22,7 +24,7 @@ pub(super) const HELP: &str = "Lines:
   help, quit, # a comment";
 
 #[derive(Debug)]
-pub(super) enum Command {
+pub(crate) enum Command {
     Call { target: Target, side: Side, method: String, args: Vec<Value> },
     Move { target: Target, position: Vector3, direction: Option<Direction> },
     Pause(Duration),
@@ -34,7 +36,7 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub(super) fn parse(line: &[u8]) -> Result<Self> {
+    pub(crate) fn parse(line: &[u8]) -> Result<Self> {
         if line.starts_with(b"#") {
             return Ok(Self::Comment);
         }

@@ -1,0 +1,158 @@
+//! `bw bots`.
+
+mod movement;
+mod report;
+mod scenario;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use bw_runtime::dynamic::Dynamic;
+use bw_runtime::swarm::{Bot, BotError, Plan, Swarm};
+use bw_runtime::{EntityId, Event, Handler, World};
+use clap::Args;
+
+use self::movement::{Movement, Walker};
+use self::scenario::{Player, Scenario};
+use crate::arguments::{Server, seconds};
+use crate::resources::Resources;
+use crate::terminal::{self, Output};
+use crate::{Exit, interrupt};
+
+/// Load your own server with many clients, and report how it went
+///
+/// Their password is the environment variable BW_PASSWORD, or none. The exit status is 1 if any
+/// bot failed.
+#[derive(Args)]
+#[command(after_long_help = scenario::HELP)]
+pub(crate) struct Bots {
+    #[command(flatten)]
+    server: Server,
+
+    /// How many bots
+    #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    count: u32,
+
+    /// How long they stay once the last has logged on, such as 10s or 5m
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = seconds)]
+    duration: Duration,
+
+    /// The most logins a second. At most 32 are under way, so a slow server sets its own pace
+    #[arg(long, value_name = "N", default_value_t = 200.0)]
+    ramp: f64,
+
+    /// Names are this and a number from 1
+    #[arg(long, value_name = "TEXT", default_value = "bot")]
+    user_prefix: String,
+
+    /// A file of calls for each bot to make
+    #[arg(long, value_name = "FILE")]
+    scenario: Option<PathBuf>,
+
+    #[command(flatten)]
+    movement: Movement,
+
+    /// Sends a second of each bot
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u8).range(1..))]
+    tick_rate: u8,
+
+    /// How many threads [default: one for each 5,000 bots]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+
+    /// Print the report as one line of JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+impl Bots {
+    pub(crate) fn run(self, out: &mut Output) -> Result<()> {
+        let (schema, count) = (self.resources.schema()?, self.count as usize);
+        let scenario =
+            self.scenario.as_deref().map(|path| Scenario::read(path, &schema)).transpose()?;
+        let (scenario, movement, prefix) =
+            (Arc::new(scenario.unwrap_or_default()), self.movement, self.user_prefix.clone());
+        let defaults = Plan::new(&self.server.address, count);
+        let plan = Plan {
+            user_prefix: self.user_prefix,
+            password: std::env::var_os("BW_PASSWORD")
+                .unwrap_or_default()
+                .into_encoded_bytes()
+                .into(),
+            logins_per_second: self.ramp,
+            duration: self.duration,
+            tick: Duration::from_secs(1) / u32::from(self.tick_rate),
+            threads: self.threads.unwrap_or(defaults.threads),
+            ..defaults
+        };
+        interrupt::catch(|| {})?;
+        let swarm = Swarm::start(schema, self.server.config()?, plan, move |number| Actor {
+            player: Player::new(scenario.clone(), format!("{prefix}{number}")),
+            walker: Walker::new(movement, number),
+        })?;
+
+        watch(&swarm, count);
+        let report = swarm.wait();
+        if self.json {
+            out.json(&report::json(&report, count))
+        } else {
+            report::text(&report, count).iter().try_for_each(|line| out.line(line))
+        }
+        // A reader that has gone does not turn a failure into a success.
+        .or_else(|error| if report.failed() > 0 { Ok(()) } else { Err(error) })?;
+        ensure!(report.failed() == 0, "{} of {count} bots failed", report.failed());
+        if interrupt::is_requested() {
+            bail!(Exit(interrupt::STATUS));
+        }
+        Ok(())
+    }
+}
+
+/// Prints progress on standard error until the swarm has finished.
+fn watch(swarm: &Swarm, count: usize) {
+    let interval = Duration::from_secs(if io::stderr().is_terminal() { 1 } else { 5 });
+    let mut last = swarm.report();
+    while !swarm.is_finished() {
+        std::thread::sleep(Duration::from_millis(50));
+        if interrupt::is_requested() {
+            swarm.stop();
+        }
+        let now = swarm.report();
+        if now.elapsed >= last.elapsed + interval {
+            terminal::note(report::progress(&last, &now, count));
+            last = now;
+        }
+    }
+}
+
+struct Actor {
+    player: Player,
+    walker: Walker,
+}
+
+impl Handler<Dynamic> for Actor {
+    #[inline]
+    fn handle(&mut self, _: &World<Dynamic>, _: EntityId, event: &Event<'_, Dynamic>) {
+        match event {
+            Event::Call(call) => self.player.hear(&call.name),
+            Event::Corrected | Event::BecomePlayer => self.walker.forget_home(),
+            _ => {}
+        }
+    }
+}
+
+impl Bot<Dynamic> for Actor {
+    fn tick(&mut self, world: &World<Dynamic>, dt: Duration) -> Result<(), BotError> {
+        if self.player.advance(world, dt)? {
+            self.walker.forget_home();
+        }
+        self.walker.step(world, dt);
+        Ok(())
+    }
+}

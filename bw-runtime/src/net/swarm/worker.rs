@@ -1,0 +1,135 @@
+//! One thread of a swarm: one poll, and its bots' ticks in turn.
+
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use mio::{Events, Poll, Token, Waker};
+
+use super::member::{Member, Shared};
+use super::pace::Pace;
+use super::{Bot, Report};
+use crate::net::driver::{BUFFER_SIZE, Wiring};
+use crate::schema::Schema;
+use crate::session::Session;
+use crate::{Config, LinkStats};
+
+/// Work is gathered for this long. Being woken for each datagram would cost more than reading it.
+const NAP: Duration = Duration::from_millis(2);
+const WAKER: Token = Token(usize::MAX);
+
+pub(super) struct Worker<S> {
+    schema: S,
+    config: Config,
+    pace: Arc<Pace>,
+    /// Its bots have every so many numbers from here.
+    first_number: usize,
+    poll: Poll,
+    waker: Arc<Waker>,
+    published: Arc<Mutex<Report>>,
+}
+
+impl<S: Schema + Clone> Worker<S> {
+    pub(super) fn new(
+        schema: S,
+        config: Config,
+        pace: Arc<Pace>,
+        index: usize,
+    ) -> io::Result<Self> {
+        // Regular sends are made by the bots' ticks alone.
+        let config = Config { send_interval: pace.plan.tick.saturating_mul(4), ..config };
+        let poll = Poll::new()?;
+        let waker = Arc::new(Waker::new(poll.registry(), WAKER)?);
+        Ok(Self {
+            schema,
+            config,
+            pace,
+            first_number: index + 1,
+            poll,
+            waker,
+            published: Arc::default(),
+        })
+    }
+
+    pub(super) fn published(&self) -> Arc<Mutex<Report>> {
+        self.published.clone()
+    }
+
+    pub(super) fn run<B: Bot<S>>(mut self, make: impl Fn(usize) -> B) {
+        let plan = &self.pace.plan;
+        let mut numbers = (self.first_number..=plan.count).step_by(plan.threads).peekable();
+        let mut turns =
+            Turns { places: plan.count.div_ceil(plan.threads), tick: plan.tick, taken: 0 };
+        let (mut members, mut events) = (Vec::<Member<S, B>>::new(), Events::with_capacity(256));
+        let (mut report, mut buffer) = (Report::default(), vec![0; BUFFER_SIZE]);
+        let _guard = StopOnPanic(&self.pace);
+        loop {
+            self.poll.poll(&mut events, Some(Duration::ZERO)).ok();
+            let (pace, now) = (&*self.pace, self.pace.now());
+            let wiring =
+                Wiring { registry: self.poll.registry(), token: WAKER, waker: &self.waker };
+            let shared =
+                &mut Shared { now, pace, report: &mut report, buffer: &mut buffer, wiring };
+            for token in events.iter().map(|event| event.token()).filter(|&it| it != WAKER) {
+                shared.wiring.token = token;
+                members[token.0].receive(shared);
+            }
+
+            let is_over = pace.is_over(now);
+            while let Some(number) = numbers.next_if(|&it| !is_over && pace.begin_login(it, now)) {
+                shared.wiring.token = Token(members.len());
+                let session = Session::new(self.schema.clone(), self.config.clone());
+                members.push(Member::start(session, make(number), number, shared));
+            }
+            for place in turns.due(now) {
+                shared.wiring.token = Token(place);
+                members.get_mut(place).into_iter().for_each(|member| member.tick(is_over, shared));
+                if place == 0 {
+                    let is_done = (is_over || numbers.peek().is_none())
+                        && members.iter().all(Member::is_gone);
+                    self.publish(shared.report, &members);
+                    if is_done {
+                        return;
+                    }
+                }
+            }
+            if events.iter().count() < events.capacity() {
+                std::thread::sleep(NAP);
+            }
+        }
+    }
+
+    fn publish<B>(&self, report: &mut Report, members: &[Member<S, B>]) {
+        report.link = LinkStats::default();
+        members.iter().for_each(|member| report.link += member.session.stats());
+        self.published.lock().unwrap_or_else(PoisonError::into_inner).clone_from(report);
+    }
+}
+
+/// Gives each of a number of places its turn once a tick, evenly spread.
+struct Turns {
+    places: usize,
+    tick: Duration,
+    taken: u64,
+}
+
+impl Turns {
+    /// After a stall each place gets one turn, and the rest are skipped.
+    fn due(&mut self, now: Duration) -> impl Iterator<Item = usize> + use<> {
+        let places = self.places.max(1) as u64;
+        let end = (now.div_duration_f64(self.tick) * places as f64) as u64 + 1;
+        let start = std::mem::replace(&mut self.taken, end).max(end.saturating_sub(places));
+        (start..end).map(move |turn| (turn % places) as usize)
+    }
+}
+
+/// The other threads would wait for ever for this one's logins.
+struct StopOnPanic<'a>(&'a Pace);
+
+impl Drop for StopOnPanic<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.stop();
+        }
+    }
+}
