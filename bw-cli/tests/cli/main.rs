@@ -8,5 +8,7 @@ mod discovery;
 mod render;
 mod replay;
 mod scaffold;
+#[cfg(unix)]
+mod serve;
 mod sniff;
 mod support;
