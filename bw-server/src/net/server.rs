@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use bw_runtime::PublicKey;
 use mio::{Events, Interest, Poll, Token, Waker};
 
+use super::datagrams::{Incoming, Outgoing};
 use super::sockets::{DISCOVERY, FIRST_STREAM, LISTENER, Outside, Sockets, UDP, WAKER, as_v4};
 use super::streams::Streams;
 use super::workers::Workers;
@@ -18,6 +19,7 @@ use crate::{Backend, Config, Definitions, Game, ServerError, ServerStats, World}
 
 /// How much one socket is read before the others, and the clock, get their turn.
 const READS_IN_A_TURN: usize = 64;
+const BATCHES_IN_A_TURN: usize = 8;
 const BUFFER_SIZE: usize = 4096;
 
 /// A game on real sockets. See the [crate](crate) for an example.
@@ -34,6 +36,7 @@ pub struct Server<G: Game> {
     /// The sockets that may have more to read. The poll tells of each only once.
     ready: VecDeque<Token>,
     next_stream: usize,
+    incoming: Incoming,
     buffer: Box<[u8]>,
     start: Instant,
     next_tick: Duration,
@@ -59,7 +62,16 @@ impl<G: Game> Server<G> {
             let waker = Arc::new(Waker::new(poll.registry(), WAKER)?);
             let sockets = Sockets::bind(engine.config(), poll.registry())?;
             let workers = Workers::start(checker, vault, waker.clone())?;
-            Ok((poll, waker, Outside { sockets, streams: Streams::default(), workers }))
+            Ok((
+                poll,
+                waker,
+                Outside {
+                    sockets,
+                    datagrams: Outgoing::default(),
+                    streams: Streams::default(),
+                    workers,
+                },
+            ))
         });
         let (poll, waker, outside) = opened.map_err(|error| {
             engine.game.on_stop(&mut engine.world);
@@ -75,6 +87,7 @@ impl<G: Game> Server<G> {
             waker,
             ready: VecDeque::new(),
             next_stream: FIRST_STREAM,
+            incoming: Incoming::new(),
             buffer: vec![0; BUFFER_SIZE].into(),
             start: Instant::now(),
             next_tick: Duration::ZERO,
@@ -147,6 +160,7 @@ impl<G: Game> Server<G> {
         let Some(mut engine) = self.engine.take() else { return Ok(()) };
         self.take_turns(&mut engine);
         self.tick_if_due(&mut engine);
+        self.outside.flush();
         self.engine = Some(engine);
         Ok(())
     }
@@ -166,6 +180,7 @@ impl<G: Game> Server<G> {
     fn shut_down(&mut self) -> Result<Option<G>, ServerError> {
         if let Some(engine) = &mut self.engine {
             engine.stop(&mut self.outside);
+            self.outside.flush();
         }
         while self.engine.as_ref().is_some_and(Engine::is_closing)
             && self.poll(Duration::MAX).is_ok()
@@ -186,7 +201,8 @@ impl<G: Game> Server<G> {
         }
         for _ in 0..self.ready.len() {
             let Some(token) = self.ready.pop_front() else { break };
-            if (0..READS_IN_A_TURN).all(|_| self.read(token, engine)) {
+            let reads = if token == UDP { BATCHES_IN_A_TURN } else { READS_IN_A_TURN };
+            if (0..reads).all(|_| self.read(token, engine)) {
                 self.ready.push_back(token);
             }
             if self.start.elapsed() >= self.next_tick {
@@ -215,19 +231,13 @@ impl<G: Game> Server<G> {
     fn read(&mut self, token: Token, engine: &mut Engine<G>) -> bool {
         let Self { outside, buffer, .. } = self;
         match token {
-            UDP => match outside.sockets.udp.recv_from(buffer) {
-                Ok((length, from)) => {
-                    if let Some(address) = as_v4(from) {
-                        engine.receive(
-                            Route { address, stream: None },
-                            &mut buffer[..length],
-                            outside,
-                        );
-                    }
-                    true
+            UDP => {
+                let has_more = self.incoming.receive(&outside.sockets.udp);
+                for (address, datagram) in self.incoming.datagrams() {
+                    engine.receive(Route { address, stream: None }, datagram, outside);
                 }
-                Err(error) => error.kind() != ErrorKind::WouldBlock,
-            },
+                has_more
+            }
             LISTENER => self.accept(engine).is_some(),
             DISCOVERY => self.answer_search(engine).is_some(),
             Token(stream) => {

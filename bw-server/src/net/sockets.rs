@@ -8,6 +8,7 @@ use mio::net::{TcpListener, UdpSocket};
 use mio::{Interest, Registry, Token};
 use socket2::SockRef;
 
+use super::datagrams::Outgoing;
 use super::streams::Streams;
 use super::workers::Workers;
 use crate::Config;
@@ -66,17 +67,23 @@ impl Sockets {
 /// All that lies outside the engine.
 pub(super) struct Outside {
     pub(super) sockets: Sockets,
+    pub(super) datagrams: Outgoing,
     pub(super) streams: Streams,
     pub(super) workers: Workers,
 }
 
+impl Outside {
+    pub(super) fn flush(&mut self) {
+        self.datagrams.flush(&self.sockets.udp);
+    }
+}
+
 impl Io for Outside {
-    /// A datagram that the system will not take is lost like any other, and is sent again.
     #[inline]
     fn send(&mut self, route: Route, bytes: &[u8]) {
         match route.stream {
             Some(stream) => self.streams.send(stream, bytes),
-            None => drop(self.sockets.udp.send_to(bytes, route.address.into())),
+            None => self.datagrams.push(&self.sockets.udp, route.address, bytes),
         }
     }
 
