@@ -6,11 +6,11 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use bw_defs::rust::{Names, Passing, Speller};
-use bw_defs::{Loader, MethodKind};
+use bw_defs::rust::{EntityNames, MethodNames, Names, Passing, Speller};
+use bw_defs::{Dialect, Loader, MethodKind};
 use serde_json::Value;
 
-/// Each set of the corpus, with the options that it needs.
+/// Each set of the corpus, with its dialect.
 const CORPUS: [(&str, &str); 8] = [
     ("bigworld-simple", "stock"),
     ("stargate_worlds", "stargate"),
@@ -30,8 +30,10 @@ fn main() {
     fs::write(out.join("vector_types.rs"), vector_types(&vectors, &out.join("res"))).unwrap();
     fs::write(out.join("arena_calls.rs"), arena_calls(&checkout.join("defs-fixtures/arena/res")))
         .unwrap();
-    fs::write(out.join("trees.rs"), trees(&vectors.join("defs"))).unwrap();
-    fs::write(out.join("corpus.rs"), corpus(&checkout.join("../shared/corpus"))).unwrap();
+    fs::write(out.join("trees.rs"), modules(&trees(&vectors.join("defs")))).unwrap();
+    fs::write(out.join("fixtures.rs"), modules(&fixtures(&checkout.join("defs-fixtures"))))
+        .unwrap();
+    fs::write(out.join("corpus.rs"), modules(&corpus(&checkout.join("../shared/corpus")))).unwrap();
 }
 
 /// One entity for each type that the value and nested-change vectors use.
@@ -82,65 +84,172 @@ fn arena_calls(res: &Path) -> String {
     let names = Names::new(&definitions);
     let speller = Speller { names: &names, runtime: "bw_runtime", types: "types" };
     let mut arms = String::new();
-    for (entity, kind) in
-        names.client_types().flat_map(|it| [(it, MethodKind::Base), (it, MethodKind::Cell)])
-    {
-        for method in entity.methods(kind) {
-            let (side, name, function) = (kind.name(), &entity.name, &method.function);
-            write!(arms, "({:?}, {side:?}, {:?}) => {{", entity.def.name, method.def.name).unwrap();
-            let mut passed = String::new();
-            for (at, arg) in method.def.args.iter().enumerate() {
-                let ty = speller.received(&arg.ty, "");
-                write!(arms, "let arg{at}: {ty} = reader.read().unwrap(); seen(&arg{at});")
-                    .unwrap();
-                passed += &match speller.passing(&arg.ty) {
-                    Passing::Copy => format!("arg{at},"),
-                    Passing::Reference => format!("&arg{at},"),
-                    Passing::Optional => format!("arg{at}.as_ref(),"),
-                };
-            }
-            writeln!(arms, "entity.downcast::<{name}>().unwrap().{side}().{function}({passed}) }}")
-                .unwrap();
-        }
+    for (entity, method) in exposed(&names) {
+        let key = (&entity.def.name, method.def.kind.name(), &method.def.name);
+        let seen: String = (0..method.args.len()).map(|at| format!("seen(&arg{at});")).collect();
+        let (reads, call) = typed_call(speller, &entity.name, method);
+        writeln!(arms, "{key:?} => {{ {reads} {seen} {call} }}").unwrap();
     }
     format!("match method {{ {arms} other => panic!(\"no method {{other:?}}\") }}")
 }
 
-/// A module for each definition tree that the original accepts, and a macro that visits them.
-fn trees(defs: &Path) -> String {
-    let mut folders: Vec<_> =
-        fs::read_dir(defs).unwrap().map(|entry| entry.unwrap().path()).collect();
-    folders.sort();
-    let sets =
-        folders.iter().filter(|folder| folder.join("expected.json").exists()).map(|folder| {
-            let name = folder.file_name().unwrap().to_str().unwrap();
-            let roots = fs::read_to_string(folder.join("paths.txt")).unwrap_or("res".into());
-            let options = match name {
-                "implemented-by-streaming" => "self_streaming = [\"Grid.converter\"],",
-                _ => "",
-            };
-            (name, roots.lines().map(|root| folder.join(root)).collect(), options.to_owned())
-        });
-    modules(sets)
+/// The methods that mailboxes have.
+fn exposed<'n>(
+    names: &'n Names<'n>,
+) -> impl Iterator<Item = (&'n EntityNames<'n>, &'n MethodNames<'n>)> {
+    let is_stock = names.definitions.dialect == Dialect::Stock;
+    names.client_types().flat_map(move |entity| {
+        let methods =
+            entity.methods(MethodKind::Base).iter().chain(entity.methods(MethodKind::Cell));
+        methods
+            .filter(move |it| !is_stock || it.def.return_values.is_none())
+            .map(move |it| (entity, it))
+    })
 }
 
-fn corpus(corpus: &Path) -> String {
-    if !corpus.exists() {
-        return modules([].into_iter());
+/// Statements that take typed arguments from `reader`, and the call on `entity` that sends them.
+fn typed_call(speller: Speller<'_>, entity: &str, method: &MethodNames<'_>) -> (String, String) {
+    let (mut reads, mut passed) = (String::new(), String::new());
+    for (at, arg) in method.def.args.iter().enumerate() {
+        let ty = speller.received(&arg.ty, "");
+        write!(reads, "let arg{at}: {ty} = reader.read().unwrap();").unwrap();
+        passed += &match speller.passing(&arg.ty) {
+            Passing::Copy => format!("arg{at},"),
+            Passing::Reference => format!("&arg{at},"),
+            Passing::Optional => format!("arg{at}.as_ref(),"),
+        };
     }
-    modules(CORPUS.into_iter().map(|(name, dialect)| {
-        (name, vec![corpus.join(name).join("res")], format!("dialect = {dialect:?},"))
+    let (side, function) = (method.def.kind.name(), &method.function);
+    (reads, format!("entity.downcast::<{entity}>().unwrap().{side}().{function}({passed})"))
+}
+
+/// The arguments of one macro call.
+struct Set {
+    name: String,
+    roots: Vec<PathBuf>,
+    dialect: &'static str,
+    self_streaming: &'static [&'static str],
+}
+
+impl Set {
+    fn new(name: &str, roots: Vec<PathBuf>, dialect: &'static str) -> Self {
+        let has_converter = ["implemented-by-streaming", "game"].contains(&name);
+        let self_streaming: &[_] = if has_converter { &["Grid.converter"] } else { &[] };
+        Self { name: name.into(), roots, dialect, self_streaming }
+    }
+}
+
+/// The definition trees that the original accepts.
+fn trees(defs: &Path) -> Vec<Set> {
+    let mut folders = Vec::from_iter(fs::read_dir(defs).unwrap().map(|it| it.unwrap().path()));
+    folders.sort();
+    let accepted = folders.iter().filter(|folder| folder.join("expected.json").exists());
+    let set = |folder: &PathBuf| {
+        let roots = fs::read_to_string(folder.join("paths.txt")).unwrap_or("res".into());
+        let roots = roots.lines().map(|root| folder.join(root)).collect();
+        Set::new(folder.file_name().unwrap().to_str().unwrap(), roots, "stock")
+    };
+    accepted.map(set).collect()
+}
+
+fn fixtures(folder: &Path) -> Vec<Set> {
+    let sets: [(_, &[_], _); 5] = [
+        ("arena", &["arena/res"], "stock"),
+        ("game", &["macro/game", "macro/engine"], "stock"),
+        ("game-as-warplanes", &["macro/game", "macro/engine"], "warplanes"),
+        ("hostile", &["macro/hostile"], "stock"),
+        ("stargate", &["macro/stargate"], "stargate"),
+    ];
+    Vec::from(sets.map(|(name, roots, dialect)| {
+        Set::new(name, roots.iter().map(|root| folder.join(root)).collect(), dialect)
     }))
 }
 
-fn modules<'a>(sets: impl Iterator<Item = (&'a str, Vec<PathBuf>, String)>) -> String {
-    let (mut code, mut visits) = (String::new(), String::new());
-    for (name, roots, options) in sets {
-        let module = name.replace('-', "_");
-        let roots: String = roots.iter().map(|root| format!("{root:?},")).collect();
-        let call = format!("bw_runtime::bw_entities!({roots} {options} quiet);");
-        writeln!(code, "#[doc = {name:?}] pub mod {module} {{ {call} }}").unwrap();
-        write!(visits, "$visit({name:?}, {module}::Entities);").unwrap();
+fn corpus(corpus: &Path) -> Vec<Set> {
+    // To watch a path that is missing would run this script for every build.
+    if !corpus.exists() {
+        return Vec::new();
     }
-    code + &format!("macro_rules! visit_each {{ ($visit:ident) => {{ {visits} }} }}")
+    println!("cargo::rerun-if-changed={}", corpus.display());
+    Vec::from(
+        CORPUS.map(|(name, dialect)| Set::new(name, vec![corpus.join(name).join("res")], dialect)),
+    )
+}
+
+/// A module for each set, and `sets()`, which lists them for `tests/twins`.
+fn modules(sets: &[Set]) -> String {
+    let (mut code, mut list) = (String::new(), String::new());
+    for Set { name, roots, dialect, self_streaming } in sets {
+        let module = name.replace('-', "_");
+        let loader = Loader::new().roots(roots).dialect(dialect.parse().unwrap());
+        let definitions = loader.self_streaming(self_streaming.iter().copied()).load().unwrap();
+        let probe = probe(&Names::new(&definitions), &module);
+        let roots: String = roots.iter().map(|root| format!("{root:?},")).collect();
+        writeln!(
+            code,
+            "#[doc = \"`{name}`\"]
+            #[deny(warnings, missing_docs, clippy::pedantic)]
+            pub mod {module} {{
+                bw_runtime::bw_entities!(
+                    {roots} dialect = {dialect:?}, self_streaming = {self_streaming:?}, quiet
+                );
+            }}
+            #[allow(unused, clippy::all)]
+            const _: () = {{ {probe} }};"
+        )
+        .unwrap();
+        let loading = format!("&[{roots}], {dialect:?}, &{self_streaming:?}");
+        writeln!(list, "crate::twins::Twins::new({name:?}, {module}::Entities, {loading}),")
+            .unwrap();
+    }
+    code + &format!("pub(crate) fn sets() -> Vec<crate::twins::Twins> {{ vec![{list}] }}")
+}
+
+/// An implementation of `Probe`, which reaches each generated item by its Rust name.
+fn probe(names: &Names<'_>, module: &str) -> String {
+    let speller = Speller { names, runtime: "bw_runtime", types: "set::types" };
+    let [mut properties, mut calls, mut players, mut sends] = [const { String::new() }; 4];
+    for entity in names.client_types() {
+        let (name, id) = (&entity.name, entity.def.type_id.unwrap());
+        writeln!(players, "{id} => play(world, set::{name}::default()),").unwrap();
+        for property in entity.client_properties() {
+            let (index, field) = (property.def.client_index.unwrap(), &property.field);
+            let pattern = format!("(set::EntityProperties::{name}(it), {index})");
+            writeln!(properties, "{pattern} => append(&it.{field}, out),").unwrap();
+        }
+        for MethodNames { variant, args, .. } in entity.methods(MethodKind::Client) {
+            let (mut fields, mut appends) = (String::new(), String::new());
+            for (at, arg) in args.iter().enumerate() {
+                write!(fields, "{arg}: ref value{at},").unwrap();
+                write!(appends, "append(value{at}, out);").unwrap();
+            }
+            let call = format!("set::{}::Call::{variant} {{ {fields} }}", entity.module);
+            writeln!(calls, "set::EntityCall::{name}({call}) => {{ {appends} }}").unwrap();
+        }
+    }
+    for (entity, method) in exposed(names) {
+        let key = (entity.def.type_id.unwrap(), method.def.kind.name(), method.index);
+        let (reads, call) = typed_call(speller, &format!("set::{}", entity.name), method);
+        // A closure each, since the compiler is slow on one huge function.
+        writeln!(sends, "{key:?} => |entity, reader| {{ {reads} {call} }},").unwrap();
+    }
+    format!(
+        "use {module} as set;
+        use crate::twins::probe::{{Probe, Sender, append, play}};
+
+        impl Probe for set::Entities {{
+            fn write_property(properties: &Self::Properties, index: usize, out: &mut Vec<u8>) {{
+                match (properties, index) {{ {properties} _ => unreachable!() }}
+            }}
+            fn write_call(call: &Self::Call<'_>, out: &mut Vec<u8>) {{
+                match *call {{ {calls} }}
+            }}
+            fn play(world: &mut bw_runtime::World<Self>, type_id: u16) {{
+                match type_id {{ {players} _ => unreachable!() }}
+            }}
+            fn sender(type_id: u16, side: &str, index: usize) -> Option<Sender<Self>> {{
+                Some(match (type_id, side, index) {{ {sends} _ => return None }})
+            }}
+        }}"
+    )
 }

@@ -1,0 +1,4 @@
+<root>
+	<Spawner/>
+	<Door/>
+</root>

@@ -1,0 +1,6 @@
+<root>
+	<ClientServerEntities>
+		<Hero/>
+		<Chest/>
+	</ClientServerEntities>
+</root>

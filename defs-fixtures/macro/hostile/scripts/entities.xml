@@ -1,0 +1,27 @@
+<root>
+	<ClientServerEntities>
+		<Clash/>
+		<Shared/>
+		<Self/>
+		<Option/>
+		<Box/>
+		<Future/>
+		<G/>
+		<U/>
+		<Entities/>
+		<EntityFactory/>
+		<Call/>
+		<Debug/>
+		<Borrowed/>
+		<Types/>
+		<Std/>
+		<Bw/>
+		<New/>
+		<Build/>
+		<u8/>
+		<1st/>
+		<Größe/>
+		<ClashStub/>
+		<clash_/>
+	</ClientServerEntities>
+</root>

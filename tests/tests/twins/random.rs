@@ -1,0 +1,120 @@
+//! Seeded values, changes and damage.
+
+use bw_runtime::Value;
+use bw_runtime::dynamic::defs::{SequenceKind, Type};
+use bw_runtime::dynamic::{Codec, Dialect};
+use bw_runtime::stream::{Encode, Guid, PathWriter, Step};
+use fastrand::Rng;
+
+/// A valid value. Numbers are finite, so that values can be compared.
+pub(crate) fn value(ty: &Type, rng: &mut Rng) -> Value {
+    let float = |rng: &mut Rng| Value::Float((rng.f32() - 0.5) * 1e6);
+    // Now and then, either side of where a packed length grows.
+    let length = if rng.u8(..40) == 0 { rng.usize(253..258) } else { rng.usize(..4) };
+    let bytes = |rng: &mut Rng, length| Vec::from_iter((0..length).map(|_| rng.u8(..)));
+    match ty {
+        Type::Int8 => rng.i8(..).into(),
+        Type::Int16 => rng.i16(..).into(),
+        Type::Int32 => rng.i32(..).into(),
+        Type::Int64 => rng.i64(..).into(),
+        Type::UInt8 => rng.u8(..).into(),
+        Type::UInt16 => rng.u16(..).into(),
+        Type::UInt32 => rng.u32(..).into(),
+        Type::UInt64 => rng.u64(..).into(),
+        Type::Float32 => float(rng),
+        Type::Float64 => (rng.f64() - 0.5).into(),
+        Type::Vector2 | Type::Vector3 | Type::Vector4 => {
+            Value::List((0..ty.min_size() / 4).map(|_| float(rng)).collect())
+        }
+        Type::String => Value::String(bytes(rng, length).into()),
+        Type::UnicodeString | Type::WString => Value::Text(
+            (0..length).map(|_| rng.choice(['a', '\0', 'é', '体', '🐺']).unwrap()).collect(),
+        ),
+        Type::Blob | Type::User(_) => Value::Blob(bytes(rng, length)),
+        Type::Python => Value::Blob(bytes(rng, length + 1)),
+        Type::Mailbox => Value::Blob(bytes(rng, 12)),
+        Type::UdoRef if rng.bool() => Value::None,
+        Type::UdoRef => Value::Guid(Guid([0; 4].map(|_| rng.u32(1..)))),
+        Type::Sequence(sequence) => {
+            let is_small = sequence.element.size().is_some_and(|size| size <= 8);
+            let length = sequence.len.unwrap_or(if is_small { length } else { length % 4 });
+            Value::List((0..length).map(|_| value(&sequence.element, rng)).collect())
+        }
+        Type::Dict(dict) if dict.allow_none && rng.u8(..4) == 0 => Value::None,
+        Type::Dict(dict) if dict.self_streamed => Value::Blob(bytes(rng, length)),
+        Type::Dict(dict) => Value::Dict(
+            dict.fields.iter().map(|it| (it.name.clone().into(), value(&it.ty, rng))).collect(),
+        ),
+    }
+}
+
+/// A nested change, and what a schema should report of it.
+#[derive(Debug)]
+pub(crate) struct NestedChange {
+    pub(crate) body: Vec<u8>,
+    pub(crate) is_slice: bool,
+    pub(crate) path: Vec<Step>,
+    pub(crate) old: Value,
+}
+
+/// Changes a part of `target`, to which `path` has led. `None` if it has no parts.
+pub(crate) fn change(
+    (ty, dialect): (&Type, Dialect),
+    target: &mut Value,
+    path: PathWriter,
+    rng: &mut Rng,
+) -> Option<NestedChange> {
+    let encode = |ty, value: &Value| Codec::new(ty, dialect).encode(value).unwrap();
+    let (ty, child, step, (at, count)) = match (ty, target) {
+        (Type::Dict(dict), Value::Dict(fields)) => {
+            let place @ (at, _) = (rng.usize(..fields.len()), fields.len());
+            let (name, child) = &mut fields[at];
+            (&dict.fields[at].ty, child, Step::Field(name.clone()), place)
+        }
+        (Type::Sequence(it), _) if it.kind == SequenceKind::Tuple => return None,
+        (Type::Sequence(it), Value::List(list)) if !list.is_empty() && rng.bool() => {
+            let place @ (at, _) = (rng.usize(..list.len()), list.len());
+            (&it.element, &mut list[at], Step::Index(at), place)
+        }
+        (Type::Sequence(it), Value::List(list)) => {
+            let start = rng.usize(..=list.len());
+            let range = start..rng.usize(start..=list.len());
+            let count = if it.len.is_some() { range.len() } else { rng.usize(..3) };
+            let new = Vec::from_iter((0..count).map(|_| value(&it.element, rng)));
+            let mut body = path.slice(range.clone(), list.len()).to_bytes().unwrap();
+            body.extend(new.iter().flat_map(|element| encode(&it.element, element)));
+            let old = Value::List(list.splice(range, new).collect());
+            let path = vec![Step::Slice(start..start + count)];
+            return Some(NestedChange { body, is_slice: true, path, old });
+        }
+        _ => return None,
+    };
+    let deeper =
+        rng.bool().then(|| change((ty, dialect), child, path.clone().enter(at, count), rng));
+    let mut change = deeper.flatten().unwrap_or_else(|| {
+        let new = value(ty, rng);
+        let body = [path.replace(at, count).to_bytes().unwrap(), encode(ty, &new)].concat();
+        NestedChange { body, is_slice: false, path: Vec::new(), old: std::mem::replace(child, new) }
+    });
+    change.path.insert(0, step);
+    Some(change)
+}
+
+/// The bytes cut short, with one more, or with one changed.
+pub(crate) fn damage(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    let at = rng.usize(..=bytes.len());
+    match (rng.u8(..5), bytes.get_mut(at)) {
+        (0, Some(_)) => bytes.truncate(at),
+        (1, Some(byte)) => *byte = 0xFF,
+        (2, Some(byte)) => *byte = 0,
+        (3, Some(byte)) => *byte ^= 1 << rng.u8(..8),
+        _ => bytes.insert(at, rng.u8(..)),
+    }
+    bytes
+}
+
+/// A change that goes on from `path` with no regard to the type that is there.
+pub(crate) fn stray_change(path: PathWriter, rng: &mut Rng) -> Vec<u8> {
+    (path.replace(rng.usize(..2), 2), rng.u8(..)).to_bytes().unwrap()
+}
