@@ -25,23 +25,6 @@ fn write_root(root: &Path, ty: &str) {
 }
 
 #[test]
-fn one_mistake_is_one_error() {
-    // trybuild compiles in a crate of its own, where paths in errors are the same on any machine.
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("../tests/trybuild/bw-tests");
-    let dict = "FIXED_DICT <Properties> <now> <Type> INT8 </Type> </now> </Properties>";
-    write_root(&scratch.join("res"), dict);
-    write_root(&scratch.join("unknown-type"), "INT24");
-    write_root(&scratch.join("malformed"), "INT8 </Typo>");
-    write_root(
-        &scratch.join("huge"),
-        "ARRAY <of> ARRAY <of> STRING </of> <size> 5000 </size> </of>",
-    );
-    write_root(&scratch.join("method"), "INT8");
-    write(scratch.join("method").join(DEF), "<root><ClientMethods><onHit/></ClientMethods></root>");
-    trybuild::TestCases::new().compile_fail("tests/generated/wrong/*.rs");
-}
-
-#[test]
 #[ignore = "needs the corpus"]
 fn corpus_compiles_cleanly_and_works() {
     for command in ["clippy --test games -- -D warnings", "test --test games"] {

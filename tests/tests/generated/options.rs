@@ -1,4 +1,4 @@
-//! Each option of the macro but `replace`. What is refused is in `compiling`.
+//! Each option of the macro but `replace`. What is refused is in `bw-macros/tests`.
 
 use bw_runtime::schema::{EntityType, Schema};
 use bw_runtime::stream::Encode;
