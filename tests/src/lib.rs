@@ -4,6 +4,7 @@ pub mod json;
 pub mod playback;
 pub mod recording;
 pub mod scene;
+pub mod ticks;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
