@@ -1,0 +1,5 @@
+<root>
+	<ClientServerEntities>
+		<Avatar/>
+	</ClientServerEntities>
+</root>
