@@ -94,7 +94,7 @@ impl Twins {
     /// Compares the tables, the defaults, and seeded traffic of every member.
     pub(crate) fn compare(&self, tally: &mut Tally) {
         assert_eq!(self.generated.tables(), self.dynamic.info(), "{}", self.name);
-        let rng = &mut Rng::with_seed(14_4_1);
+        let rng = &mut Rng::with_seed(1441);
         for entity in self.dynamic.definitions().client_types() {
             for property in entity.client_properties() {
                 self.default(entity, property);
