@@ -1,0 +1,137 @@
+//! The one native class. `_native.pyi` has its types.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bw_runtime::dynamic::{CallError, Changed, Dynamic, Loader};
+use bw_runtime::protocol::Side;
+use bw_runtime::schema::Schema;
+use bw_runtime::stream::{Name, ToValue};
+use bw_runtime::{AnyEntity, Config, Direction, Event, Pose, PublicKey, Status, Value, from_fn};
+use pyo3::exceptions::{PyAttributeError, PyConnectionError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::SendError;
+use crate::values::{from_python, to_python};
+
+/// A kind of event, an entity's id, a name and a value.
+type Note<V> = (&'static str, i32, String, V);
+type Triple = (f32, f32, f32);
+
+#[pyclass(module = "bigworld._native")]
+pub(crate) struct Connection(bw_runtime::Connection<Dynamic>);
+
+#[pymethods]
+impl Connection {
+    #[new]
+    fn new(roots: Vec<PathBuf>, public_key: PathBuf, transport: &str) -> PyResult<Self> {
+        let schema = Dynamic::new(Loader::new().roots(&roots).load().map_err(value_error)?);
+        let key = PublicKey::from_file(public_key).map_err(value_error)?;
+        let config =
+            Config { transport: transport.parse().map_err(value_error)?, ..Config::new(key) };
+        let mut connection = bw_runtime::Connection::new(schema, config)?;
+        // A bot wants to know where things are, and not to draw them.
+        connection.world_mut().set_smoothing(|_| None);
+        Ok(Self(connection))
+    }
+
+    fn type_names(&self) -> Vec<&str> {
+        self.0.world().schema().info().types.iter().flatten().map(|it| &*it.name).collect()
+    }
+
+    fn log_on(&mut self, address: &str, user: &str, password: &str) -> PyResult<()> {
+        let started = self.0.log_on(address, user, password);
+        started.map_err(|error| PyConnectionError::new_err(error.to_string()))
+    }
+
+    fn log_off(&mut self) {
+        self.0.log_off();
+    }
+
+    fn is_active(&self) -> bool {
+        self.0.is_active()
+    }
+
+    fn is_online(&self) -> bool {
+        self.0.status() == Status::Online
+    }
+
+    /// Waits for at most `seconds`, while other threads run, and returns what has happened.
+    fn poll<'py>(
+        &mut self,
+        py: Python<'py>,
+        seconds: f64,
+    ) -> PyResult<Vec<Note<Bound<'py, PyAny>>>> {
+        let most = Duration::try_from_secs_f64(seconds).map_err(value_error)?;
+        let mut notes = Vec::new();
+        let outcome = py.detach(|| {
+            let dt = self.0.wait(most)?;
+            let mut handler = from_fn(|world, id, event| {
+                notes.extend(world.entity(id).and_then(|entity| note(entity, event)));
+            });
+            self.0.update(dt, &mut handler)
+        });
+        notes.extend(outcome.err().map(|error| ("error", 0, error.to_string(), Value::None)));
+        notes
+            .into_iter()
+            .map(|(kind, id, name, it)| Ok((kind, id, name, to_python(py, &it)?)))
+            .collect()
+    }
+
+    fn call(
+        &self,
+        id: i32,
+        is_base: bool,
+        method: &str,
+        args: Vec<Bound<'_, PyAny>>,
+    ) -> PyResult<()> {
+        let args: PyResult<Vec<_>> = args.iter().map(|arg| from_python(arg, 0)).collect();
+        let side = if is_base { Side::Base } else { Side::Cell };
+        self.entity(id)?.call(side, method, &args?).map_err(|error| match error {
+            CallError::NoSuchMethod(..) => PyAttributeError::new_err(error.to_string()),
+            CallError::Arguments(_) => PyTypeError::new_err(error.to_string()),
+            _ => SendError::new_err(error.to_string()),
+        })
+    }
+
+    fn pose(&self, id: i32) -> Option<(Triple, Triple)> {
+        let Pose { position, direction } = self.0.world().entity(id)?.pose();
+        Some((position.to_array().into(), (direction.yaw, direction.pitch, direction.roll)))
+    }
+
+    fn move_to(&self, id: i32, position: [f32; 3], direction: [f32; 3]) -> PyResult<()> {
+        let [yaw, pitch, roll] = direction;
+        let pose = Pose { position: position.into(), direction: Direction { yaw, pitch, roll } };
+        self.entity(id)?.move_to(pose).map_err(|error| SendError::new_err(error.to_string()))
+    }
+}
+
+impl Connection {
+    fn entity(&self, id: i32) -> PyResult<AnyEntity<'_, Dynamic>> {
+        self.0.world().entity(id).ok_or_else(|| SendError::new_err(format!("entity {id} is gone")))
+    }
+}
+
+/// A note has its values with it, so each callback sees the properties as they then were.
+fn note(entity: AnyEntity<'_, Dynamic>, event: &Event<'_, Dynamic>) -> Option<Note<Value>> {
+    let (type_name, none) = (&entity.type_info().name, Value::None);
+    let (kind, name, value): (_, &Name, _) = match event {
+        Event::Created => ("create", type_name, entity.values()),
+        Event::BecomePlayer => ("become_player", type_name, none),
+        Event::EnterWorld => ("enter_world", type_name, entity.values()),
+        Event::LeaveWorld => {
+            let Pose { position, direction: Direction { yaw, pitch, roll } } = entity.pose();
+            ("leave_world", type_name, [position.to_array(), [yaw, pitch, roll]].to_value())
+        }
+        Event::Destroyed => ("destroy", type_name, none),
+        Event::Call(call) => ("call", &call.name, Value::List(call.args.clone())),
+        Event::Changed(Changed { index, name, .. }) => ("set", name, entity.value_at(*index)?),
+        _ => return None,
+    };
+    Some((kind, entity.id().0, String::from(&**name), value))
+}
+
+fn value_error(error: impl Display) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
