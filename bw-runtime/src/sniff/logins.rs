@@ -49,6 +49,11 @@ impl Login {
         Blowfish::new(self.cipher_key.as_ref()?).ok()
     }
 
+    fn awaits_session(&self) -> bool {
+        let status = self.answer.as_ref().and_then(|answer| answer.first());
+        status == Some(&LoginStatus::LOGGED_ON.0) && !self.has_session
+    }
+
     /// Whether it was accepted, and no key shows that it was sent to this link's BaseApp.
     fn is_locked(&self, keys: &Keys, link: Ends) -> bool {
         let Some(answer) = &self.answer else { return false };
@@ -56,9 +61,7 @@ impl Login {
             Ok(LoginReply::Accepted { base_app, .. }) => base_app.ip() == link.server.ip(),
             _ => false,
         };
-        answer.first() == Some(&LoginStatus::LOGGED_ON.0)
-            && self.cipher_key.is_none()
-            && !keys.ciphers.iter().any(opens)
+        self.awaits_session() && self.cipher_key.is_none() && !keys.ciphers.iter().any(opens)
     }
 
     /// The server's greeting, if this cipher shows that it gave out this login key.
@@ -157,6 +160,12 @@ impl<S: Schema + Clone> Scene<S> {
         }
     }
 
+    /// Keeps only so many of the latest.
+    pub(super) fn forget_logins(&mut self, kept: usize) {
+        let forgotten = self.logins.drain(kept.min(self.logins.len())..);
+        self.totals.missing += forgotten.filter(Login::awaits_session).count() as u64;
+    }
+
     fn note_attempt(&mut self, ends: Ends, reply_id: u32, params: &[u8], tell: &mut Tell<'_, S>) {
         let earlier = self.logins.iter().position(|login| login.ends == ends);
         let is_repeat = |it: &Login| it.params == params || it.reply_ids.contains(&reply_id);
@@ -174,7 +183,7 @@ impl<S: Schema + Clone> Scene<S> {
             return add_attempt(login, reply_id);
         }
         let client = self.announce(ends, read, tell);
-        self.logins.truncate(MOST_LOGINS - 1);
+        self.forget_logins(MOST_LOGINS - 1);
         self.logins.push_front(Login {
             client,
             ends,

@@ -105,6 +105,7 @@ impl<S: Schema + Clone> Sniffer<S> {
     /// Ends the capture, and gives up waiting for what is missing from it.
     pub fn finish(mut self, mut tell: impl FnMut(u32, Sighting<'_, '_, S>)) -> Totals {
         self.sweep(Duration::MAX, &mut tell);
+        self.scene.forget_logins(0);
         self.scene.totals
     }
 

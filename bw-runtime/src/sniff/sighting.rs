@@ -66,6 +66,8 @@ pub struct Totals {
     pub sessions: u64,
     /// The sessions that no key opened.
     pub locked: u64,
+    /// The logins that were accepted, but whose sessions do not begin in the capture.
+    pub missing: u64,
     /// The places where the capture lacks packets.
     pub gaps: u64,
     /// The reliable UDP packets that were seen again.

@@ -101,7 +101,10 @@ impl Sniff {
 
 /// Says what was passed over, and fails if that was everything.
 fn judge(totals: &Totals) -> Result<()> {
-    let Totals { logins, sessions, locked, midway, over_limit, .. } = *totals;
+    let Totals { logins, sessions, locked, missing, midway, over_limit, .. } = *totals;
+    if missing > 0 {
+        terminal::warning(format_args!("the capture lacks the start of {missing} of the sessions"));
+    }
     if midway > 0 {
         terminal::warning(format_args!(
             "{midway} datagrams are of sessions begun before the capture"

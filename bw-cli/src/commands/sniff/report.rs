@@ -49,15 +49,15 @@ impl<'a> Report<'a> {
     pub(super) fn summarise(&mut self, totals: &Totals, frames: u64, is_whole: bool) -> Result<()> {
         self.check(false)?;
         let rows = totals.traffic.rows(self.schema.info()).into_iter();
-        let Totals { logins, sessions, locked, gaps, duplicates, damaged, .. } = totals;
+        let Totals { logins, sessions, locked, missing, gaps, duplicates, damaged, .. } = totals;
         if self.printer.json {
             let traffic = rows.map(|it| {
                 json!({"to": end(it.way), "name": it.name, "messages": it.messages, "bytes": it.bytes})
             });
             self.out.json(&json!({
                 "event": "summary", "frames": frames, "cut_off": !is_whole, "logins": logins,
-                "sessions": sessions, "locked": locked, "gaps": gaps, "duplicates": duplicates,
-                "damaged": damaged, "traffic": Vec::from_iter(traffic),
+                "sessions": sessions, "locked": locked, "missing": missing, "gaps": gaps,
+                "duplicates": duplicates, "damaged": damaged, "traffic": Vec::from_iter(traffic),
             }))?;
         } else {
             let rows = rows.map(|it| {

@@ -171,6 +171,8 @@ fn what_cannot_be_read_is_explained() {
     let recording = Recording::named("world");
     let (frames, key) = (recording.frames(), recording.key_option());
     sniff(&pcap(&frames[20..], ETHERNET), &[&key]).fails("sessions begun before the capture");
+    let no_start = sniff(&pcap(&[&frames[..2], &frames[20..]].concat(), ETHERNET), &[&key]);
+    assert!(no_start.stderr.contains("lacks the start of 1 of the sessions"), "{no_start:?}");
     sniff(&pcap(&frames, DataLink::PPP), &[&key]).fails("link type PPP");
     sniff(b"<html>", &[&key]).fails("neither pcap nor pcapng");
     sniff(b"", &[&key]).fails("cut off");
