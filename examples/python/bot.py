@@ -16,7 +16,8 @@ class Account(Entity):
 
 class Monster(Entity):
     def set_health(self, old: int) -> None:
-        print(f"{self.name!r} is down from {old} to {self.health}")
+        if self.health < old:
+            print(f"{self.name!r} is down from {old} to {self.health}")
 
 
 class Avatar(Entity):
