@@ -29,6 +29,7 @@
 //! | --- | --- |
 //! | `sqlite` (default) | `Database` and `Backend::open`: accounts and saves on disk. It compiles C. |
 //! | `websocket` (default) | the WebSocket transport |
+//! | `extensions` (default) | the `extensions` module: reloadable components, rooms and users |
 //! | `dynamic` | the `dynamic` module, for definitions loaded at run time |
 
 mod backend;
@@ -38,6 +39,8 @@ mod definitions;
 pub mod dynamic;
 mod engine;
 mod error;
+#[cfg(feature = "extensions")]
+pub mod extensions;
 mod game;
 mod net;
 pub mod testing;

@@ -7,6 +7,7 @@ mod links;
 mod peers;
 mod rates;
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::net::SocketAddrV4;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -207,9 +208,12 @@ fn guarded<G, T>(
     world: &mut World,
     run: impl FnOnce(&mut G, &mut World) -> T,
 ) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(|| run(game, world))).map_err(|panic| {
-        world.flush_part_changes();
-        let message = panic.downcast_ref::<String>().map(String::as_str);
-        message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic").into()
-    })
+    catch_unwind(AssertUnwindSafe(|| run(game, world))).map_err(|panic| recover(world, &*panic))
+}
+
+/// Passes on what a game had changed when it panicked, and returns the panic's message.
+pub(crate) fn recover(world: &mut World, panic: &(dyn Any + Send)) -> String {
+    world.flush_part_changes();
+    let message = panic.downcast_ref::<String>().map(String::as_str);
+    message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic").into()
 }

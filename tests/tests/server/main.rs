@@ -1,6 +1,7 @@
 //! The embedded server, mostly through its test kit.
 
 mod authority;
+mod extensions;
 mod lab;
 mod logins;
 mod overhearing;

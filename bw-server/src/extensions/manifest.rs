@@ -1,0 +1,111 @@
+//! `Extension.xml`.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use roxmltree::{Document, Node};
+
+use super::registry::{Maker, Role};
+use super::{Registry, Variable, Variables};
+
+pub(super) const FILE: &str = "Extension.xml";
+const LONGEST: u64 = 1 << 20;
+/// The parser recurses, so this also bounds its stack.
+const MOST_NODES: u32 = 1024;
+
+/// One component, as a manifest lists it.
+pub(super) struct Entry {
+    pub(super) role: Role,
+    pub(super) handle: String,
+    /// Its own, over those of its extension.
+    pub(super) variables: Variables,
+    pub(super) make: Maker,
+}
+
+/// In the order in which they start.
+pub(super) type Manifest = Vec<Arc<Entry>>;
+
+pub(super) fn read(folder: &Path, registry: &Registry) -> Result<Manifest, String> {
+    let (path, mut text) = (folder.join(FILE), String::new());
+    let decoded = File::open(&path)
+        .map(|file| DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file));
+    let manifest = match decoded.and_then(|it| it.take(LONGEST + 1).read_to_string(&mut text)) {
+        Ok(length) if length as u64 > LONGEST => Err("it is over 1 MiB".into()),
+        Ok(_) => parse(&text, registry),
+        Err(error) => Err(error.to_string()),
+    };
+    manifest.map_err(|error| format!("{}: {error}", path.display()))
+}
+
+fn parse(text: &str, registry: &Registry) -> Result<Manifest, String> {
+    let options = roxmltree::ParsingOptions { nodes_limit: MOST_NODES, ..Default::default() };
+    let document =
+        Document::parse_with_options(text, options).map_err(|error| error.to_string())?;
+    let root = document.root_element();
+    if !root.has_tag_name("Extension") {
+        return Err(complaint(root, "the root must be <Extension>"));
+    }
+    let (shared, mut entries) = (variables(root, &Variables::default())?, Manifest::new());
+    for node in root.children().filter(|it| it.is_element() && !it.has_tag_name("Variable")) {
+        let tags = || Role::ALL.map(|role| format!("<{role:?}>")).join(", ");
+        let role = Role::ALL.into_iter().find(|role| node.has_tag_name(&*format!("{role:?}")));
+        let role =
+            role.ok_or_else(|| complaint(node, format!("expected <Variable>, {}", tags())))?;
+        let [handle, component] = attributes(node, ["handle", "component"])?;
+        if let Some(stray) =
+            node.children().find(|it| it.is_element() && !it.has_tag_name("Variable"))
+        {
+            return Err(complaint(stray, "expected <Variable>"));
+        }
+        if entries.iter().any(|other| other.handle == handle) {
+            return Err(complaint(node, format!("the handle {handle:?} is used twice")));
+        }
+        let unknown =
+            || complaint(node, format!("the server has no {role:?} called {component:?}"));
+        let make = registry.find(role, component).ok_or_else(unknown)?;
+        entries.push(Arc::new(Entry {
+            role,
+            handle: handle.into(),
+            variables: variables(node, &shared)?,
+            make,
+        }));
+    }
+    entries.sort_by_key(|entry| entry.role);
+    Ok(entries)
+}
+
+fn variables(parent: Node<'_, '_>, inherited: &Variables) -> Result<Variables, String> {
+    let mut own = Variables::default();
+    for node in parent.children().filter(|it| it.has_tag_name("Variable")) {
+        let [name, ty] = attributes(node, ["name", "type"])?;
+        if let Some(stray) = node.first_element_child() {
+            return Err(complaint(stray, "a variable holds only text"));
+        }
+        let text: String =
+            node.children().filter(Node::is_text).filter_map(|it| it.text()).collect();
+        let value = Variable::parse(ty, text.trim()).map_err(|error| complaint(node, error))?;
+        if own.0.insert(name.into(), value).is_some() {
+            return Err(complaint(node, format!("the variable {name:?} is given twice")));
+        }
+    }
+    Ok(Variables(inherited.0.clone().into_iter().chain(own.0).collect()))
+}
+
+/// Exactly these attributes, none of them empty.
+fn attributes<'a>(node: Node<'a, '_>, names: [&str; 2]) -> Result<[&'a str; 2], String> {
+    match names.map(|name| node.attribute(name).map(str::trim).filter(|it| !it.is_empty())) {
+        [Some(first), Some(second)] if node.attributes().len() == 2 => Ok([first, second]),
+        _ => Err(complaint(
+            node,
+            format!("expected the attributes {}, and no others", names.join(" and ")),
+        )),
+    }
+}
+
+fn complaint(node: Node<'_, '_>, what: impl AsRef<str>) -> String {
+    let line = node.document().text_pos_at(node.range().start).row;
+    format!("line {line}: <{}>: {}", node.tag_name().name(), what.as_ref())
+}

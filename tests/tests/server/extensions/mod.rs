@@ -1,0 +1,6 @@
+//! Extensions, rooms and users.
+
+mod life;
+mod probes;
+mod reloading;
+mod services;
