@@ -1,0 +1,9 @@
+<root>
+	<ClientServerEntities>
+		<Member/>
+		<Fighter/>
+	</ClientServerEntities>
+	<ServerOnlyEntities>
+		<Ledger/>
+	</ServerOnlyEntities>
+</root>
