@@ -26,6 +26,8 @@ fn cell_call<A: Encode>(
     move |bundle| call.write(bundle, &arena::CONSTANTS)
 }
 
+type Offence<'a> = &'a dyn Fn(&mut Bundle);
+
 const SAY: (&str, &str) = ("Avatar", "say");
 const STRIKE: (&str, &str) = ("Monster", "strike");
 
@@ -61,7 +63,7 @@ fn a_target_must_be_in_view() {
 fn what_no_client_sends_ends_that_session_alone() {
     let unexposed = ServerCall { side: Side::Base, target: EntityId::NONE, index: 40, args: () };
     let long = "x".repeat(5000);
-    let offences: [(&str, &dyn Fn(&mut Bundle)); 5] = [
+    let offences: [(&str, Offence<'_>); 5] = [
         ("exposes no base method 40", &|bundle| unexposed.write(bundle, &arena::CONSTANTS)),
         ("", &cell_call(SAY, EntityId::NONE, Rest(&[9, b'x']))),
         ("", &cell_call(SAY, EntityId::NONE, ("hi", 0u8))),

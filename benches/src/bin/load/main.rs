@@ -1,0 +1,112 @@
+//! Bots and a server on loopback, each in a process of its own, beside the cost of one datagram.
+//!
+//! `cargo run --profile bench -p bw-benches --bin load -- [SECONDS [CLIENTS]]`
+
+mod bots;
+mod server;
+
+use std::error::Error;
+use std::net::UdpSocket;
+use std::process::{Command, Stdio};
+
+use cpu_time::{ProcessTime, ThreadTime};
+use serde::{Deserialize, Serialize};
+
+use crate::bots::Run;
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+/// What a process has used, and has done, since it started.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Sample {
+    cpu_seconds: f64,
+    resident_bytes: f64,
+    ticks: u64,
+    late_ticks: u64,
+    dropped: u64,
+}
+
+impl Sample {
+    fn of_this_process(ticks: u64, late_ticks: u64, dropped: u64) -> Self {
+        let cpu_seconds = ProcessTime::now().as_duration().as_secs_f64();
+        let resident_bytes =
+            memory_stats::memory_stats().map_or(f64::NAN, |it| it.physical_mem as f64);
+        Self { cpu_seconds, resident_bytes, ticks, late_ticks, dropped }
+    }
+}
+
+fn main() -> Outcome {
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["server", clients] => server::run(clients.parse()?),
+        ["bots", seconds, clients] => bots::run(seconds.parse()?, clients.parse()?),
+        [] => compare(300, 4000),
+        [seconds] => compare(seconds.parse()?, 4000),
+        [seconds, clients] => compare(seconds.parse()?, clients.parse()?),
+        _ => Err("usage: load [SECONDS [CLIENTS]]".into()),
+    }
+}
+
+fn compare(seconds: u64, clients: usize) -> Outcome {
+    let mut floors = vec![floor()?];
+    let mut run = |seconds: u64, clients: usize| -> Outcome<Run> {
+        eprintln!("{clients} clients for {seconds} s");
+        let output =
+            this_program(&["bots", &seconds.to_string(), &clients.to_string()])?.output()?;
+        floors.push(floor()?);
+        Ok(serde_json::from_slice(&output.stdout)?)
+    };
+    let runs = [run(seconds.min(60), clients / 10)?, run(seconds, clients)?];
+    floors.sort_by(f64::total_cmp);
+    let floor = floors[1];
+
+    println!("The floor is {floor:.2} µs (from {:.2} to {:.2}).\n", floors[0], floors[2]);
+    println!(
+        "| | {} clients | {} clients |\n| --- | --- | --- |",
+        runs[0].clients, runs[1].clients
+    );
+    let row = |name: &str, cell: &dyn Fn(&Run) -> String| {
+        println!("| {name} | {} | {} |", cell(&runs[0]), cell(&runs[1]))
+    };
+    row("Others in view", &|run| format!("{:.0}", run.in_view));
+    row("Bytes to a client each tick", &|run| format!("{:.0}", run.bytes_per_tick));
+    for (side, name) in ["Bots", "Server"].into_iter().enumerate() {
+        let cost = |run: &Run| run.sides[side].microseconds;
+        row(&format!("{name}: CPU per client and tick"), &|run| {
+            format!("{:.1} µs, {:.2} × floor", cost(run), cost(run) / floor)
+        });
+        row(&format!("{name}: against the smaller run"), &|run| {
+            format!("{:.2} ×", cost(run) / cost(&runs[0]))
+        });
+        row(&format!("{name}: memory per client"), &|run| {
+            format!("{:.1} KiB", run.sides[side].kibibytes)
+        });
+        row(&format!("{name}: its growth in the second half"), &|run| {
+            format!("{:+.1}%", run.sides[side].growth * 100.0)
+        });
+        row(&format!("{name}: ticks on time"), &|run| {
+            format!("{:.2}%", run.sides[side].on_time * 100.0)
+        });
+    }
+    row("Logins a second", &|run| format!("{:.0}", run.logins_per_second));
+    row("Failed or dropped", &|run| run.failed.to_string());
+    runs.iter().all(|run| run.failed == 0).then_some(()).ok_or("clients failed".into())
+}
+
+fn this_program(arguments: &[&str]) -> Outcome<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::inherit());
+    Ok(command)
+}
+
+/// The microseconds of CPU to send one 250-byte datagram over loopback and receive it.
+fn floor() -> Outcome<f64> {
+    const ROUNDS: u32 = 200_000;
+    let (sender, receiver) = (UdpSocket::bind("127.0.0.1:0")?, UdpSocket::bind("127.0.0.1:0")?);
+    let (to, mut buffer, start) = (receiver.local_addr()?, [0; 2048], ThreadTime::now());
+    for _ in 0..ROUNDS {
+        sender.send_to(&[0; 250], to)?;
+        receiver.recv_from(&mut buffer)?;
+    }
+    Ok(start.elapsed().as_secs_f64() * 1e6 / f64::from(ROUNDS))
+}
