@@ -4,4 +4,4 @@ mod game;
 
 bw_runtime::bw_entities!("../../defs-fixtures/arena/res", server);
 
-pub use game::{ArenaGame, REACH};
+pub use game::{ArenaGame, FERRY_RADIUS, REACH};

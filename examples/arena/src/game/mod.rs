@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use bw_runtime::{EntityId, SpaceId, Vector3};
 use bw_server::{Call, ClientId, DecodeError, Game, GameError, Request, World};
 
+pub use self::scenery::FERRY_RADIUS;
 use self::wolves::Pack;
 use crate::server;
 

@@ -6,7 +6,8 @@ use bw_server::{Call, World};
 use super::ArenaGame;
 use crate::server::{Ferry, FerryHandler, Signpost};
 
-const FERRY_RADIUS: f32 = 28.0;
+/// How far from the middle of the field the ferry sails, in metres.
+pub const FERRY_RADIUS: f32 = 28.0;
 
 pub(super) fn build(world: &mut World, field: SpaceId) {
     world
