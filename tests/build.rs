@@ -34,6 +34,25 @@ fn main() {
     fs::write(out.join("fixtures.rs"), modules(&fixtures(&checkout.join("defs-fixtures"))))
         .unwrap();
     fs::write(out.join("corpus.rs"), modules(&corpus(&checkout.join("../shared/corpus")))).unwrap();
+
+    let page = |name| {
+        println!("cargo::rerun-if-changed={}", checkout.join(name).display());
+        fs::read_to_string(checkout.join(name)).unwrap()
+    };
+    fs::write(out.join("readme.rs"), readme_client(&page("README.md"))).unwrap();
+    fs::write(
+        out.join("server.md"),
+        page("docs/server.md").replace("\"res/\"", "\"../bw-runtime/doc-res\""),
+    )
+    .unwrap();
+}
+
+fn readme_client(readme: &str) -> String {
+    let code = readme.split("```").find_map(|block| block.strip_prefix("rust")).unwrap();
+    code.replace("\"res/\"", "\"../defs-fixtures/arena/res\"")
+        .replace("\"loginapp.pubkey\"", "&super::SERVER.wait().0")
+        .replace("\"localhost\"", "&super::SERVER.wait().1")
+        .replace("fn main", "pub(super) fn main")
 }
 
 /// One entity for each type that the value and nested-change vectors use.

@@ -49,3 +49,7 @@ pub fn list_reference(folder: &str) -> Vec<PathBuf> {
     paths.sort();
     paths
 }
+
+#[cfg(doctest)]
+#[doc = include_str!(concat!(env!("OUT_DIR"), "/server.md"))]
+struct ServerManual;

@@ -154,7 +154,10 @@ fn stopping_logs_everyone_off() {
 
 #[test]
 fn settings_are_safe_by_default_and_checked() {
-    let config = Config::from_toml("").unwrap();
+    let manual =
+        include_str!("../../../docs/server.md").split("```").find_map(|it| it.strip_prefix("toml"));
+    let config = Config::from_toml(manual.unwrap()).unwrap();
+    assert_eq!(config, Config::default());
     assert!(
         config.address.ip().is_loopback()
             && !config.guests

@@ -2,4 +2,5 @@
 
 mod bad_replays;
 mod client;
+mod readme;
 mod reference;
