@@ -82,7 +82,11 @@ pub struct Limits {
     pub messages_per_second: u32,
     /// A client's bytes a second: 65,536. Eight seconds' worth may come at once.
     pub bytes_per_second: u32,
-    /// The most bytes that may wait for a client: 4 MiB.
+    /// The bytes a second that a client's calls may make the server send, to all clients together:
+    /// 2 MiB. Four seconds' worth may go at once, and no one call counts for more than a second's.
+    pub caused_bytes_per_second: u32,
+    /// The most bytes that may wait for a client: 4 MiB. As much of each entity's changes and calls
+    /// is kept for watchers. For one that is further behind, the entity leaves and enters afresh.
     pub max_backlog: usize,
     /// Logins, probes and new streams a second from one address: 5. Four seconds' worth may come at once.
     pub logins_per_second: u32,
@@ -126,6 +130,7 @@ impl Default for Limits {
             max_call: 4096,
             messages_per_second: 500,
             bytes_per_second: 64 << 10,
+            caused_bytes_per_second: 2 << 20,
             max_backlog: 4 << 20,
             logins_per_second: 5,
             clients_per_address: 32,

@@ -48,8 +48,9 @@ pub trait Game {
     /// Runs once a tick, before clients are told what has changed.
     fn on_tick(&mut self, _world: &mut World) {}
 
-    /// A client that had connected is gone. After this, every entity that has been its player is
-    /// saved and destroyed, unless it is [released](crate::EntityMut::release).
+    /// A client that had connected is gone. After this, every entity that has been its player or
+    /// was loaded for it is saved and destroyed, unless it is
+    /// [released](crate::EntityMut::release).
     fn on_disconnect(&mut self, _world: &mut World, _client: ClientId, _reason: &Departure) {}
 
     /// This save, and all that were made before it, will survive a crash.
@@ -107,7 +108,7 @@ pub enum Departure {
     Dismissed,
     /// It did not take what it was sent fast enough.
     TooSlow,
-    /// It sent more than its limits allow.
+    /// It sent more than its limits allow, or made the server send more.
     Flooding,
     /// It sent something that no client sends. The text says what.
     Broken(String),

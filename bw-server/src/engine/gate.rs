@@ -59,6 +59,16 @@ impl Gate {
         }
     }
 
+    /// Forged addresses never answer their challenges, and must not keep others from getting one.
+    /// So when there are too many, the older half goes, but for those that are being worked on.
+    fn make_room(&mut self) {
+        if self.attempts.len() >= MOST_ATTEMPTS {
+            let mut times = Vec::from_iter(self.attempts.values().map(|attempt| attempt.since));
+            let middle = *times.select_nth_unstable(MOST_ATTEMPTS / 2).1;
+            self.attempts.retain(|_, attempt| attempt.is_working || attempt.since > middle);
+        }
+    }
+
     /// Lets the route ask again. A solved challenge stays solved, in case the reply is lost.
     pub(super) fn end_work(&mut self, route: Route) {
         match self.attempts.get_mut(&route) {
@@ -214,14 +224,12 @@ impl<G: Game> Engine<G> {
             Challenge::Delay => "delay",
             Challenge::CuckooCycle => "cuckoo_cycle",
         };
-        if self.gate.attempts.len() >= MOST_ATTEMPTS && !self.gate.attempts.contains_key(&route) {
-            return Err(LoginStatus::RATE_LIMITED);
-        }
+        self.gate.make_room();
         let (now, is_delay) = (self.now, self.config.challenge == Challenge::Delay);
         let attempt = self.gate.attempts.entry(route).or_insert_with(|| {
             let prefix = format!("{:x}:", u64::from_le_bytes(SystemSecrets::bytes()));
             let challenge = match is_delay {
-                true => DELAY.as_secs_f32().to_le_bytes().into(),
+                true => delay().to_le_bytes().into(),
                 false => cuckoo::challenge(&prefix, cuckoo::DEFAULT_EDGES),
             };
             Attempt { since: now, challenge, has_passed: None, is_working: false }
@@ -256,5 +264,45 @@ impl<G: Game> Engine<G> {
         } else if route.stream.is_some() {
             self.refuse(route, reply_id, LoginStatus::DBAPP_OVERLOAD.into(), io);
         }
+    }
+}
+
+/// The client sends it back, so it has digits that a forged address cannot know.
+fn delay() -> f32 {
+    let noise = u32::from_le_bytes(SystemSecrets::bytes()) >> 12;
+    f32::from_bits(DELAY.as_secs_f32().to_bits() + noise)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_delay_is_about_a_second_and_hard_to_guess() {
+        let mut delays = Vec::from_iter((0..100).map(|_| delay()));
+        delays.sort_by(f32::total_cmp);
+        delays.dedup();
+        assert!(delays.len() > 90 && delays.iter().all(|delay| (1.0..1.125).contains(delay)));
+    }
+
+    #[test]
+    fn unanswered_challenges_give_way_to_new_ones() {
+        let mut gate = Gate::new(None);
+        let route =
+            |ip| Route { address: SocketAddrV4::new(Ipv4Addr::from_bits(ip), 1), stream: None };
+        let count = 3 * MOST_ATTEMPTS as u32;
+        for ip in 0..count {
+            gate.make_room();
+            let since = Duration::from_millis(ip.into());
+            let attempt =
+                Attempt { since, challenge: Vec::new(), has_passed: None, is_working: ip == 0 };
+            gate.attempts.insert(route(ip), attempt);
+            assert!(gate.attempts.len() <= MOST_ATTEMPTS);
+        }
+        assert!(
+            [0].into_iter()
+                .chain(count - 8000..count)
+                .all(|ip| gate.attempts.contains_key(&route(ip)))
+        );
     }
 }

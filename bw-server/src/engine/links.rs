@@ -34,7 +34,10 @@ impl<G: Game> Engine<G> {
             self.hear_peer(client, bytes);
             self.see_off(io);
         } else if let Some((channel, _)) = self.closing.get_mut(&route) {
-            channel.receive(self.now, bytes, |_| {}).ok();
+            // A stream that cannot be read on would pile up all that follows.
+            if channel.receive(self.now, bytes, |_| {}).is_err() && route.stream.is_some() {
+                self.stream_ended(route, io);
+            }
         } else if let Some(stream) = route.stream {
             self.hear_stranger(route, stream, bytes, io);
         } else if let Some(plea) =

@@ -158,12 +158,16 @@ impl<G: Game> Engine<G> {
         self.world.advance(ticks);
         self.see_off(io);
         self.tend_links(io);
-        if self.stats.ticks.is_multiple_of(self.config.tick_rate.into()) {
+        // What falls to a tick that is skipped is done now, or it might never be.
+        let due = self.stats.ticks..self.stats.ticks + u64::from(ticks);
+        if due.contains(&due.start.next_multiple_of(self.config.tick_rate.into())) {
             self.expire_logins();
         }
         // A share each tick, so that no one tick has to save everything.
         let rounds = (self.config.save_interval.div_duration_f64(self.config.tick()) as u64).max(1);
-        self.world.save_share((self.stats.ticks % rounds) as usize, rounds as usize);
+        for tick in due.take(rounds as usize) {
+            self.world.save_share((tick % rounds) as usize, rounds as usize);
+        }
         self.hand_over_saves(io);
         self.stats.ticks += u64::from(ticks);
         self.stats.late_ticks += u64::from(ticks - 1);

@@ -33,6 +33,7 @@ pub(super) struct Peer {
     datagrams: Bucket,
     messages: Bucket,
     bytes: Bucket,
+    caused: Bucket,
 }
 
 /// Handles one client's bundles.
@@ -46,6 +47,7 @@ struct Hearing<'a, G> {
     session_key: u32,
     messages: &'a mut Bucket,
     bytes: &'a mut Bucket,
+    caused: &'a mut Bucket,
 }
 
 impl<G: Game> Engine<G> {
@@ -89,6 +91,7 @@ impl<G: Game> Engine<G> {
             datagrams: Bucket::default(),
             messages: Bucket::default(),
             bytes: Bucket::default(),
+            caused: Bucket::default(),
         }));
         self.routes.insert(route, client);
         self.stats.logins += 1;
@@ -102,7 +105,8 @@ impl<G: Game> Engine<G> {
         if peer.route.stream.is_none() && !peer.datagrams.take(*now, 1, DATAGRAMS) {
             return;
         }
-        let Peer { channel, session_key, messages, bytes: allowance, is_heard, .. } = &mut **peer;
+        let Peer { channel, session_key, messages, bytes: allowance, caused, is_heard, .. } =
+            &mut **peer;
         let (limits, now, session_key) = (&config.limits, *now, *session_key);
         let mut hearing = Hearing {
             game,
@@ -114,6 +118,7 @@ impl<G: Game> Engine<G> {
             session_key,
             messages,
             bytes: allowance,
+            caused,
         };
         let received = channel.receive(now, bytes, |messages| {
             if !std::mem::replace(is_heard, true) {
@@ -241,9 +246,15 @@ impl<G: Game> Hearing<'_, G> {
             }
             Inbound::Call(request) => {
                 self.stats.calls += 1;
+                world.caused = 0;
                 let decoded = guarded(*game, world, |game, world| game.on_call(world, &request))
                     .map_err(failure)?;
                 decoded.map_err(|error| Departure::Broken(error.to_string()))?;
+                let per_second = self.limits.caused_bytes_per_second;
+                let caused = world.caused.min(per_second as usize);
+                if !self.caused.take(self.now, caused, Rate { per_second, burst: 4 }) {
+                    return Err(Departure::Flooding);
+                }
             }
             Inbound::Move(entity, motion) => {
                 let is_allowed =

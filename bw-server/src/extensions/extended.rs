@@ -35,6 +35,7 @@ impl<G: Host> Extended<G> {
         always: impl FnOnce(&mut Extensions, &mut World),
     ) {
         let outcome = catch_unwind(AssertUnwindSafe(|| run(&mut self.0, world)));
+        world.flush_part_changes();
         always(self.0.extensions(), world);
         self.deliver_notices(world);
         outcome.unwrap_or_else(|panic| resume_unwind(panic));

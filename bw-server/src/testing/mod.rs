@@ -153,14 +153,33 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
 
     /// Runs one frame of every client, and of the server.
     pub fn step(&mut self) {
-        self.wire.now += FRAME;
-        for (seat, client) in self.clients.iter_mut().enumerate() {
-            client.frame(Seat(seat), &mut self.wire);
-        }
+        self.run_clients();
         self.wire.deliver(&mut self.engine);
         while self.next_tick <= self.wire.now {
             self.engine.tick(1, &mut self.wire);
             self.next_tick += self.engine.config().tick();
+        }
+    }
+
+    /// Holds the server up for this long while clients run on. Then it runs one tick and skips
+    /// the others that it has missed, as an overloaded server does.
+    pub fn stall(&mut self, time: Duration) {
+        let (end, length) = (self.now() + time, self.engine.config().tick());
+        while self.now() < end {
+            self.run_clients();
+        }
+        self.wire.deliver(&mut self.engine);
+        if let Some(overdue) = self.now().checked_sub(self.next_tick) {
+            let ticks = 1 + overdue.div_duration_f64(length) as u32;
+            self.engine.tick(ticks, &mut self.wire);
+            self.next_tick += length * ticks;
+        }
+    }
+
+    fn run_clients(&mut self) {
+        self.wire.now += FRAME;
+        for (seat, client) in self.clients.iter_mut().enumerate() {
+            client.frame(Seat(seat), &mut self.wire);
         }
     }
 

@@ -138,7 +138,7 @@ impl Agent {
         while let Some(sight) = self.view.get_mut(at) {
             let spot = &entities.spots[sight.slot];
             let kind = &definitions.kinds[usize::from(spot.kind)];
-            let is_here = spot.stay == sight.stay;
+            let is_here = spot.stay == sight.stay && !sight.has_missed(entities);
             if is_here {
                 sight.distance = spot.distance_squared(eye).sqrt();
             }

@@ -52,12 +52,14 @@ pub(super) struct Client {
     pub(super) is_connected: bool,
     /// The slot of its player.
     pub(super) player: Option<usize>,
-    /// Entities that have been its player.
+    /// Entities that have been its player, or were loaded for it.
     pub(super) owned: Vec<EntityId>,
     /// The resets that it has yet to acknowledge.
     pub(super) resets: u32,
     /// Whether what it sends is still meant for an earlier player.
     pub(super) is_stale: bool,
+    /// Whether it has ever been sent a player.
+    pub(super) has_base: bool,
     /// Whether it has been sent its player's cell.
     pub(super) has_cell: bool,
     /// Whether it believes that it moves its player.
@@ -197,6 +199,7 @@ impl World {
             owned: Vec::new(),
             resets: 0,
             is_stale: false,
+            has_base: false,
             has_cell: false,
             controls_player: false,
             corrections: Vec::new(),

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use bw_runtime::stream::Encode;
 
+use super::entities::checked_size;
 use super::{ClientId, EntityMut, PartMut, World, downcast_mut};
 use crate::State;
 
@@ -32,12 +33,10 @@ impl<'w, T: State> Editor<'w, T> {
         value: V,
     ) {
         let EntityMut { world, slot } = &mut self.entity;
-        let property = find(downcast_mut(&mut *world.entities.record_mut(*slot).state));
+        let record = world.entities.record_mut(*slot);
+        let property = find(downcast_mut(&mut *record.state));
         if *property != value {
-            assert!(
-                value.encoded_len() <= bw_runtime::stream::MAX_LENGTH,
-                "a property is over 16 MiB"
-            );
+            record.sizes[index] = checked_size(value.encoded_len());
             *property = value;
             world.property_changed(*slot, index);
         }
@@ -53,7 +52,7 @@ impl<'w, T: State> Editor<'w, T> {
         let EntityMut { world, slot } = &mut self.entity;
         let place = world.begin_part_changes(*slot, index);
         let property = find(downcast_mut(&mut *world.entities.record_mut(*slot).state));
-        let result = change(&mut PartMut::new(property, place, &mut world.part_changes.changes));
+        let result = change(&mut PartMut::new(property, place, &mut world.part_changes.edit));
         world.flush_part_changes();
         result
     }

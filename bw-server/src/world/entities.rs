@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use bw_runtime::stream::MAX_LENGTH;
 use bw_runtime::{EntityId, Pose, SpaceId, Vector3};
 
 use super::ClientId;
@@ -50,7 +51,15 @@ pub(super) struct Record {
     pub(super) owner: Option<ClientId>,
     /// For each property, the event that last changed it.
     pub(super) changed_at: Box<[u64]>,
+    /// For each property, its length in bytes.
+    pub(super) sizes: Box<[usize]>,
     pub(super) binding: Option<Binding>,
+}
+
+/// A property that cannot be sent or saved is refused while there is still a handler to blame.
+pub(super) fn checked_size(size: usize) -> usize {
+    assert!(size <= MAX_LENGTH, "a property is over 16 MiB");
+    size
 }
 
 #[derive(Default)]
@@ -68,6 +77,13 @@ pub(super) struct Entities {
 
 impl Entities {
     pub(super) fn insert(&mut self, state: Box<dyn State>, properties: usize) -> usize {
+        let mut bytes = Vec::new();
+        let size = |index| {
+            bytes.clear();
+            state.write(index, &mut bytes);
+            checked_size(bytes.len())
+        };
+        let sizes = (0..properties).map(size).collect();
         let id = self.next_id();
         let slot = self.free.pop().unwrap_or_else(|| {
             self.spots.push(Spot::default());
@@ -78,7 +94,7 @@ impl Entities {
         self.spots[slot] = Spot { id, kind: state.kind() as u16, latest: 1, ..Spot::default() };
         let changed_at = vec![1; properties].into();
         self.records[slot] =
-            Some(Record { state, client: None, owner: None, changed_at, binding: None });
+            Some(Record { state, client: None, owner: None, changed_at, sizes, binding: None });
         self.slots.insert(id, slot);
         slot
     }
@@ -115,12 +131,12 @@ impl Entities {
         self.free_if_forgotten(slot);
     }
 
-    pub(super) fn trim_histories(&mut self) {
+    pub(super) fn trim_histories(&mut self, most: usize) {
         let Self { spots, histories, eventful, .. } = self;
         // A slot that changed hands in this tick can be listed twice.
         eventful.sort_unstable();
         eventful.dedup();
-        eventful.retain(|&slot| histories[slot].trim(spots[slot].needed_after.take()));
+        eventful.retain(|&slot| histories[slot].trim(spots[slot].needed_after.take(), most));
     }
 
     fn free_if_forgotten(&mut self, slot: usize) {

@@ -155,7 +155,7 @@ impl<'w> EntityMut<'w> {
         self
     }
 
-    /// Lets it outlive the client whose player it is or was.
+    /// Lets it outlive the client whose player it is or was, or for which it was loaded.
     pub fn release(&mut self) -> &mut Self {
         self.world.entities.record_mut(self.slot).owner = None;
         self

@@ -16,6 +16,11 @@ pub(super) struct Encoded {
 }
 
 impl Encoded {
+    /// About its length on the wire.
+    pub(super) fn size(&self) -> usize {
+        2 + self.body.len()
+    }
+
     #[inline]
     pub(super) fn write(&self, bundle: &mut Bundle) {
         bundle.message(self.id, self.length, &Rest(&self.body));
@@ -50,9 +55,18 @@ pub(super) struct Event {
     pub(super) message: Encoded,
 }
 
+impl Event {
+    fn size(&self) -> usize {
+        size_of::<Self>() + self.message.body.len()
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct History {
     events: VecDeque<Event>,
+    size: usize,
+    /// The last event that was dropped though a watcher needed it.
+    pub(super) lost: u64,
 }
 
 impl History {
@@ -65,8 +79,9 @@ impl History {
             (old.replaces, old.reach, old.stay) == (event.replaces, event.reach, event.stay)
         };
         if let Some(at) = event.replaces.and_then(|_| self.events.iter().rposition(is_replaced)) {
-            self.events.remove(at);
+            self.size -= self.events.remove(at).map_or(0, |old| old.size());
         }
+        self.size += event.size();
         self.events.push_back(event);
     }
 
@@ -76,10 +91,15 @@ impl History {
         self.events.range(first..).filter(move |event| event.stay == stay)
     }
 
-    /// Drops what nobody needs, and returns whether anything is left.
-    pub(super) fn trim(&mut self, needed_after: Option<u64>) -> bool {
+    /// Drops what nobody needs and the oldest beyond `most` bytes, and returns whether any is left.
+    pub(super) fn trim(&mut self, needed_after: Option<u64>, most: usize) -> bool {
         let seen = needed_after.unwrap_or(u64::MAX);
-        while self.events.pop_front_if(|event| event.number <= seen).is_some() {}
+        while let Some(old) = self.events.pop_front_if(|it| it.number <= seen || self.size > most) {
+            self.size -= old.size();
+            if old.number > seen {
+                self.lost = old.number;
+            }
+        }
         self.events.shrink_to(2 * self.events.len().max(8));
         !self.events.is_empty()
     }

@@ -60,9 +60,10 @@ impl World {
             }
             Some(Is::AckCorrection {}) => answer(client.take_ack(player_id)),
             Some(Is::AckWardCorrection { id: ward }) => answer(client.take_ack(ward)),
+            // Any number may have crossed with a reset, and none of those is a flood.
             Some(Is::RequestEntity { id: entity, stamps }) => answer(
-                client.resets == 0
-                    && client.agent.request(entity, stamps.0, &self.entities, &self.definitions),
+                client.resets > 0
+                    || client.agent.request(entity, stamps.0, &self.entities, &self.definitions),
             ),
             Some(Is::EnableEntities {}) if !client.is_connected => {
                 client.is_connected = true;

@@ -55,6 +55,8 @@ pub struct World {
     clients: Clients,
     saves: Saves,
     part_changes: PartChanges,
+    /// The bytes of changes and calls since this was last cleared, once for each client that gets them.
+    pub(crate) caused: usize,
     scratch: Scratch,
     tick: u32,
 }
@@ -95,6 +97,7 @@ impl World {
             clients: Clients::default(),
             saves: Saves::default(),
             part_changes: PartChanges::default(),
+            caused: 0,
             scratch: Scratch::default(),
             tick: 0,
         }
@@ -121,6 +124,11 @@ impl World {
     }
 
     /// Makes an entity, which is nowhere until it is [placed](EntityMut::place).
+    ///
+    /// # Panics
+    ///
+    /// If a property takes more than 16 MiB. So does any change that would make it, and then
+    /// nothing is changed.
     pub fn create<T: EntityKind>(&mut self, properties: T) -> T::Mut<'_> {
         Editor::new(self.create_any(Box::new(properties))).into()
     }
@@ -198,7 +206,7 @@ impl World {
 
     /// Forgets what every client has been told, and moves on by `ticks`.
     pub(crate) fn advance(&mut self, ticks: u32) {
-        self.entities.trim_histories();
+        self.entities.trim_histories(self.settings.max_backlog);
         self.tick = self.tick.wrapping_add(ticks);
     }
 }

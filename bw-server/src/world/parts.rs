@@ -2,10 +2,27 @@
 
 use std::ops::{Deref, Range};
 
-use bw_runtime::stream::{Encode, LongVec, PathWriter, Rest};
+use bw_runtime::stream::{Encode, LongVec, PathWriter, Rest, length_size};
+
+use super::entities::checked_size;
 
 /// A nested or slice message: whether it is a slice, and its body.
 pub(super) type PartChange = (bool, Vec<u8>);
+
+/// The changes that have been made to one property, and its length in bytes after them.
+#[derive(Default)]
+pub(super) struct Edit {
+    pub(super) changes: Vec<PartChange>,
+    pub(super) size: usize,
+}
+
+impl Edit {
+    /// Notes a change that is about to put `added` bytes in the place of `removed`.
+    fn note(&mut self, change: PartChange, added: usize, removed: usize) {
+        self.size = checked_size((self.size + added).saturating_sub(removed));
+        self.changes.push(change);
+    }
+}
 
 /// A value's place in its container: the way to the container, its index, and the number of places.
 #[derive(Clone, Default)]
@@ -37,7 +54,7 @@ impl Place {
 pub struct PartMut<'a, V> {
     value: &'a mut V,
     place: Place,
-    changes: &'a mut Vec<PartChange>,
+    edit: &'a mut Edit,
 }
 
 /// One field of a generated dict, such as `Item::COUNT`.
@@ -55,8 +72,8 @@ impl<D, V> Field<D, V> {
 }
 
 impl<'a, V> PartMut<'a, V> {
-    pub(super) fn new(value: &'a mut V, place: Place, changes: &'a mut Vec<PartChange>) -> Self {
-        Self { value, place, changes }
+    pub(super) fn new(value: &'a mut V, place: Place, edit: &'a mut Edit) -> Self {
+        Self { value, place, edit }
     }
 
     /// Replaces it, and returns what it was.
@@ -65,17 +82,14 @@ impl<'a, V> PartMut<'a, V> {
         V: Encode,
     {
         let Place { path, index, count } = self.place.clone();
-        self.changes.push((false, encode((path.replace(index, count), &value))));
+        let body = encode((path.replace(index, count), &value));
+        self.edit.note((false, body), value.encoded_len(), self.value.encoded_len());
         std::mem::replace(self.value, value)
     }
 
     /// One field of a dict.
     pub fn field<F>(&mut self, Field { index, count, find }: Field<V, F>) -> PartMut<'_, F> {
-        PartMut::new(
-            find(self.value),
-            Place { path: self.place.inside(), index, count },
-            self.changes,
-        )
+        PartMut::new(find(self.value), Place { path: self.place.inside(), index, count }, self.edit)
     }
 
     fn element<T>(
@@ -85,7 +99,7 @@ impl<'a, V> PartMut<'a, V> {
     ) -> Option<PartMut<'_, T>> {
         let elements = elements(self.value);
         let place = Place { path: self.place.inside(), index, count: elements.len() };
-        Some(PartMut::new(elements.get_mut(index)?, place, self.changes))
+        Some(PartMut::new(elements.get_mut(index)?, place, self.edit))
     }
 }
 
@@ -100,7 +114,7 @@ impl<V> Deref for PartMut<'_, V> {
 impl<T> PartMut<'_, Option<T>> {
     /// The dict, unless it is None.
     pub fn some(&mut self) -> Option<SomeMut<'_, T>> {
-        Some(SomeMut(PartMut::new(self.value.as_mut()?, self.place.clone(), self.changes)))
+        Some(SomeMut(PartMut::new(self.value.as_mut()?, self.place.clone(), self.edit)))
     }
 }
 
@@ -122,7 +136,7 @@ impl<T, const N: usize> PartMut<'_, [T; N]> {
 }
 
 macro_rules! growable {
-    ($($list:ident)+) => {$(
+    ($($list:ident: $count_size:expr),+) => {$(
         impl<T: Encode> PartMut<'_, $list<T>> {
             /// One element.
             pub fn at(&mut self, index: usize) -> Option<PartMut<'_, T>> {
@@ -139,9 +153,11 @@ macro_rules! growable {
                 let bytes: Vec<u8> = new.iter().flat_map(encode).collect();
                 let path = self.place.inside().slice(range.clone(), self.value.len());
                 let body = encode((path, Rest(&bytes)));
-                let old = self.value.splice(range, new).collect();
-                self.changes.push((true, body));
-                old
+                let removed: usize = self.value[range.clone()].iter().map(T::encoded_len).sum();
+                let count = self.value.len();
+                let [before, after] = [count, count - range.len() + new.len()].map($count_size);
+                self.edit.note((true, body), bytes.len() + after, removed + before);
+                self.value.splice(range, new).collect()
             }
 
             /// Adds an element at the end.
@@ -158,7 +174,7 @@ macro_rules! growable {
     )+};
 }
 
-growable!(Vec LongVec);
+growable!(Vec: length_size, LongVec: |_| size_of::<u32>());
 
 fn encode(value: impl Encode) -> Vec<u8> {
     value.to_bytes().expect("a change is over 16 MiB")

@@ -23,19 +23,29 @@ impl World {
         if let Some(old) = client.player.replace(slot) {
             self.entities.record_mut(old).client = None;
             self.entities.spots[old].controller.take_if(|controller| *controller == id);
+        }
+        // Even a player that the server has destroyed is still there on its client.
+        if std::mem::replace(&mut client.has_base, true) {
             client.is_stale = true;
             self.reset(id, false);
         }
-        let record = self.entities.record_mut(slot);
-        (record.client, record.owner) = (Some(id), Some(id));
+        self.entities.record_mut(slot).client = Some(id);
+        self.set_owner(slot, id);
         self.set_controller(slot, Some(id));
         let Some(client) = self.clients.get_mut(id) else { return };
-        client.owned.retain(|&other| other != entity && self.entities.find(other).is_some());
-        client.owned.push(entity);
         let message =
             ServerMessage::CreateBasePlayer { id: entity, type_id, properties: Rest(&properties) };
         client.outbox.message(self.tick, message);
         self.send_cell(id);
+    }
+
+    /// Makes an entity end when a client leaves.
+    pub(super) fn set_owner(&mut self, slot: usize, id: ClientId) {
+        let Some(client) = self.clients.get_mut(id) else { return };
+        let entity = self.entities.spots[slot].id;
+        client.owned.retain(|&other| other != entity && self.entities.find(other).is_some());
+        client.owned.push(entity);
+        self.entities.record_mut(slot).owner = Some(id);
     }
 
     /// Disconnects the client that plays an entity, which is about to stop being its player.

@@ -5,7 +5,7 @@ use bw_runtime::protocol::{MethodIds, ServerMessage, property_id};
 use bw_runtime::stream::{Encode, PathWriter, Rest};
 
 use super::history::{Encoded, Event, Latest, Reach};
-use super::parts::{PartChange, Place};
+use super::parts::{Edit, PartChange, Place};
 use super::{Audience, World};
 use crate::Departure;
 
@@ -15,7 +15,7 @@ use crate::Departure;
 pub(super) struct PartChanges {
     slot: usize,
     index: usize,
-    pub(super) changes: Vec<PartChange>,
+    pub(super) edit: Edit,
 }
 
 impl World {
@@ -26,6 +26,7 @@ impl World {
     pub(super) fn begin_part_changes(&mut self, slot: usize, index: usize) -> Place {
         self.flush_part_changes();
         (self.part_changes.slot, self.part_changes.index) = (slot, index);
+        self.part_changes.edit.size = self.entities.record(slot).sizes[index];
         let kind = usize::from(self.entities.spots[slot].kind);
         Place {
             path: PathWriter::default(),
@@ -37,9 +38,10 @@ impl World {
     }
 
     pub(crate) fn flush_part_changes(&mut self) {
-        let PartChanges { slot, index, changes } = std::mem::take(&mut self.part_changes);
-        if !changes.is_empty() {
-            self.replicate(slot, index, Some(changes));
+        let PartChanges { slot, index, edit } = std::mem::take(&mut self.part_changes);
+        if !edit.changes.is_empty() {
+            self.entities.record_mut(slot).sizes[index] = edit.size;
+            self.replicate(slot, index, Some(edit.changes));
         }
     }
 
@@ -149,6 +151,7 @@ impl World {
         if client.outbox.len() > self.settings.max_backlog {
             return self.clients.dismiss(id, Departure::TooSlow);
         }
+        self.caused = self.caused.saturating_add(message.size());
         client.outbox.for_player(self.tick, self.entities.spots[slot].id, message);
     }
 
@@ -166,6 +169,8 @@ impl World {
         if history.is_empty() {
             self.entities.eventful.push(slot);
         }
+        let audience = if let Reach::Only(_) = reach { 1 } else { spot.watchers as usize };
+        self.caused = self.caused.saturating_add(message.size().saturating_mul(audience));
         spot.latest += 1;
         history.push(Event { number: spot.latest, stay: spot.stay, reach, replaces, message });
     }

@@ -72,7 +72,8 @@ impl World {
     /// From then on its `Persistent` properties are saved under that name: at intervals, when it
     /// is destroyed, and when the server stops. Properties that the save lacks are as in `fresh`.
     /// Each account has its own saves, and so has the server, for `None`. A guest's entity is
-    /// never saved.
+    /// never saved. An entity that is loaded for a client is destroyed when that client leaves,
+    /// unless it is [released](EntityMut::release).
     pub fn load<T: EntityKind>(
         &mut self,
         owner: Option<ClientId>,
@@ -87,9 +88,25 @@ impl World {
         &mut self,
         owner: Option<ClientId>,
         name: &str,
-        mut state: Box<dyn State>,
+        state: Box<dyn State>,
     ) -> Result<EntityMut<'_>, SaveError> {
-        let Some(account) = self.account_of(owner)? else { return Ok(self.create_any(state)) };
+        let slot = match self.account_of(owner)? {
+            Some(account) => self.bind(account, name, state)?,
+            None => self.create_any(state).slot,
+        };
+        // Left behind by a handler that fails, it would keep its save from every later login.
+        if let Some(client) = owner {
+            self.set_owner(slot, client);
+        }
+        Ok(EntityMut::new(self, slot))
+    }
+
+    fn bind(
+        &mut self,
+        account: Arc<str>,
+        name: &str,
+        mut state: Box<dyn State>,
+    ) -> Result<usize, SaveError> {
         if self.saves.bound.contains(&(account.clone(), name.into())) {
             return Err(SaveError::InUse(name.into()));
         }
@@ -98,11 +115,11 @@ impl World {
             self.restore(save, &mut *state)
                 .map_err(|reason| SaveError::Mismatch { name: name.into(), reason })?;
         }
-        self.saves.bound.insert((account.clone(), name.into()));
         let slot = self.create_any(state).slot;
+        self.saves.bound.insert((account.clone(), name.into()));
         self.entities.record_mut(slot).binding =
             Some(Binding { account, name: name.into(), is_unsaved: true });
-        Ok(EntityMut::new(self, slot))
+        Ok(slot)
     }
 
     /// The saves of a client's account, or for `None` of the server, as they were last made.

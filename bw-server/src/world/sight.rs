@@ -123,10 +123,18 @@ impl Sight {
         }
     }
 
+    /// Whether events that it was owed are gone, so that the entity has to leave and enter afresh.
+    #[inline]
+    pub(super) fn has_missed(&self, entities: &Entities) -> bool {
+        self.seen != entities.spots[self.slot].latest
+            && self.stage == Stage::Known
+            && self.seen < entities.histories[self.slot].lost
+    }
+
     /// Tells of its last deeds in the client's space, then that it is gone.
     pub(super) fn leave(&mut self, entities: &Entities, kind: &Kind, to: &mut Telling<'_>) {
         let mut stamps = Vec::new();
-        if self.stage == Stage::Known {
+        if self.stage == Stage::Known && !self.has_missed(entities) {
             // What it has changed in another space since must not count as seen.
             let seen = entities.histories[self.slot]
                 .after(self.seen, self.stay)

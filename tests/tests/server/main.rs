@@ -1,5 +1,6 @@
 //! The embedded server, mostly through its test kit.
 
+mod any_order;
 mod authority;
 mod extensions;
 mod lab;
@@ -11,3 +12,4 @@ mod replication;
 mod saves;
 mod soak;
 mod sockets;
+mod strain;

@@ -203,3 +203,16 @@ impl bw_runtime::Handler<Entities> for MoveCounter {
         self.0.extend(matches!(event, bw_runtime::Event::ServerMove(_)).then_some(id));
     }
 }
+
+#[test]
+fn a_client_whose_player_is_destroyed_gets_no_second_one_on_top() {
+    let mut kit = kit();
+    let (alice, id) = kit.join("alice");
+    let world = kit.server().1;
+    let client = world.entity(id).unwrap().client().unwrap();
+    world.destroy(id);
+    world.create(server::Account::default()).give_client(client);
+    kit.settle();
+    assert_eq!(kit[alice].log.last().unwrap(), "logged off: the server ended the session");
+    assert_eq!(kit.world().entities().count(), 0);
+}

@@ -60,6 +60,35 @@ fn saves_are_made_at_intervals_at_log_off_and_at_shutdown() {
 }
 
 #[test]
+fn a_server_that_skips_every_other_tick_still_saves_at_intervals() {
+    for head_start in [SECOND / 10, SECOND / 5] {
+        let memory = memory();
+        let mut kit = start(memory.clone());
+        let (_, id) = log_alice_in(&mut kit);
+        kit.run_for(head_start);
+        kit.edit::<server::Avatar>(id).set_coins(1);
+        (0..305).for_each(|_| kit.stall(SECOND / 5));
+        assert_eq!(kit.stats().late_ticks, 305);
+        assert_eq!(coins_after_restart(&memory), 1);
+    }
+}
+
+#[test]
+fn what_was_loaded_for_a_client_and_never_played_is_free_at_its_next_login() {
+    let mut kit = start(memory());
+    for coins in [50, 51] {
+        let (alice, id) = log_alice_in(&mut kit);
+        let world = kit.server().1;
+        let client = world.entity(id).unwrap().client();
+        let mut twin = world.load(client, "twin", server::Avatar::default()).unwrap();
+        assert_eq!(twin.props().coins, coins);
+        twin.set_coins(coins + 1);
+        kit[alice].session.log_off();
+        kit.settle();
+    }
+}
+
+#[test]
 fn a_guest_leaves_nothing_behind() {
     let mut memory = memory();
     let mut kit = start(memory.clone());
