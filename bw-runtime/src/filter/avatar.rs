@@ -2,10 +2,12 @@
 //! equal numbers, so the order of the arithmetic matters.
 
 use std::any::Any;
-use std::f32::consts::{PI, TAU};
 
 use super::latency::Latency;
-use super::{AvatarFilterSettings, Filter, FilterEnvironment, Frame, Output, Sample};
+use super::leg::{Leg, Waypoint, mix, share};
+use super::{
+    AvatarFilterSettings, Filter, FilterEnvironment, Frame, Output, Sample, is_ground_marker,
+};
 use crate::{Direction, Pose, Vector3};
 
 const HISTORY: usize = 8;
@@ -18,26 +20,22 @@ const SAME_ERROR: f32 = 0.0004;
 ///
 /// It never goes beyond its data: an entity whose updates stop stands still.
 #[derive(Clone, Debug)]
+// Most frames read only the fields before `heading`, which fill two cache lines.
+#[repr(C, align(64))]
 pub struct AvatarFilter {
-    settings: AvatarFilterSettings,
+    leg: Leg,
     latency: Latency,
-    from: Waypoint,
-    to: Waypoint,
-    /// The sample that `to` was made from.
-    source: Option<Sample>,
+    settings: AvatarFilterSettings,
     is_seeded: bool,
     has_news: bool,
     /// How many samples have come since the seed, up to `HISTORY`.
     count: u8,
     newest: u8,
+    /// The direction at the end of the leg.
+    heading: Direction,
+    /// The sample that the end of the leg was made from.
+    source: Option<Sample>,
     history: [Sample; HISTORY],
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Waypoint {
-    time: f64,
-    frame: Frame,
-    pose: Pose,
 }
 
 impl Default for AvatarFilter {
@@ -52,8 +50,8 @@ impl AvatarFilter {
         let mut filter = Self {
             settings,
             latency: Latency::default(),
-            from: Waypoint::default(),
-            to: Waypoint::default(),
+            leg: Leg::default(),
+            heading: Direction::default(),
             source: None,
             is_seeded: false,
             has_news: false,
@@ -61,7 +59,7 @@ impl AvatarFilter {
             newest: 0,
             history: Default::default(),
         };
-        filter.seed(Sample { time: -2000.0, ..Sample::default() });
+        filter.seed(Sample { time: -2000.0, ..Sample::default() }, Pose::default());
         filter.reset();
         filter
     }
@@ -77,55 +75,82 @@ impl AvatarFilter {
         &self.history[(usize::from(self.newest) + age) % HISTORY]
     }
 
-    fn seed(&mut self, sample: Sample) {
+    /// Starts a history with copies of `sample`, and the path at `pose`.
+    #[cold]
+    fn seed(&mut self, sample: Sample, pose: Pose) {
         let earlier = |age: usize| sample.time - f64::from((age as f64 * 0.01) as f32);
         self.history = std::array::from_fn(|age| Sample { time: earlier(age), ..sample });
-        self.to = Waypoint { time: earlier(1), frame: sample.frame, pose: sample.pose };
-        self.from = Waypoint { time: self.to.time - f64::from(SEED_INTERVAL), ..self.to };
+        let to = Waypoint { time: earlier(1), pose };
+        self.set_leg(sample.frame, Waypoint { time: to.time - f64::from(SEED_INTERVAL), pose }, to);
         self.latency.present = self.settings.latency_frames * SEED_INTERVAL;
         self.latency.last_output = sample.time;
         (self.newest, self.count, self.is_seeded, self.has_news) = (0, 0, true, true);
     }
 
-    /// Chooses the next waypoint, now that `time` has passed the present one.
+    #[inline]
+    fn push(&mut self, sample: &Sample) {
+        if sample.time > self.sample(0).time {
+            self.newest = self.newest.wrapping_sub(1) % HISTORY as u8;
+            self.history[usize::from(self.newest)] = *sample;
+            self.count = (self.count + 1).min(HISTORY as u8);
+            self.has_news = true;
+        }
+    }
+
+    #[inline(never)]
+    fn ground_and_take(&mut self, as_sent: &Sample, environment: &dyn FilterEnvironment) {
+        let mut sample = *as_sent;
+        sample.pose.position = environment.ground(sample.frame, sample.pose.position);
+        if self.is_seeded {
+            return self.push(&sample);
+        }
+        self.seed(sample, if self.settings.keeps_quirks { as_sent.pose } else { sample.pose });
+    }
+
+    #[inline]
+    fn set_leg(&mut self, frame: Frame, from: Waypoint, to: Waypoint) {
+        (self.leg, self.heading) = (Leg::new(frame, from, to), to.pose.direction);
+    }
+
+    /// Chooses the next leg, now that `time` has passed the end of the present one.
+    #[inline(never)]
     fn advance(&mut self, time: f64, environment: &dyn FilterEnvironment) {
-        let newest = *self.sample(0);
+        let (leg, newest) = (&self.leg, self.sample(0));
+        let mut reached =
+            Waypoint { time: leg.end, pose: Pose { position: leg.to, direction: self.heading } };
         if newest.time < time {
-            self.from = self.to;
-            self.to.time = time;
-            return;
+            return self.set_leg(leg.frame, reached, Waypoint { time, ..reached });
         }
         let ahead = (1..HISTORY).take_while(|&age| self.sample(age).time > time).count();
-        let next = *self.sample(ahead);
-        let convert = |pose, from: Frame, to: Frame| match from == to {
-            true => pose,
-            false => environment.to_frame(to, environment.to_world(from, pose)),
+        let next = self.sample(ahead);
+        let convert = |position, from: Frame, to: Frame| match from == to {
+            true => position,
+            false => change_frame(Pose::at(position), from, to, environment).position,
         };
-        let [from, to] = [self.from, self.to].map(|point| Waypoint {
-            pose: convert(point.pose, point.frame, next.frame),
-            frame: next.frame,
-            ..point
-        });
-
-        let here = to.pose.position;
-        let mut position = here;
-        if !self.source.is_some_and(|source| only_precision_differs(&source, &next)) {
-            let carried_on = mix(from.pose.position, here, share(newest.time, from.time, to.time));
-            let goal = convert(Pose::at(carried_on), next.frame, newest.frame).position;
-            let goal = convert(Pose::at(clamp(goal, &newest)), newest.frame, next.frame).position;
-            position = mix(here, goal, share(next.time, to.time, newest.time));
+        if leg.frame != next.frame {
+            reached.pose = change_frame(reached.pose, leg.frame, next.frame, environment);
         }
-        if !is_inside(position, &next) {
-            let (travel, wanted) = (position - here, clamp(position, &next) - here);
+
+        let here = reached.pose.position;
+        let mut position = here;
+        if !self.source.as_ref().is_some_and(|source| only_precision_differs(source, next)) {
+            let behind = convert(leg.from, leg.frame, next.frame);
+            let carried_on = mix(behind, here, share(newest.time, leg.start, leg.end));
+            let goal = convert(carried_on, next.frame, newest.frame);
+            let goal = convert(clamp(goal, newest), newest.frame, next.frame);
+            position = mix(here, goal, share(next.time, leg.end, newest.time));
+        }
+        if !is_inside(position, next) {
+            let (travel, wanted) = (position - here, clamp(position, next) - here);
             let length = travel.dot(travel);
             let slid =
                 if length > 0.0 { here + travel * (wanted.dot(travel) / length) } else { here };
-            position = clamp(slid, &next);
+            position = clamp(slid, next);
         }
 
-        self.from = to;
-        self.to =
-            Waypoint { time: next.time, frame: next.frame, pose: Pose { position, ..next.pose } };
+        let next = *next;
+        let to = Waypoint { time: next.time, pose: Pose { position, ..next.pose } };
+        self.set_leg(next.frame, reached, to);
         self.source = Some(next);
     }
 }
@@ -136,19 +161,11 @@ impl Filter for AvatarFilter {
     }
 
     #[inline]
-    fn input(&mut self, mut sample: Sample, environment: &dyn FilterEnvironment) {
-        let as_sent = sample.pose;
-        sample.pose.position = environment.ground(sample.frame, as_sent.position);
-        if !self.is_seeded {
-            self.seed(sample);
-            if self.settings.keeps_quirks {
-                (self.from.pose, self.to.pose) = (as_sent, as_sent);
-            }
-        } else if sample.time > self.sample(0).time {
-            self.newest = (self.newest + HISTORY as u8 - 1) % HISTORY as u8;
-            self.history[usize::from(self.newest) % HISTORY] = sample;
-            self.count = (self.count + 1).min(HISTORY as u8);
-            self.has_news = true;
+    fn input(&mut self, sample: Sample, environment: &dyn FilterEnvironment) {
+        if self.is_seeded && !is_ground_marker(sample.pose.position.y) {
+            self.push(&sample);
+        } else {
+            self.ground_and_take(&sample, environment);
         }
     }
 
@@ -164,25 +181,14 @@ impl Filter for AvatarFilter {
             let Sample { frame, pose, .. } = *self.sample(0);
             return Output { frame, pose, velocity: Vector3::ZERO };
         }
-        if time > self.to.time {
+        if time > self.leg.end {
             self.advance(time, environment);
         }
-
-        let (from, to) = (self.from.pose, self.to.pose);
-        let share = share(time, self.from.time, self.to.time);
-        let yaw = turn(from.direction.yaw, to.direction.yaw, share);
-        let pitch = turn(from.direction.pitch, to.direction.pitch, share);
-        let roll = match self.settings.keeps_quirks {
-            true => 0.0,
-            false => turn(from.direction.roll, to.direction.roll, share),
-        };
-        let position = mix(from.position, to.position, share);
-        Output {
-            frame: self.to.frame,
-            pose: Pose { position, direction: Direction { yaw, pitch, roll } },
-            velocity: (to.position - from.position)
-                * (1.0 / (self.to.time - self.from.time) as f32),
+        let mut output = self.leg.at(time);
+        if self.settings.keeps_quirks {
+            output.pose.direction.roll = 0.0;
         }
+        output
     }
 
     fn take_over(&mut self, old: &dyn Filter) -> bool {
@@ -191,15 +197,9 @@ impl Filter for AvatarFilter {
     }
 }
 
-/// How far `time` is along the way from `start` to `end`.
-#[inline]
-fn share(time: f64, start: f64, end: f64) -> f32 {
-    ((time - start) / (end - start)) as f32
-}
-
-#[inline]
-fn mix(a: Vector3, b: Vector3, share: f32) -> Vector3 {
-    a * (1.0 - share) + b * share
+#[cold]
+fn change_frame(pose: Pose, from: Frame, to: Frame, environment: &dyn FilterEnvironment) -> Pose {
+    environment.to_frame(to, environment.to_world(from, pose))
 }
 
 #[inline]
@@ -227,27 +227,4 @@ fn only_precision_differs(a: &Sample, b: &Sample) -> bool {
     (a.error - b.error).to_array().iter().any(|change| change.abs() >= SAME_ERROR)
         && a.frame == b.frame
         && (0..3).all(|axis| a_low[axis] <= b_high[axis] && b_low[axis] <= a_high[axis])
-}
-
-/// The same angle in (−π, π].
-#[inline]
-fn wrap(angle: f32) -> f32 {
-    if -PI < angle && angle <= PI {
-        return angle;
-    }
-    match angle % TAU {
-        over if over > PI => over - TAU,
-        under if under <= -PI => under + TAU,
-        within => within,
-    }
-}
-
-/// Part of the shorter way from one angle to another.
-#[inline]
-fn turn(from: f32, to: f32, share: f32) -> f32 {
-    let (from, mut to) = (wrap(from), wrap(to));
-    if (to - from).abs() > PI {
-        to -= TAU.copysign(to - from);
-    }
-    wrap((to - from) * share + from)
 }

@@ -17,6 +17,7 @@
 
 mod avatar;
 mod latency;
+mod leg;
 
 use std::any::Any;
 
