@@ -11,6 +11,9 @@ use quote::{format_ident, quote};
 use crate::docs;
 use crate::generator::{Generator, ident, number, read_fields};
 
+/// The largest dict, in bytes, that is worth the runtime's faster way with arrays.
+const MOST_IN_REGISTERS: usize = 16;
+
 impl Generator<'_> {
     pub(crate) fn types_module(&self) -> TokenStream {
         let is_wanted = |it: &&TypeNames| it.is_on_client || self.options.has_server;
@@ -78,6 +81,10 @@ impl Generator<'_> {
                 (quote!(), quote!(), length, quote!())
             }
         };
+        let [encode_all, decode_all] = ["encode", "decode"].map(ident).map(|way| {
+            let size = size.filter(|size| (1..=MOST_IN_REGISTERS).contains(size)).map(number);
+            size.map(|size| quote!(bw::__plain!(#way, #size);))
+        });
         let names = |run: Range<usize>| match number(run.start) {
             start if run.start > 0 => quote!(&Self::__FIELDS[#start..]),
             _ => quote!(Self::__FIELDS),
@@ -122,6 +129,8 @@ impl Generator<'_> {
                     #narrow_writer
                     #(bw::stream::Encode::encode(&self.#field, writer);)*
                 }
+
+                #encode_all
             }
 
             impl bw::stream::Decode<'_> for #name {
@@ -130,6 +139,8 @@ impl Generator<'_> {
                     #reads
                     Ok(Self { #(#values),* })
                 }
+
+                #decode_all
             }
 
             impl bw::stream::ToValue for #name {

@@ -29,6 +29,13 @@ const fn total(sizes: &[Option<usize>]) -> Option<usize> {
     }
 }
 
+#[inline(always)]
+fn next<'a, T: Decode<'a>>(bytes: &mut &'a [u8]) -> T {
+    let (own, rest) = bytes.split_at(T::SIZE.unwrap_or_default());
+    *bytes = rest;
+    T::from_plain(own)
+}
+
 /// The error for the first of these fixed-size fields that is cut short.
 #[cold]
 fn first_short(
@@ -54,12 +61,11 @@ macro_rules! tuples {
                 let Some(size) = (const { total(&[$($type::SIZE),+]) }) else {
                     return Ok(($(reader.field::<$type>(names[$at])?,)+));
                 };
-                let Some((taken, rest)) = reader.rest().split_at_checked(size) else {
+                let Some((mut taken, rest)) = reader.rest().split_at_checked(size) else {
                     return Err(first_short(*reader, names, const { &[$($type::SIZE),+] }));
                 };
                 *reader = Reader::new(rest);
-                let reader = &mut Reader::new(taken);
-                Ok(($(reader.field::<$type>(names[$at])?,)+))
+                Ok(($(next::<$type>(&mut taken),)+))
             }
         }
     };

@@ -20,11 +20,13 @@ mod fields;
 #[cfg(feature = "serde")]
 mod notation;
 mod path;
+mod plain;
 mod reader;
 mod scalars;
 mod sequences;
 mod text;
 mod traits;
+mod utf8;
 mod value;
 mod writer;
 pub mod zip;

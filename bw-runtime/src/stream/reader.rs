@@ -14,7 +14,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Runs `read` over `bytes`, which it must use up. An error gets its offset within them.
-    #[inline]
+    #[inline(always)]
     pub fn whole<T>(
         bytes: &'a [u8],
         read: impl FnOnce(&mut Self) -> Result<T, DecodeError>,

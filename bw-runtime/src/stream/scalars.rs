@@ -48,6 +48,8 @@ macro_rules! numbers {
             fn encode(&self, writer: &mut Writer<'_>) {
                 writer.put(&self.to_le_bytes());
             }
+
+            crate::__plain!(encode, size_of::<$type>());
         }
 
         impl Decode<'_> for $type {
@@ -55,6 +57,8 @@ macro_rules! numbers {
             fn decode(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
                 Ok(Self::from_le_bytes(*reader.array()?))
             }
+
+            crate::__plain!(decode, size_of::<$type>());
         }
 
         impl ToValue for $type {
@@ -69,9 +73,36 @@ macro_rules! numbers {
 
 numbers!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
 
+// Not as arrays, which the compiler would leave in memory where a struct's fields go in registers.
 macro_rules! vectors {
-    ($($type:ident $size:literal),+) => {$(
-        stream_as!($type, [f32; $size], $type::to_array, $type::from);
+    ($($type:ident { $($axis:ident)+ })+) => {$(
+        impl Encode for $type {
+            const SIZE: Option<usize> = Some(size_of::<Self>());
+
+            #[inline]
+            fn encoded_len(&self) -> usize {
+                size_of::<Self>()
+            }
+
+            #[inline]
+            fn encode(&self, writer: &mut Writer<'_>) {
+                let writer = &mut writer.fixed::<{ size_of::<$type>() }>();
+                $(self.$axis.encode(writer);)+
+            }
+        }
+
+        impl Decode<'_> for $type {
+            #[inline]
+            fn decode(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+                Ok(Self::from_plain(reader.take(size_of::<Self>())?))
+            }
+
+            #[inline]
+            fn from_plain(bytes: &[u8]) -> Self {
+                let &[$($axis),+] = bytes.as_chunks().0 else { unreachable!("it has a SIZE") };
+                Self { $($axis: f32::from_le_bytes($axis)),+ }
+            }
+        }
 
         impl ToValue for $type {
             fn to_value(&self) -> Value {
@@ -83,7 +114,7 @@ macro_rules! vectors {
     )+};
 }
 
-vectors!(Vector2 2, Vector3 3, Vector4 4);
+vectors! { Vector2 { x y } Vector3 { x y z } Vector4 { x y z w } }
 
 stream_as!(bool, u8, u8::from, |byte| byte != 0);
 stream_as!(EntityId, i32, |id| id.0, EntityId);

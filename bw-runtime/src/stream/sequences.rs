@@ -16,7 +16,7 @@ fn elements_len<T: Encode>(elements: &[T]) -> usize {
 }
 
 #[inline]
-fn encode_elements<T: Encode>(elements: &[T], writer: &mut Writer<'_>) {
+pub(super) fn encode_elements<T: Encode>(elements: &[T], writer: &mut Writer<'_>) {
     match T::SIZE {
         Some(size @ 1..) => {
             let room = writer.take(size * elements.len());
@@ -29,21 +29,13 @@ fn encode_elements<T: Encode>(elements: &[T], writer: &mut Writer<'_>) {
 }
 
 #[inline]
-fn decode_plain<'a, T: Decode<'a>>(bytes: &'a [u8]) -> T {
-    match T::decode(&mut Reader::new(bytes)) {
-        Ok(value) => value,
-        Err(_) => unreachable!("a type with a SIZE accepts any bytes of that size"),
-    }
-}
-
-#[inline]
-fn decode_elements<'a, T: Decode<'a>>(
+pub(super) fn decode_elements<'a, T: Decode<'a>>(
     count: usize,
     reader: &mut Reader<'a>,
 ) -> Result<Vec<T>, DecodeError> {
     if let Some(size @ 1..) = T::SIZE {
         let bytes = reader.take(count.saturating_mul(size))?;
-        return Ok(bytes.chunks_exact(size).map(decode_plain).collect());
+        return Ok(bytes.chunks_exact(size).map(T::from_plain).collect());
     }
     reader.require(count, 1)?;
     // One byte can stand for a large element, so room is made only as elements prove real.
@@ -63,7 +55,7 @@ impl<T: Encode> Encode for [T] {
     #[inline]
     fn encode(&self, writer: &mut Writer<'_>) {
         writer.length(self.len());
-        encode_elements(self, writer);
+        T::encode_all(self, writer);
     }
 }
 
@@ -95,7 +87,7 @@ impl<T: Encode> Encode for Vec<T> {
 impl<'a, T: Decode<'a>> Decode<'a> for Vec<T> {
     #[inline]
     fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
-        decode_elements(reader.length()?, reader)
+        T::decode_all(reader.length()?, reader)
     }
 }
 
@@ -139,7 +131,7 @@ impl<'a, T: Decode<'a>, const N: usize> Decode<'a> for [T; N] {
     fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
         if let Some(size) = T::SIZE {
             let bytes = reader.take(size * N)?;
-            return Ok(std::array::from_fn(|index| decode_plain(&bytes[index * size..][..size])));
+            return Ok(std::array::from_fn(|index| T::from_plain(&bytes[index * size..][..size])));
         }
         match decode_elements(N, reader)?.try_into() {
             Ok(array) => Ok(array),
@@ -204,13 +196,13 @@ impl<T: Encode, S: Deref<Target = [T]>> Encode for Long<S> {
 
     fn encode(&self, writer: &mut Writer<'_>) {
         (self.0.len() as u32).encode(writer);
-        encode_elements(&self.0, writer);
+        T::encode_all(&self.0, writer);
     }
 }
 
 impl<'a, T: Decode<'a>> Decode<'a> for LongVec<T> {
     fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
-        decode_elements(reader.read::<u32>()? as usize, reader).map(Self)
+        T::decode_all(reader.read::<u32>()? as usize, reader).map(Self)
     }
 }
 

@@ -51,7 +51,7 @@ impl<'a> Decode<'a> for &'a str {
     #[inline]
     fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
         let bytes = reader.bytes()?;
-        str::from_utf8(bytes).map_err(|_| DecodeError::at(bytes, Problem::NotUnicode))
+        super::utf8::check(bytes).ok_or_else(|| DecodeError::at(bytes, Problem::NotUnicode))
     }
 }
 

@@ -1,6 +1,7 @@
 use std::any::Any;
 use std::fmt::Debug;
 
+use super::sequences::{decode_elements, encode_elements};
 use super::{DecodeError, Descent, MAX_LENGTH, Problem, Reader, TooLong, Value, Writer};
 
 /// Something that can be written as BigWorld writes it.
@@ -17,8 +18,18 @@ pub trait Encode {
     /// Writes the value. The writer must have room for [`Self::encoded_len`] bytes.
     fn encode(&self, writer: &mut Writer<'_>);
 
-    /// Writes the value at the start of `buffer`, and returns its length.
+    /// Writes the elements of an array, without their count.
+    #[doc(hidden)]
     #[inline]
+    fn encode_all(elements: &[Self], writer: &mut Writer<'_>)
+    where
+        Self: Sized,
+    {
+        encode_elements(elements, writer);
+    }
+
+    /// Writes the value at the start of `buffer`, and returns its length.
+    #[inline(always)]
     fn encode_into(&self, buffer: &mut [u8]) -> Result<usize, TooLong> {
         let length = TooLong::check(self.encoded_len(), buffer.len().min(MAX_VALUE))?;
         self.encode(&mut Writer::new(&mut buffer[..length]));
@@ -48,6 +59,25 @@ const MAX_VALUE: usize = MAX_LENGTH + 4;
 pub trait Decode<'a>: Encode + Sized {
     /// Reads one value and leaves the reader after it.
     fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError>;
+
+    /// Reads a type with a [`SIZE`](Encode::SIZE) from that many bytes.
+    ///
+    /// With no `Result` around them, the parts of a struct stay in registers.
+    #[doc(hidden)]
+    #[inline]
+    fn from_plain(bytes: &'a [u8]) -> Self {
+        match Self::decode(&mut Reader::new(bytes)) {
+            Ok(value) => value,
+            Err(_) => unreachable!("a type with a SIZE accepts any bytes of that size"),
+        }
+    }
+
+    /// Reads the elements of an array, after their count.
+    #[doc(hidden)]
+    #[inline]
+    fn decode_all(count: usize, reader: &mut Reader<'a>) -> Result<Vec<Self>, DecodeError> {
+        decode_elements(count, reader)
+    }
 
     /// Reads a value that fills `bytes` exactly.
     #[inline]

@@ -1,5 +1,5 @@
-//! The same bytes from code written for each message alone. Lengths must be below 255, and a
-//! failure has no explanation.
+//! The same bytes from safe code written for each message alone, with the standard library's copy
+//! and UTF-8 check. Lengths must be below 255, and a failure has no explanation.
 
 pub(super) mod fixed {
     use super::super::Hit;
@@ -50,17 +50,27 @@ pub(super) mod chat {
     }
 }
 
+/// A slot goes by value and as one word, which lets the compiler work on several at once.
 pub(super) mod inventory {
     use super::super::Slot;
+
+    fn pack(slot: Slot) -> [u8; 8] {
+        let [kind, serial, count] =
+            [slot.kind.into(), slot.serial, slot.count.into()].map(u64::from);
+        (kind | serial << 16 | count << 48).to_le_bytes()
+    }
+
+    fn unpack(bytes: [u8; 8]) -> Slot {
+        let word = u64::from_le_bytes(bytes);
+        Slot { kind: word as u16, serial: (word >> 16) as u32, count: (word >> 48) as u16 }
+    }
 
     #[inline(always)]
     pub(crate) fn encode(slots: &[Slot], buffer: &mut [u8]) -> usize {
         let out = &mut buffer[..1 + 8 * slots.len()];
         out[0] = slots.len() as u8;
-        for (slot, out) in slots.iter().zip(out[1..].as_chunks_mut::<8>().0) {
-            out[0..2].copy_from_slice(&slot.kind.to_le_bytes());
-            out[2..6].copy_from_slice(&slot.serial.to_le_bytes());
-            out[6..8].copy_from_slice(&slot.count.to_le_bytes());
+        for (bytes, out) in slots.iter().copied().map(pack).zip(out[1..].as_chunks_mut().0) {
+            *out = bytes;
         }
         out.len()
     }
@@ -68,11 +78,6 @@ pub(super) mod inventory {
     #[inline(always)]
     pub(crate) fn decode(bytes: &[u8]) -> Option<Vec<Slot>> {
         let (&count, rest) = bytes.split_first()?;
-        let slot = |&[a, b, c, d, e, f, g, h]: &[u8; 8]| Slot {
-            kind: u16::from_le_bytes([a, b]),
-            serial: u32::from_le_bytes([c, d, e, f]),
-            count: u16::from_le_bytes([g, h]),
-        };
-        Some(rest.as_chunks().0.get(..count.into())?.iter().map(slot).collect())
+        Some(rest.as_chunks().0.get(..count.into())?.iter().copied().map(unpack).collect())
     }
 }

@@ -35,7 +35,7 @@ fn encode<M: ?Sized>(
     });
 }
 
-/// `read` gives its result to [`keep`], so that no one pays for moving it.
+/// `read` gives its result to [`keep`] as it comes, so that no one pays for moving it.
 fn decode<'a>(group: &mut Group<'_>, id: &str, bytes: &'a [u8], mut read: impl FnMut(&'a [u8])) {
     group.bench_function(id, |bencher| bencher.iter(|| read(black_box(bytes))));
 }
@@ -57,8 +57,10 @@ fn ours(args: impl Encode, buffer: &mut [u8]) -> usize {
 }
 
 #[inline(always)]
-fn call<const INDEX: usize>(bytes: &[u8]) -> Call<'_> {
-    Reader::whole(bytes, |reader| Call::decode(INDEX, reader)).unwrap()
+fn call<const INDEX: usize>(bytes: &[u8]) {
+    let mut reader = Reader::new(bytes);
+    keep(Call::decode(INDEX, &mut reader));
+    reader.finish().unwrap();
 }
 
 /// Both groups of one message. `$write` encodes its arguments just as a generated mailbox does.
@@ -67,7 +69,8 @@ macro_rules! case {
         let (message, name) = ($message, stringify!($name));
         let bytes = written(message, $write);
         assert_eq!(bytes, written(message, limit::$name::encode));
-        assert_eq!(call::<$index>(&bytes), $call);
+        assert_eq!(Call::decode($index, &mut Reader::new(&bytes)), Ok($call));
+        assert!(limit::$name::decode(&bytes).is_some_and(|it| it == *message));
         let theirs = peers::$name(message);
 
         let mut group = $criterion.benchmark_group(format!("stream-{name}-encode"));
@@ -77,8 +80,8 @@ macro_rules! case {
         group.finish();
 
         let mut group = $criterion.benchmark_group(format!("stream-{name}-decode"));
-        decode(&mut group, "bw", &bytes, |bytes| keep(call::<$index>(bytes)));
-        decode(&mut group, "limit", &bytes, |bytes| keep(limit::$name::decode(bytes).unwrap()));
+        decode(&mut group, "bw", &bytes, call::<$index>);
+        decode(&mut group, "limit", &bytes, |bytes| keep(limit::$name::decode(bytes)));
         peers::decode_all(&mut group, &theirs, &mut Default::default());
         group.finish();
     };

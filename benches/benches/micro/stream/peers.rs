@@ -143,19 +143,22 @@ pub(super) fn decode_all<'a, M, P>(
     ];
     let [wincode, speedy, bitcode, prost]: &'a [_; 4] = bytes;
     let mut own = bitcode::Buffer::new();
-    check(group, "wincode", wincode, plain, |bytes| wincode::deserialize::<M>(bytes).unwrap());
-    check(group, "speedy", speedy, plain, |bytes| M::read_from_buffer(bytes).unwrap());
-    check(group, "bitcode", bitcode, plain, |bytes| own.decode(bytes).unwrap());
-    check(group, "prost", prost, proto, |bytes| P::decode(bytes).unwrap());
+    check(group, "wincode", wincode, plain, |bytes| wincode::deserialize::<M>(bytes));
+    check(group, "speedy", speedy, plain, |bytes| M::read_from_buffer(bytes));
+    check(group, "bitcode", bitcode, plain, |bytes| own.decode(bytes));
+    check(group, "prost", prost, proto, |bytes| P::decode(bytes));
 }
 
-fn check<'a, M: PartialEq>(
+fn check<'a, M: PartialEq, E>(
     group: &mut Group<'_>,
     id: &str,
     bytes: &'a [u8],
     expected: &M,
-    mut read: impl FnMut(&'a [u8]) -> M,
+    mut read: impl FnMut(&'a [u8]) -> Result<M, E>,
 ) {
     decode(group, id, bytes, |bytes| keep(read(bytes)));
-    assert!(read(bytes) == *expected, "{id} reads another message than it wrote");
+    assert!(
+        read(bytes).is_ok_and(|it| it == *expected),
+        "{id} reads another message than it wrote"
+    );
 }
