@@ -12,8 +12,8 @@ use super::pi::PI;
 pub(super) const BLOCK: usize = 8;
 const MAGIC: [u8; 4] = 0xDEAD_BEEF_u32.to_le_bytes();
 
-/// The blocks in flight at once. More would not fit x86-64's registers.
-const LANES: usize = 4;
+/// The blocks in flight at once. Fewer leave the processor waiting for tables, and more spill.
+const LANES: usize = 6;
 
 /// A Blowfish key, expanded.
 ///
@@ -104,7 +104,11 @@ impl Blowfish {
         for group in groups {
             self.group::<ENCRYPT, LANES>(group, chain);
         }
-        if let Some(group) = rest.first_chunk_mut::<3>() {
+        if let Some(group) = rest.first_chunk_mut::<5>() {
+            self.group::<ENCRYPT, 5>(group, chain);
+        } else if let Some(group) = rest.first_chunk_mut::<4>() {
+            self.group::<ENCRYPT, 4>(group, chain);
+        } else if let Some(group) = rest.first_chunk_mut::<3>() {
             self.group::<ENCRYPT, 3>(group, chain);
         } else if let Some(group) = rest.first_chunk_mut::<2>() {
             self.group::<ENCRYPT, 2>(group, chain);

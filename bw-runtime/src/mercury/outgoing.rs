@@ -16,7 +16,8 @@ const MOST_RESENDS_AT_ONCE: usize = 32;
 /// For a packet that is lost again and again while later ones arrive. Under such loss the measured
 /// round trip is mostly waiting, and all else is held up behind this packet.
 const STUBBORN_TIMEOUT: Duration = Duration::from_millis(200);
-const MOST_SPARE_BUFFERS: usize = 8;
+/// How much memory is kept for later packets: eight full ones, or many that are small.
+const MOST_SPARE_BYTES: usize = 12 << 10;
 
 #[derive(Debug)]
 struct Kept {
@@ -40,6 +41,7 @@ pub(super) struct Outgoing {
     highest_ack: Seq,
     round_trip: RoundTrip,
     spare: Vec<Vec<u8>>,
+    spare_bytes: usize,
 }
 
 impl Outgoing {
@@ -51,6 +53,7 @@ impl Outgoing {
             highest_ack: first,
             round_trip: RoundTrip::default(),
             spare: Vec::new(),
+            spare_bytes: 0,
         }
     }
 
@@ -97,11 +100,11 @@ impl Outgoing {
         let selective = selective.map(|seq| seq.since(oldest)).filter(|&index| index < sent);
         // Only the newest is timed: the acks of the others may have been lost on the way.
         let mut newest = None;
-        for index in (0..before.unwrap_or(0)).chain(selective) {
+        (0..before.unwrap_or(0)).chain(selective).for_each(|index| {
             if !std::mem::replace(&mut self.kept[index].is_acked, true) {
                 newest = newest.max(Some(index));
             }
-        }
+        });
         let Some(newest) = newest else { return };
         let Kept { first_sent, resends, .. } = self.kept[newest];
         self.round_trip.record(now.saturating_sub(first_sent), resends > 0);
@@ -111,7 +114,8 @@ impl Outgoing {
         while let Some(done) = self.kept.pop_front_if(|kept| kept.is_acked) {
             self.oldest = self.oldest.plus(1);
             self.sent -= 1;
-            if self.spare.len() < MOST_SPARE_BUFFERS {
+            if self.spare_bytes + done.bytes.capacity() <= MOST_SPARE_BYTES {
+                self.spare_bytes += done.bytes.capacity();
                 self.spare.push(done.bytes);
             }
         }
@@ -183,6 +187,7 @@ impl Outgoing {
         let mut flags = flag::ON_CHANNEL | flag::RELIABLE | flag::SEQUENCE;
         flags |= fragment.map_or(0, |_| flag::FRAGMENT) | request.map_or(0, |_| flag::REQUESTS);
         let mut bytes = self.spare.pop().unwrap_or_default();
+        self.spare_bytes -= bytes.capacity();
         bytes.clear();
         bytes.reserve(body.len() + 16);
         bytes.extend_from_slice(&flags.to_le_bytes());

@@ -24,6 +24,8 @@ pub(super) mod flag {
     pub(crate) const SEQUENCE: u16 = 0x0040;
     pub(crate) const CHECKSUM: u16 = 0x0100;
     pub(crate) const CUMULATIVE_ACK: u16 = 0x0400;
+    /// Those of nearly every packet on a sound link.
+    pub(crate) const USUAL: u16 = ON_CHANNEL | RELIABLE | SEQUENCE | CUMULATIVE_ACK;
     /// The others are for use between servers.
     pub(crate) const ALLOWED: u16 = 0x007F | CHECKSUM | CUMULATIVE_ACK;
 }
@@ -79,8 +81,12 @@ pub struct Packet {
 
 impl Packet {
     /// Checks a packet's footers. Those of the packets that ride on it are not looked into.
-    #[inline]
+    #[inline(always)]
     pub fn parse(bytes: &[u8]) -> Result<Self, PacketError> {
+        // With the flags known, the compiler leaves little but two reads.
+        if Self::flags(bytes, 0)? == flag::USUAL {
+            return Self::strip_footers(bytes, 0, flag::USUAL);
+        }
         Self::parse_from(bytes, 0)
     }
 
@@ -113,12 +119,22 @@ impl Packet {
         Ok(())
     }
 
-    #[inline]
     fn parse_from(bytes: &[u8], start: usize) -> Result<Self, PacketError> {
-        let flags = match bytes[start..] {
-            [low, high, _, ..] if bytes.len() <= MAX_DATAGRAM => u16::from_le_bytes([low, high]),
-            _ => return Err(PacketError::BadLength),
-        };
+        Self::strip_footers(bytes, start, Self::flags(bytes, start)?)
+    }
+
+    #[inline]
+    fn flags(bytes: &[u8], start: usize) -> Result<u16, PacketError> {
+        match bytes[start..] {
+            [low, high, _, ..] if bytes.len() <= MAX_DATAGRAM => {
+                Ok(u16::from_le_bytes([low, high]))
+            }
+            _ => Err(PacketError::BadLength),
+        }
+    }
+
+    #[inline(always)]
+    fn strip_footers(bytes: &[u8], start: usize, flags: u16) -> Result<Self, PacketError> {
         let has = |flag: u16| flags & flag != 0;
         if has(!flag::ALLOWED)
             || has(flag::ON_CHANNEL | flag::FRAGMENT) && !has(flag::SEQUENCE)
@@ -176,7 +192,7 @@ impl Footers<'_> {
         self.bytes[self.take(N)?].try_into().map_err(|_| PacketError::BadLength)
     }
 
-    #[inline]
+    #[inline(always)]
     fn seq(&mut self) -> Result<Seq, PacketError> {
         Seq::new(u32::from_le_bytes(self.array()?)).ok_or(PacketError::BadFooter)
     }

@@ -183,7 +183,7 @@ impl UdpChannel {
     }
 
     /// Parses everything, riders at any depth included, before any of it takes effect.
-    #[inline]
+    #[inline(always)]
     fn check<'a>(&mut self, datagram: &'a mut [u8]) -> Result<(Packet, &'a mut [u8]), PacketError> {
         let bytes = match &self.cipher {
             Some(cipher) => cipher.open(datagram)?,
@@ -194,7 +194,9 @@ impl UdpChannel {
             return Err(PacketError::BadFlags);
         }
         let was_sent = |end| self.is_passive || self.outgoing.has_sent_before(end);
-        if !packet.acks(bytes).map(|seq| seq.plus(1)).chain(packet.cumulative_ack).all(was_sent) {
+        if !packet.cumulative_ack.is_none_or(was_sent)
+            || !packet.acks(bytes).all(|seq| was_sent(seq.plus(1)))
+        {
             return Err(PacketError::AcksUnsent);
         }
         self.riders.clear();
