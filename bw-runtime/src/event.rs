@@ -128,6 +128,12 @@ pub trait Handler<S: Schema> {
     /// Takes one event. For an event of the session, `id` is [`EntityId::NONE`].
     fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>);
 
+    /// Whether it has any use for [`Event::ServerMove`], by far the most frequent event.
+    #[inline]
+    fn wants_server_moves(&self) -> bool {
+        true
+    }
+
     /// A handler that gives each event to this one and then to `next`.
     fn and<H: Handler<S>>(self, next: H) -> (Self, H)
     where
@@ -141,6 +147,11 @@ pub trait Handler<S: Schema> {
 impl<S: Schema> Handler<S> for () {
     #[inline]
     fn handle(&mut self, _: &World<S>, _: EntityId, _: &Event<'_, S>) {}
+
+    #[inline]
+    fn wants_server_moves(&self) -> bool {
+        false
+    }
 }
 
 impl<S: Schema, A: Handler<S>, B: Handler<S>> Handler<S> for (A, B) {
@@ -149,12 +160,22 @@ impl<S: Schema, A: Handler<S>, B: Handler<S>> Handler<S> for (A, B) {
         self.0.handle(world, id, event);
         self.1.handle(world, id, event);
     }
+
+    #[inline]
+    fn wants_server_moves(&self) -> bool {
+        self.0.wants_server_moves() || self.1.wants_server_moves()
+    }
 }
 
 impl<S: Schema, H: Handler<S> + ?Sized> Handler<S> for &mut H {
     #[inline]
     fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
         H::handle(self, world, id, event);
+    }
+
+    #[inline]
+    fn wants_server_moves(&self) -> bool {
+        H::wants_server_moves(self)
     }
 }
 

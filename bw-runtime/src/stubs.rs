@@ -97,7 +97,7 @@ impl<S: Schema, G: 'static> Default for Stubs<S, G> {
 impl<S: Schema, G: 'static> Stubs<S, G> {
     /// A handler that runs the stubs with `game` as their [`Context::game`].
     pub fn with<'a>(&'a mut self, game: &'a mut G) -> impl Handler<S> + 'a {
-        crate::from_fn(|world, id, event| self.dispatch(game, world, id, event))
+        With { stubs: self, game }
     }
 
     /// The stub of an entity, if it is a `U`.
@@ -161,6 +161,27 @@ impl<S: Schema, G: 'static> Stubs<S, G> {
 impl<S: Schema> Handler<S> for Stubs<S> {
     fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
         self.dispatch(&mut (), world, id, event);
+    }
+
+    #[inline]
+    fn wants_server_moves(&self) -> bool {
+        !self.listeners.is_empty()
+    }
+}
+
+struct With<'a, S: Schema, G> {
+    stubs: &'a mut Stubs<S, G>,
+    game: &'a mut G,
+}
+
+impl<S: Schema, G: 'static> Handler<S> for With<'_, S, G> {
+    fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
+        self.stubs.dispatch(self.game, world, id, event);
+    }
+
+    #[inline]
+    fn wants_server_moves(&self) -> bool {
+        !self.stubs.listeners.is_empty()
     }
 }
 

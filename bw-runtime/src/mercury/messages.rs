@@ -98,6 +98,21 @@ impl<'a> Messages<'a> {
         self.rest.len()
     }
 
+    /// Reads the next message if it is no request, is whole, and `size_of` its id gives a size.
+    #[inline(always)]
+    pub(crate) fn next_if_fixed(
+        &mut self,
+        size_of: impl FnOnce(u8) -> Option<u32>,
+    ) -> Option<(u8, &'a [u8])> {
+        let id = *self.rest.first().filter(|_| self.next_request == NO_REQUEST)?;
+        let size = size_of(id)? as usize;
+        (size < self.rest.len()).then(|| {
+            let (message, rest) = std::mem::take(&mut self.rest).split_at_mut(1 + size);
+            self.rest = rest;
+            (id, &message[1..])
+        })
+    }
+
     /// Reads the next message, whose length is given by `length_of` its id.
     ///
     /// After an error the rest of the bundle cannot be read.
@@ -184,6 +199,10 @@ impl<'a> Messages<'a> {
     #[inline]
     fn number(&mut self, width: usize) -> Option<usize> {
         let bytes = self.rest.split_off_mut(..width)?;
-        Some(bytes.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)))
+        Some(match *bytes {
+            [byte] => byte.into(),
+            [low, high] => u16::from_le_bytes([low, high]).into(),
+            _ => bytes.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)),
+        })
     }
 }

@@ -54,33 +54,50 @@ impl PackedMove {
     /// The size of the body of message `id`, if that is a packed move.
     #[inline]
     pub const fn size(id: u8) -> Option<u32> {
+        const SIZES: [u8; 24] = {
+            let (mut sizes, mut at) = ([0; 24], 0);
+            while at < sizes.len() {
+                sizes[at] = [4, 1][at / 12] + [5, 3, 0][at / 4 % 3] + 3 - at as u8 % 4;
+                at += 1;
+            }
+            sizes
+        };
         let variant = id.wrapping_sub(FIRST_ID) as usize;
-        if variant >= 24 {
-            return None;
-        }
-        Some([4, 1][variant / 12] + [5, 3, 0][variant / 4 % 3] + 3 - variant as u32 % 4)
+        if variant < SIZES.len() { Some(SIZES[variant] as u32) } else { None }
     }
 
     /// Reads the body of message `id`, if that is a packed move.
     #[inline]
     pub fn decode(id: u8, body: &[u8]) -> Result<Option<Self>, DecodeError> {
-        let variant @ ..24 = id.wrapping_sub(FIRST_ID) else { return Ok(None) };
-        Reader::whole(body, |reader| {
-            let who =
-                if variant < 12 { Who::Id(reader.read()?) } else { Who::Alias(reader.read()?) };
-            let place = match variant / 4 % 3 {
-                0 => Place::Full(*reader.array()?, reader.read()?),
-                1 => Place::OnGround(*reader.array()?),
-                _ => Place::Unchanged,
-            };
-            let angles = match variant % 4 {
-                0 => Angles::YawPitchRoll(*reader.array()?),
-                1 => Angles::YawPitch(*reader.array()?),
-                2 => Angles::Yaw(reader.read()?),
-                _ => Angles::Unchanged,
-            };
-            Ok(Some(Self { who, place, angles }))
-        })
+        let Some(size) = Self::size(id) else { return Ok(None) };
+        Reader::whole(body, |reader| Ok(Some(Self::of(id, reader.take(size as usize)?))))
+    }
+
+    /// The same for an id and a body that are known to be right.
+    #[inline(always)]
+    pub(super) fn of(id: u8, body: &[u8]) -> Self {
+        let variant = id - FIRST_ID;
+        let (who, rest) = match (variant, body) {
+            (12.., &[alias, ref rest @ ..]) => (Who::Alias(alias), rest),
+            (_, &[a, b, c, d, ref rest @ ..]) => {
+                (Who::Id(EntityId(i32::from_le_bytes([a, b, c, d]))), rest)
+            }
+            _ => unreachable!("the body has its size"),
+        };
+        let (place, rest) = match (variant / 4, rest) {
+            (0 | 3, &[a, b, c, low, high, ref rest @ ..]) => {
+                (Place::Full([a, b, c], u16::from_le_bytes([low, high])), rest)
+            }
+            (1 | 4, &[a, b, c, ref rest @ ..]) => (Place::OnGround([a, b, c]), rest),
+            _ => (Place::Unchanged, rest),
+        };
+        let angles = match *rest {
+            [yaw] => Angles::Yaw(yaw),
+            [yaw, pitch] => Angles::YawPitch([yaw, pitch]),
+            [yaw, pitch, roll] => Angles::YawPitchRoll([yaw, pitch, roll]),
+            _ => Angles::Unchanged,
+        };
+        Self { who, place, angles }
     }
 
     /// Its message id.

@@ -101,6 +101,13 @@ impl Resolver {
         })
     }
 
+    /// Splits off and resolves the next message, if it is a packed move, as most are.
+    #[inline(always)]
+    pub(crate) fn next_packed(&mut self, messages: &mut Messages<'_>) -> Option<Move> {
+        let (id, body) = messages.next_if_fixed(PackedMove::size)?;
+        Some(self.unpack(PackedMove::of(id, body)))
+    }
+
     /// What a message means. Replies, and messages that only change this state, give `None`.
     #[inline]
     pub fn resolve<'a>(
@@ -194,7 +201,7 @@ impl Resolver {
         self.selected
     }
 
-    #[inline]
+    #[inline(always)]
     fn unpack(&mut self, PackedMove { who, place, angles }: PackedMove) -> Move {
         let id = self.select(who);
         let vehicle = self.vehicle(id);
@@ -226,6 +233,7 @@ impl Resolver {
         Move { id, vehicle, position, error, angles, is_volatile: true }
     }
 
+    #[inline(always)]
     fn detailed(&mut self, who: Who, pose: Pose, is_volatile: bool) -> Update<'static> {
         let id = self.select(who);
         let vehicle = self.vehicle(id);

@@ -91,17 +91,44 @@ impl<S: Schema> Session<S> {
             return reply
                 .map_or(Ok(()), |reply| Err(reply.map_or_else(Turn::Fail, Turn::LoginReply)));
         }
-        let mut remaining = messages.remaining();
-        while let Some(message) = self.resolver.next(&mut messages, &self.world)? {
-            let size = remaining - messages.remaining();
-            remaining -= size;
-            match self.read_message(message, size, handler) {
+        loop {
+            match self.read_messages(&mut messages, handler) {
                 Err(Turn::End(LogOffReason::Protocol(error))) if error.is_skippable() => {
                     tracing::warn!(%error, "skipped a message");
                     self.world.announce(handler, Event::Skipped(&error));
                 }
-                other => other?,
+                outcome => return outcome,
             }
+        }
+    }
+
+    /// Reads on to the end of the bundle, or to a message that fails.
+    #[inline]
+    fn read_messages(
+        &mut self,
+        messages: &mut Messages<'_>,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), Turn> {
+        loop {
+            self.read_packed_moves(messages, handler)?;
+            let remaining = messages.remaining();
+            let Some(message) = self.resolver.next(messages, &self.world)? else { return Ok(()) };
+            self.read_message(message, remaining - messages.remaining(), handler)?;
+        }
+    }
+
+    /// A short cut, past all that another message might need, for the runs that fill most bundles.
+    #[inline(always)]
+    fn read_packed_moves(
+        &mut self,
+        messages: &mut Messages<'_>,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        if self.config.counts_traffic || matches!(self.stage, Stage::BaseApp { .. }) {
+            return Ok(());
+        }
+        while let Some(moved) = self.resolver.next_packed(messages) {
+            self.world.apply_move(&moved, handler)?;
         }
         Ok(())
     }
@@ -116,7 +143,12 @@ impl<S: Schema> Session<S> {
         if let Some((reply_id, answer)) = message.as_reply() {
             return self.follow_base_app_reply(reply_id, answer, handler).map_err(Turn::Fail);
         }
-        let update = self.resolver.resolve(message)?;
+        // It is read where it lies. A copy would have to wait for the writes that made it.
+        let resolved = self.resolver.resolve(message);
+        let update = match resolved {
+            Ok(ref update) => update,
+            Err(error) => return Err(error.into()),
+        };
         if self.config.counts_traffic {
             let subject = self.world.subject(message.id, update.as_ref());
             self.world.outbox_mut().traffic.get_or_insert_default().count(
@@ -125,7 +157,7 @@ impl<S: Schema> Session<S> {
                 size,
             );
         }
-        match update {
+        match *update {
             None => Ok(()),
             // An unreliable packet can overtake the reply.
             Some(_) if matches!(self.stage, Stage::BaseApp { .. }) => Ok(()),
@@ -133,7 +165,7 @@ impl<S: Schema> Session<S> {
             Some(Update::SwitchBaseApp { address, resets }) => {
                 Err(Turn::Switch { address, resets, reply_id: message.reply_id })
             }
-            Some(update) => Ok(self.world.apply(update, handler)?),
+            Some(ref update) => Ok(self.world.apply_borrowed(update, handler)?),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::mercury::Length;
-use crate::protocol::{Layout, ProtocolError, Update};
+use crate::protocol::{Layout, Move, ProtocolError, Update};
 use crate::schema::Schema;
 use crate::{EntityId, Event, Handler};
 
@@ -17,27 +17,46 @@ impl<S: Schema> World<S> {
         update: Update<'_>,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
+        self.apply_borrowed(&update, handler)
+    }
+
+    #[inline(always)]
+    pub(crate) fn apply_borrowed(
+        &mut self,
+        update: &Update<'_>,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
         // Moves made before this update must not be applied on top of it.
         self.run_commands(handler);
-        match update {
-            Update::Move(moved) => self.move_from_server(moved, handler),
+        match *update {
+            Update::Move(ref moved) => self.move_from_server(moved, handler),
             Update::Method { id, index, args } => self.call_method(id, index, args, handler),
             Update::Property { id, index, value } => self.set_property(id, index, value, handler),
             Update::Tick { tick } => {
                 self.clock.sync(tick);
                 Ok(())
             }
-            rare => self.apply_rare(rare, handler),
+            _ => self.apply_rare(update, handler),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn apply_move(
+        &mut self,
+        moved: &Move,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        self.run_commands(handler);
+        self.move_from_server(moved, handler)
     }
 
     #[inline(never)]
     fn apply_rare(
         &mut self,
-        update: Update<'_>,
+        update: &Update<'_>,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        match update {
+        match *update {
             Update::Frequency { ticks_per_second } => self.clock.set_frequency(ticks_per_second),
             Update::GameTime { tick } => self.clock.set_tick(tick),
             Update::Reset { keep_player } => {
@@ -54,8 +73,8 @@ impl<S: Schema> World<S> {
                 self.restore(id, (space, vehicle), pose, properties, handler)?;
             }
             Update::Enter { id } => self.request_entity(id)?,
-            Update::Create { id, type_id, vehicle, pose, properties } => {
-                self.create_entity(id, type_id, vehicle, pose, &properties, handler)?;
+            Update::Create { id, type_id, vehicle, pose, ref properties } => {
+                self.create_entity(id, type_id, vehicle, pose, properties, handler)?;
             }
             Update::Leave { id, stamps } => self.leave(id, stamps, handler)?,
             Update::ForcedPosition { id, space, vehicle, pose } => {

@@ -14,6 +14,8 @@ const MOST_STEPS_BACK: u8 = 16;
 pub(super) struct Clock {
     now: f64,
     frequency: u8,
+    /// The seconds between ticks.
+    interval: f64,
     /// The latest tick, and the client time at which it was due. Unknown before `setGameTime`.
     latest: Option<(u32, f64)>,
     server_time: f64,
@@ -21,7 +23,7 @@ pub(super) struct Clock {
 
 impl Default for Clock {
     fn default() -> Self {
-        Self { now: 0.0, frequency: 10, latest: None, server_time: 0.0 }
+        Self { now: 0.0, frequency: 10, interval: 0.1, latest: None, server_time: 0.0 }
     }
 }
 
@@ -36,7 +38,7 @@ impl Clock {
     }
 
     pub(super) fn interval(&self) -> f64 {
-        1.0 / f64::from(self.frequency)
+        self.interval
     }
 
     pub(super) fn tick(&self) -> u32 {
@@ -53,6 +55,7 @@ impl Clock {
         self.latest.map_or(self.now, |(_, due)| due)
     }
 
+    #[inline]
     pub(super) fn advance(&mut self, dt: Duration) {
         self.now += dt.as_secs_f64();
         self.estimate_server_time();
@@ -65,6 +68,7 @@ impl Clock {
 
     pub(super) fn set_frequency(&mut self, frequency: u8) {
         self.frequency = frequency.max(1);
+        self.interval = 1.0 / f64::from(self.frequency);
     }
 
     pub(super) fn set_tick(&mut self, tick: u32) {
@@ -87,6 +91,7 @@ impl Clock {
         self.estimate_server_time();
     }
 
+    #[inline]
     fn estimate_server_time(&mut self) {
         if let Some((tick, due)) = self.latest {
             let estimate = f64::from(tick) * self.interval() + (self.now - due);

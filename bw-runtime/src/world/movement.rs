@@ -8,20 +8,52 @@ use crate::schema::Schema;
 use crate::{Direction, EntityId, Event, Handler, Pose, SpaceId, Vector3};
 
 impl<S: Schema> World<S> {
-    #[inline]
+    /// Nearly every move goes on a stream that is under way, and needs nothing but its sample.
+    #[inline(always)]
     pub(super) fn move_from_server(
+        &mut self,
+        moved: &Move,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        match self.records.visit(moved.id) {
+            Some(at) if moved.is_volatile && self.records[at].is_streaming() => {
+                if handler.wants_server_moves() {
+                    self.emit(handler, at, Event::ServerMove(*moved));
+                }
+                self.stream(at, self.sample(at, moved), handler);
+                Ok(())
+            }
+            _ => self.move_otherwise(*moved, handler),
+        }
+    }
+
+    #[inline(never)]
+    fn move_otherwise(
         &mut self,
         moved: Move,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
         let at = self.find_placed(moved.id)?;
-        self.records.focus(at);
         if self.records[at].is_controlled {
             return Ok(());
         }
         self.emit(handler, at, Event::ServerMove(moved));
         self.set_volatile(at, moved.is_volatile, handler);
+        let (record, sample) = (&self.records[at], self.sample(at, &moved));
+        if !moved.is_volatile {
+            self.teleport(at, sample.frame, sample.pose, handler);
+            return Ok(());
+        }
+        if !record.has_chosen_filter && record.is_in_aoi() {
+            self.set_filter(at, self.new_filter(record.type_id));
+        }
+        self.stream(at, sample, handler);
+        Ok(())
+    }
 
+    /// A move, with what it leaves out taken from the one before.
+    #[inline(always)]
+    fn sample(&self, at: usize, moved: &Move) -> Sample {
         let latest = &self.records[at].latest;
         let (position, error) = match moved.position {
             Some(position) => (position, moved.error),
@@ -33,18 +65,8 @@ impl<S: Schema> World<S> {
             pitch: pitch.unwrap_or(before.pitch),
             roll: roll.unwrap_or(before.roll),
         };
-        let (frame, pose) =
-            (Frame { vehicle: moved.vehicle, ..latest.frame }, Pose { position, direction });
-        if moved.is_volatile {
-            self.stream(
-                at,
-                Sample { time: self.clock.message_time(), frame, pose, error },
-                handler,
-            );
-        } else {
-            self.teleport(at, frame, pose, handler);
-        }
-        Ok(())
+        let frame = Frame { vehicle: moved.vehicle, ..latest.frame };
+        Sample { time: self.clock.message_time(), frame, pose: Pose { position, direction }, error }
     }
 
     pub(super) fn force_position(
@@ -171,12 +193,8 @@ impl<S: Schema> World<S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn stream(&mut self, at: usize, sample: Sample, handler: &mut impl Handler<S>) {
-        let record = &self.records[at];
-        if !record.has_chosen_filter && record.is_in_aoi() {
-            self.set_filter(at, self.new_filter(record.type_id));
-        }
         let sample = self.note(at, sample);
         if self
             .with_filter(at, |filter, world| filter.input(sample, &world.surroundings()))
@@ -188,11 +206,12 @@ impl<S: Schema> World<S> {
     }
 
     /// Gives a sample its height if it has none, and keeps it as the latest.
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, at: usize, mut sample: Sample) -> Sample {
         if is_ground_marker(sample.pose.position.y) {
             let latest = &self.records[at].latest;
-            sample.pose.position.y = self.surroundings().height(&sample, latest);
+            sample.pose.position.y =
+                self.surroundings().height(sample.frame, sample.pose.position, latest);
         }
         self.records[at].latest = sample;
         sample
@@ -218,7 +237,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Lends out an entity's filter beside the world, in which it may look up vehicles.
-    #[inline]
+    #[inline(always)]
     fn with_filter<T>(
         &mut self,
         at: usize,

@@ -59,10 +59,19 @@ impl<S: Schema> Record<S> {
         }
     }
 
+    /// Whether the server's moves of it have begun to flow, and its filter is settled.
+    #[inline]
+    pub(super) fn is_streaming(&self) -> bool {
+        self.is_volatile && self.has_chosen_filter && !self.is_controlled && self.is_in_aoi()
+    }
+
+    #[inline]
     pub(super) fn is_in_aoi(&self) -> bool {
         matches!(self.presence, Presence::Blocked | Presence::InWorld)
     }
 }
+
+const HINTS: usize = 128;
 
 /// Sorted by id, which gives a fixed order of events and no hash that a server could aim at.
 ///
@@ -73,11 +82,13 @@ pub(super) struct Records<S: Schema> {
     records: Vec<Box<Record<S>>>,
     /// The entity of the latest event, which is the one that is nearly always looked up next.
     focus: usize,
+    /// Where an entity with these low bits in its id was last visited. It may be wrong.
+    hints: [u16; HINTS],
 }
 
 impl<S: Schema> Default for Records<S> {
     fn default() -> Self {
-        Self { ids: Vec::new(), records: Vec::new(), focus: 0 }
+        Self { ids: Vec::new(), records: Vec::new(), focus: 0, hints: [0; HINTS] }
     }
 }
 
@@ -93,9 +104,35 @@ impl<S: Schema> Records<S> {
 
     #[inline]
     pub(super) fn find(&self, id: EntityId) -> Option<usize> {
-        let near =
-            [self.focus, self.focus + 1].into_iter().find(|&at| self.ids.get(at) == Some(&id));
-        near.or_else(|| self.ids.binary_search(&id).ok())
+        if self.ids.get(self.focus) == Some(&id) {
+            return Some(self.focus);
+        }
+        self.hinted(id).or_else(|| self.search(id))
+    }
+
+    /// Finds an entity that is likely to be wanted on every tick, and gives it the focus.
+    #[inline(always)]
+    pub(super) fn visit(&mut self, id: EntityId) -> Option<usize> {
+        self.focus = match self.hinted(id) {
+            Some(at) => at,
+            None => {
+                let at = self.search(id)?;
+                self.hints[id.0 as usize % HINTS] = at as u16;
+                at
+            }
+        };
+        Some(self.focus)
+    }
+
+    #[inline(always)]
+    fn hinted(&self, id: EntityId) -> Option<usize> {
+        let at = self.hints[id.0 as usize % HINTS].into();
+        Some(at).filter(|&at| self.ids.get::<usize>(at) == Some(&id))
+    }
+
+    fn search(&self, id: EntityId) -> Option<usize> {
+        let next = self.focus + 1;
+        if self.ids.get(next) == Some(&id) { Some(next) } else { self.ids.binary_search(&id).ok() }
     }
 
     #[inline]

@@ -28,14 +28,18 @@ impl<S: Schema> Surroundings<'_, S> {
 
     /// The height for a sample that came without one: the terrain's, or else that of `latest`.
     #[inline]
-    pub(super) fn height(&self, sample: &Sample, latest: &Sample) -> f32 {
-        let Vector3 { x, z, .. } = sample.pose.position;
-        let terrain = self.0.terrain.as_ref().filter(|_| sample.frame.vehicle == EntityId::NONE);
-        terrain.and_then(|height| height(sample.frame.space, x, z)).unwrap_or_else(|| {
-            if sample.frame == latest.frame {
+    pub(super) fn height(
+        &self,
+        frame: Frame,
+        Vector3 { x, z, .. }: Vector3,
+        latest: &Sample,
+    ) -> f32 {
+        let terrain = self.0.terrain.as_ref().filter(|_| frame.vehicle == EntityId::NONE);
+        terrain.and_then(|height| height(frame.space, x, z)).unwrap_or_else(|| {
+            if frame == latest.frame {
                 return latest.pose.position.y;
             }
-            self.to_frame(sample.frame, self.world_pose(latest.frame, latest.pose)).position.y
+            self.to_frame(frame, self.world_pose(latest.frame, latest.pose)).position.y
         })
     }
 
