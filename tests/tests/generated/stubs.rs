@@ -1,6 +1,6 @@
 //! Stubs, hooks, listeners and interface traits, as a user writes them.
 
-use bw_runtime::protocol::{ProtocolError, Side, Update};
+use bw_runtime::protocol::{Move, ProtocolError, Side, Update};
 use bw_runtime::schema::Schema;
 use bw_runtime::stream::{Encode, PathWriter};
 use bw_runtime::{
@@ -163,4 +163,19 @@ fn one_function_serves_every_implementer() {
         sent,
         [(Side::Cell, 0, 0, &[45][..]), (Side::Base, 0, 0, &[]), (Side::Cell, 2, 1, &[95])]
     );
+}
+
+#[test]
+fn a_listener_hears_every_move_of_a_stream() {
+    let (mut world, mut heard) = (World::new(Entities), 0);
+    let mut stubs = EntityFactory::<usize>::new()
+        .on_event(|heard, _, _, event| *heard += usize::from(matches!(event, Event::ServerMove(_))))
+        .build();
+    world.play_offline(Hero::default(), SpaceId(1), Pose::default(), &mut ());
+    create_chest(&mut world, &mut ());
+    for x in [1.0, 2.0, 3.0] {
+        let moved = Move::exact(EntityId(2), EntityId::NONE, Pose::at([x, 0.0, 0.0]), true);
+        world.apply(Update::Move(moved), &mut ().and(stubs.with(&mut heard))).unwrap();
+    }
+    assert_eq!((heard, world.entity(2).unwrap().latest_sample().pose.position.x), (3, 3.0));
 }
