@@ -129,6 +129,7 @@ pub trait Handler<S: Schema> {
     fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>);
 
     /// Whether it has any use for [`Event::ServerMove`], by far the most frequent event.
+    /// If not, most are left out, which saves a little time.
     #[inline]
     fn wants_server_moves(&self) -> bool {
         true
