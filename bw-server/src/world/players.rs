@@ -108,8 +108,14 @@ impl World {
 
     /// Other clients than the entity's own are told by their agents.
     pub(super) fn set_controller(&mut self, slot: usize, controller: Option<ClientId>) {
-        self.entities.spots[slot].controller = controller;
+        let spot = &mut self.entities.spots[slot];
+        let is_new = std::mem::replace(&mut spot.controller, controller) != controller;
+        let is_streamed = self.definitions.kinds[usize::from(spot.kind)].volatile[0] >= 0.0;
         self.tell_control(slot);
+        // A client may not have been told of the server's last move, or that its own was refused.
+        if is_new && (controller.is_some() || !is_streamed) {
+            self.force_position(slot);
+        }
     }
 
     fn tell_control(&mut self, slot: usize) {

@@ -17,6 +17,7 @@ struct Chaos {
     random: Rng,
     seats: Vec<(Seat, String)>,
     logins: usize,
+    quitters: Vec<String>,
     spaces: Vec<SpaceId>,
     data: Vec<(SpaceId, u64)>,
 }
@@ -54,8 +55,15 @@ impl Chaos {
             ..BadLink::default()
         });
         let spaces = vec![kit.game().space];
-        let mut chaos =
-            Self { kit, random, seats: Vec::new(), logins: 0, spaces, data: Vec::new() };
+        let mut chaos = Self {
+            kit,
+            random,
+            seats: Vec::new(),
+            logins: 0,
+            quitters: Vec::new(),
+            spaces,
+            data: Vec::new(),
+        };
         for _ in 0..3 {
             for _ in 0..80 {
                 chaos.keep_seats_full()?;
@@ -157,11 +165,12 @@ impl Chaos {
     }
 
     fn act_as_client(&mut self) -> Option<()> {
-        let (seat, pose) = (self.random.choice(&self.seats)?.0, self.pose());
+        let ((seat, name), pose) = (self.random.choice(&self.seats)?.clone(), self.pose());
         let (random, client) = (&mut self.random, &mut self.kit[seat]);
         client.is_frozen = random.u8(..8) == 0;
         if random.u8(..100) == 0 && client.world().player().is_some() {
             client.session.log_off();
+            self.quitters.push(name);
         }
         let entities = Vec::from_iter(client.world().entities());
         let other = *random.choice(&entities)?;
@@ -187,7 +196,9 @@ impl Chaos {
             );
         }
         for (name, departure) in &self.kit.game().departures {
-            if !matches!(departure, Departure::Dismissed | Departure::LoggedOff) {
+            // The word of a client that logs off may be lost.
+            let is_lost = *departure == Departure::TimedOut && self.quitters.contains(name);
+            if !is_lost && !matches!(departure, Departure::Dismissed | Departure::LoggedOff) {
                 return Err(format!("{name}: {departure}"));
             }
         }
@@ -207,9 +218,11 @@ impl Chaos {
     }
 
     fn online(&self) -> impl Iterator<Item = (Seat, ClientId)> {
-        self.seats.iter().filter_map(|(seat, name)| {
-            Some((*seat, self.kit.world().clients().find(|it| it.name() == name)?.id()))
-        })
+        self.seats.iter().filter(|(seat, _)| self.kit[*seat].is_active()).filter_map(
+            |(seat, name)| {
+                Some((*seat, self.kit.world().clients().find(|it| it.name() == name)?.id()))
+            },
+        )
     }
 
     fn compare(&self, seat: Seat, client: ClientId) -> Result<(), String> {
@@ -326,7 +339,7 @@ fn clients_follow_whatever_a_game_does() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes many minutes"]
 fn long_run_in_any_order() {
-    run(12..200);
+    run(12..2000);
 }

@@ -188,3 +188,30 @@ fn a_client_that_stops_reading_is_dropped_at_its_backlog() {
         assert!(kit[bob].is_active());
     }
 }
+
+#[test]
+fn a_change_of_control_leaves_both_sides_with_one_position() {
+    let mut kit = kit();
+    let (alice, own) = kit.join("alice");
+    let client = kit.world().entity(own).unwrap().client();
+    let falcon = kit.spawn(server::Falcon::default(), 0.0);
+    kit.edit::<server::Falcon>(falcon).control_by(client);
+    kit.settle();
+    let seen_x = |kit: &Kit, id| kit[alice].world().entity(id).unwrap().position().x;
+    for id in [own, falcon] {
+        let mut entity = kit.server().1.entity_mut(id).unwrap();
+        entity.control_by(None).move_to(Pose::at([7.0, 0.0, 0.0])).control_by(client);
+        kit.settle();
+        assert_eq!(seen_x(&kit, id), 7.0);
+    }
+
+    // Nothing is streamed of this type, so only a correction can undo a move that came too late.
+    let (lab, world) = kit.server();
+    let mut item = world.create(server::DroppedItem::default());
+    let id = item.give_client(client.unwrap()).place(lab.space, Pose::default()).id();
+    kit.settle();
+    kit[alice].world().player().unwrap().move_to(Pose::at([3.0, 0.0, 0.0])).unwrap();
+    kit.edit::<server::DroppedItem>(id).control_by(None);
+    kit.settle();
+    assert_eq!(seen_x(&kit, id), 0.0);
+}

@@ -2,10 +2,12 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use bw_server::ClientId;
+use bw_server::extensions::{Extended, Extensions, Host};
+use bw_server::testing::TestKit;
+use bw_server::{ClientId, DecodeError, Game, GameError, Request, World};
 
 use super::probes::{Kit, Site, join, parts};
-use crate::lab::{Entities, SECOND};
+use crate::lab::{Entities, SECOND, server};
 
 fn request(kit: &mut Kit, client: ClientId, plugin: (&str, &str), factory: &str) -> String {
     let (extensions, world) = parts(kit);
@@ -185,4 +187,42 @@ fn handlers_see_and_can_stop_variables_messages_and_buddies() {
         ["a/b buddy bob true", "a/b buddy eve true", "a/b buddy cy true", "a/b buddy cy false"]
     );
     assert_eq!(Vec::from_iter(&extensions.user(alice).unwrap().buddies), ["bob"]);
+}
+
+#[test]
+fn a_panic_amid_an_edit_is_survived_though_the_entity_ends_with_its_room() {
+    struct Clumsy(Extensions);
+
+    impl Game for Clumsy {
+        fn on_connect(&mut self, _: &mut World, _: ClientId) -> Result<(), GameError> {
+            Ok(())
+        }
+
+        fn on_call(&mut self, _: &mut World, _: &Request<'_>) -> Result<(), DecodeError> {
+            Ok(())
+        }
+
+        fn on_tick(&mut self, world: &mut World) {
+            let room = self.0.open_room(world, &[]).unwrap();
+            self.0.close_room(world, room);
+            let mut wolf = world.create(server::Monster::default());
+            wolf.place(room, Default::default());
+            wolf.edit_scars(|scars| {
+                scars.push(1);
+                panic!("amid an edit");
+            });
+        }
+    }
+
+    impl Host for Clumsy {
+        fn extensions(&mut self) -> &mut Extensions {
+            &mut self.0
+        }
+    }
+
+    let site = Site::with(&[]);
+    let game = Extended(Clumsy(site.game().0.extensions));
+    let mut kit = TestKit::<_, Entities>::new(server::definitions(), game);
+    kit.step();
+    assert_eq!((kit.stats().ticks, kit.world().entities().count()), (1, 0));
 }
