@@ -210,7 +210,7 @@ fn modules(sets: &[Set]) -> String {
             #[deny(warnings, missing_docs, clippy::pedantic)]
             pub mod {module} {{
                 bw_runtime::bw_entities!(
-                    {roots} dialect = {dialect:?}, self_streaming = {self_streaming:?}, quiet
+                    {roots} dialect = {dialect:?}, self_streaming = {self_streaming:?}, server, quiet
                 );
             }}
             #[allow(unused, clippy::all)]
@@ -218,8 +218,8 @@ fn modules(sets: &[Set]) -> String {
         )
         .unwrap();
         let loading = format!("&[{roots}], {dialect:?}, &{self_streaming:?}");
-        writeln!(list, "crate::twins::Twins::new({name:?}, {module}::Entities, {loading}),")
-            .unwrap();
+        let generated = format!("{module}::Entities, {module}::server::definitions()");
+        writeln!(list, "crate::twins::Twins::new({name:?}, {generated}, {loading}),").unwrap();
     }
     code + &format!("pub(crate) fn sets() -> Vec<crate::twins::Twins> {{ vec![{list}] }}")
 }

@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Command};
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Folder, Run, arena, bw, command, json_lines, property};
+use crate::support::{CORPUS, Folder, Run, arena, bw, command, corpus, json_lines, property};
 
 struct Serving {
     child: Child,
@@ -200,4 +200,30 @@ fn what_cannot_work_is_refused_before_any_bot_logs_on() {
             && String::from_utf8(output.stderr).unwrap().contains("ulimit -n 1098")
     );
     assert!(!server.interrupt().contains("plays"));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_corpus_game_is_served_to_two_who_meet() {
+    for (name, dialect) in CORPUS {
+        let player = if name == "stargate_worlds" { "SGWPlayer" } else { "Avatar" };
+        let player = if name == "bigworld-simple" { "ClientAvatar" } else { player };
+        let res = corpus(&format!("{name}/res"));
+        let mut server = Serving::start(&res, player, &["--guests", "--dialect", dialect]);
+        let connect = |user| server.client("connect", &["-u", user, "--dialect", dialect]);
+        let mut clients = ["alice", "bob"].map(|user| connect(user).spawn().unwrap());
+        let outputs = clients.each_mut().map(|client| {
+            let mut lines = BufReader::new(client.stdout.take().unwrap()).lines();
+            let events = lines.by_ref().map(|it| report(&it.unwrap()));
+            let events = events.inspect(|it| assert_ne!(it["event"], "skipped", "{name}: {it}"));
+            assert!(events.filter(|it| it["event"] == "enter").nth(1).is_some(), "{name}");
+            lines
+        });
+        assert!(server.interrupt().contains("bob: the server is stopping"), "{name}");
+        for (lines, mut client) in outputs.into_iter().zip(clients) {
+            let last = report(&lines.last().unwrap().unwrap());
+            assert_eq!(last["reason"], "the server ended the session", "{name}");
+            client.wait().unwrap();
+        }
+    }
 }

@@ -17,6 +17,7 @@ mod game {
         "../defs-fixtures/macro/engine",
         self_streaming = ["Grid.converter"],
         replace = { Item: Item, ColourConverter: super::Grey, Cell: crate::replace::Place },
+        server,
         quiet,
     );
 

@@ -23,6 +23,7 @@ pub(crate) struct Twins {
     pub(crate) name: &'static str,
     pub(crate) dynamic: Dynamic,
     generated: Box<dyn Subject>,
+    server: bw_server::Definitions,
 }
 
 /// How much a comparison covered, so that a test can tell that it was not empty.
@@ -44,13 +45,14 @@ impl Twins {
     pub(crate) fn new(
         name: &'static str,
         generated: impl Subject + 'static,
+        server: bw_server::Definitions,
         roots: &[&str],
         dialect: &str,
         self_streaming: &[&str],
     ) -> Self {
         let loader = Loader::new().roots(roots).dialect(dialect.parse().unwrap());
         let definitions = loader.self_streaming(self_streaming.iter().copied()).load().unwrap();
-        Self { name, dynamic: Dynamic::new(definitions), generated: Box::new(generated) }
+        Self { name, dynamic: Dynamic::new(definitions), generated: Box::new(generated), server }
     }
 
     /// What both make of a client method's body.
@@ -94,6 +96,11 @@ impl Twins {
     /// Compares the tables, the defaults, and seeded traffic of every member.
     pub(crate) fn compare(&self, tally: &mut Tally) {
         assert_eq!(self.generated.tables(), self.dynamic.info(), "{}", self.name);
+        let server = bw_server::dynamic::definitions(&self.dynamic);
+        assert_eq!(self.server.kinds.len(), server.kinds.len(), "{}", self.name);
+        for (generated, dynamic) in self.server.kinds.iter().zip(&server.kinds) {
+            assert_eq!(generated, dynamic, "{}", self.name);
+        }
         let rng = &mut Rng::with_seed(1441);
         for entity in self.dynamic.definitions().client_types() {
             for property in entity.client_properties() {
