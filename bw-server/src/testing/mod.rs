@@ -5,13 +5,15 @@
 //! # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc/chat.rs"));
 //! use bw_server::testing::TestKit;
 //!
+//! # fn main() -> Result<(), bw_runtime::SendError> {
 //! let mut kit = TestKit::new(server::definitions(), Chat::default());
 //! let (alice, bob) = (kit.connect(Entities, "alice"), kit.connect(Entities, "bob"));
 //! kit.run_until(|kit| kit[bob].world().of::<Avatar>().count() == 2);
 //!
 //! kit[alice].world().player_as::<Avatar>().unwrap().cell().say("hello")?;
 //! kit.run_until(|kit| kit[bob].has_heard(r#"Avatar 1 onChat("hello")"#));
-//! # Ok::<(), bw_runtime::SendError>(())
+//! # Ok(())
+//! # }
 //! ```
 
 mod client;
