@@ -63,6 +63,7 @@ mod math;
 pub mod mercury;
 #[cfg(feature = "net")]
 mod net;
+mod prefetch;
 pub mod protocol;
 #[cfg(feature = "replay")]
 pub mod replay;
@@ -89,6 +90,8 @@ pub use mercury::{LinkStats, Transport};
 pub use net::swarm;
 #[cfg(feature = "net")]
 pub use net::{Connection, Finder, Prober};
+#[doc(hidden)]
+pub use prefetch::prefetch as __prefetch;
 pub use session::{Config, Status};
 pub use stream::{Change, Value};
 pub use stubs::{Context, Stubs};

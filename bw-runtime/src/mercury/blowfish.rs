@@ -74,6 +74,11 @@ impl Blowfish {
         self.run::<false>(bytes.as_chunks_mut().0, chain);
     }
 
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        crate::prefetch::prefetch(&*self.0);
+    }
+
     /// Pads a packet with zeros, marks it and encrypts it.
     pub fn seal(&self, packet: &mut Vec<u8>) {
         let wasted = BLOCK - (packet.len() + MAGIC.len()) % BLOCK;

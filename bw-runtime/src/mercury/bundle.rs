@@ -76,6 +76,18 @@ impl Bundle {
         self.write(id, length, &(), body);
     }
 
+    /// Adds a message of fixed length, which with its id is the first `length` of `bytes`.
+    /// Copying them all and cutting back is quicker than copying a varying number.
+    #[inline(always)]
+    pub(crate) fn short_message(&mut self, bytes: [u8; 16], length: usize) {
+        let start = self.len();
+        if start >= self.packet_start + MAX_BODY {
+            self.cut_before(1);
+        }
+        self.bytes.extend_from_slice(&bytes);
+        self.bytes.truncate(start + length);
+    }
+
     /// Adds a message that asks for a reply.
     ///
     /// # Panics

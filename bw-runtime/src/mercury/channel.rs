@@ -134,6 +134,14 @@ impl Channel {
         }
     }
 
+    /// Asks the processor to load what the next packet will need. It pays when thousands take turns.
+    #[inline]
+    pub fn prefetch(&self) {
+        if let Self::Udp(channel) = self {
+            channel.prefetch();
+        }
+    }
+
     /// The counts so far.
     pub fn stats(&self) -> LinkStats {
         match self {

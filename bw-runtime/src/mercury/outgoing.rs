@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::packet::flag;
 use super::round_trip::RoundTrip;
 use super::{Bundle, LinkStats, Seq};
+use crate::prefetch::prefetch;
 
 /// How many packets may be in flight. A stock receiver loses those more than 256 ahead.
 const WINDOW: usize = 255;
@@ -63,6 +64,12 @@ impl Outgoing {
 
     pub(super) fn is_congested(&self) -> bool {
         self.kept.len() >= WINDOW / 2
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        self.kept.front().into_iter().for_each(prefetch);
+        prefetch(&*self.spare);
     }
 
     pub(super) fn round_trip(&self) -> &RoundTrip {

@@ -171,6 +171,12 @@ impl UdpChannel {
         self.last_heard
     }
 
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        self.cipher.iter().for_each(Blowfish::prefetch);
+        self.outgoing.prefetch();
+    }
+
     /// The counts so far.
     pub fn stats(&self) -> LinkStats {
         let times = self.outgoing.round_trip();

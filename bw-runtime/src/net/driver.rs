@@ -49,6 +49,11 @@ impl Driver {
         links.iter_mut().zip([conditions, outward]).for_each(|(link, it)| link.set(it));
     }
 
+    #[cfg(feature = "swarm")]
+    pub(super) fn prefetch(&self) {
+        crate::prefetch::prefetch(&*self.sockets);
+    }
+
     /// When the driver itself next has something to do.
     pub(super) fn deadline(&self) -> Option<Duration> {
         let at_once = (self.has_more || !self.troubles.is_empty()).then_some(Duration::ZERO);

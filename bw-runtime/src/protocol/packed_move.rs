@@ -1,8 +1,8 @@
 //! The 24 packed `avatarUpdate` messages, whose id says which parts they have.
 
 use crate::EntityId;
-use crate::mercury::{Bundle, Length};
-use crate::stream::{DecodeError, Encode, Reader, Writer};
+use crate::mercury::Bundle;
+use crate::stream::{DecodeError, Reader};
 
 const FIRST_ID: u8 = 24;
 
@@ -122,34 +122,31 @@ impl PackedMove {
     }
 
     /// Adds the move to a bundle.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, bundle: &mut Bundle) {
-        bundle.message(self.id(), Length::Fixed(self.encoded_len() as u32), self);
-    }
-}
-
-impl Encode for PackedMove {
-    #[inline]
-    fn encoded_len(&self) -> usize {
-        Self::size(self.id()).unwrap_or_default() as usize
-    }
-
-    #[inline]
-    fn encode(&self, writer: &mut Writer<'_>) {
+        let (mut bytes, mut length) = ([self.id(); 16], 1);
+        let mut put = |part: &[u8]| {
+            bytes[length..][..part.len()].copy_from_slice(part);
+            length += part.len();
+        };
         match self.who {
-            Who::Id(id) => id.encode(writer),
-            Who::Alias(alias) => alias.encode(writer),
+            Who::Id(id) => put(&id.0.to_le_bytes()),
+            Who::Alias(alias) => put(&[alias]),
         }
         match self.place {
-            Place::Full(xz, y) => (xz, y).encode(writer),
-            Place::OnGround(xz) => writer.put(&xz),
+            Place::Full(xz, y) => {
+                put(&xz);
+                put(&y.to_le_bytes());
+            }
+            Place::OnGround(xz) => put(&xz),
             Place::Unchanged => {}
         }
         match self.angles {
-            Angles::YawPitchRoll(angles) => writer.put(&angles),
-            Angles::YawPitch(angles) => writer.put(&angles),
-            Angles::Yaw(yaw) => yaw.encode(writer),
+            Angles::YawPitchRoll(angles) => put(&angles),
+            Angles::YawPitch(angles) => put(&angles),
+            Angles::Yaw(yaw) => put(&[yaw]),
             Angles::Unchanged => {}
         }
+        bundle.short_message(bytes, length);
     }
 }

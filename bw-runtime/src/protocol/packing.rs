@@ -37,7 +37,7 @@ pub fn reference_for(position: Vector3) -> Vector3 {
 /// An angle in 256ths of a turn.
 #[inline]
 pub fn pack_angle(angle: f32) -> u8 {
-    (angle * 128.0 / PI + 0.5).floor() as i32 as u8
+    floor(angle * 128.0 / PI + 0.5) as u8
 }
 
 /// The reverse of [`pack_angle`], from −π up to π.
@@ -93,6 +93,13 @@ pub fn unpack_y(code: u16) -> (f32, f32) {
     let code = u32::from(code);
     let magnitude = f32::from_bits(TWO + ((code & 0x7FFF) << 12)) - 2.0;
     (signed(magnitude, code >> 15), power_of_two(code >> 11 & 15, 10))
+}
+
+/// `f32::floor` is a library call on plain x86-64.
+#[inline]
+fn floor(value: f32) -> i32 {
+    let toward_zero = value as i32;
+    toward_zero.saturating_sub((value < toward_zero as f32).into())
 }
 
 #[inline]

@@ -66,6 +66,12 @@ impl Resolver {
         }
     }
 
+    #[cfg(feature = "swarm")]
+    pub(crate) fn prefetch(&self) {
+        // Aliases are given out from the top.
+        crate::prefetch::prefetch(&self.aliases[160..]);
+    }
+
     /// The origin of packed positions.
     pub fn reference(&self) -> Vector3 {
         self.reference

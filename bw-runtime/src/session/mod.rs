@@ -241,6 +241,16 @@ impl<S: Schema> Session<S> {
         stage.into_iter().chain(self.send_deadline()).min()
     }
 
+    /// Asks the processor for what a send will need, and with `receives` for what moves will too.
+    #[cfg(feature = "swarm")]
+    pub(crate) fn prefetch(&self, receives: bool) {
+        self.link.iter().flat_map(|link| &link.channel).for_each(crate::mercury::Channel::prefetch);
+        if receives {
+            self.resolver.prefetch();
+            self.world.prefetch();
+        }
+    }
+
     fn silence_deadline(&self) -> Option<Duration> {
         self.link.as_ref()?.last_heard()?.checked_add(self.config.timeout)
     }

@@ -88,7 +88,7 @@ impl<S: Schema> World<S> {
         };
         self.set_control(at, false, handler);
         self.destroy(at, handler);
-        let Record { type_id, properties, .. } = *self.records.remove(at);
+        let Record { type_id, properties, .. } = self.records.remove(at);
         self.cache.keep(id, type_id, properties, stamps);
         Ok(())
     }
@@ -141,7 +141,7 @@ impl<S: Schema> World<S> {
     }
 
     fn enter_aoi(&mut self, at: usize, handler: &mut impl Handler<S>) {
-        self.records[at].presence = Presence::Blocked;
+        (self.records[at].presence, self.needs_frames) = (Presence::Blocked, true);
         self.outbox_mut().entering = Some((self.records[at].id, Weak::new()));
         self.emit(handler, at, Event::EnterAoi);
         let entering = self.outbox_mut().entering.take();
@@ -190,7 +190,7 @@ impl<S: Schema> World<S> {
     fn leave_aoi(&mut self, at: usize, handler: &mut impl Handler<S>) {
         if self.records[at].presence == Presence::InWorld {
             self.emit(handler, at, Event::LeaveWorld);
-            self.records[at].presence = Presence::Blocked;
+            (self.records[at].presence, self.needs_frames) = (Presence::Blocked, true);
             self.emit(handler, at, Event::Left);
         }
         self.emit(handler, at, Event::LeaveAoi);

@@ -67,6 +67,8 @@ pub struct World<S: Schema> {
     records: Records<S>,
     /// Each vehicle's passengers in boarding order: the vehicle, a ticket, the passenger.
     riders: BTreeSet<(EntityId, u64, EntityId)>,
+    /// Whether any entity may have a filter or be blocked. If none does, a frame visits none.
+    needs_frames: bool,
     next_ticket: u64,
     player: EntityId,
     space: SpaceId,
@@ -94,6 +96,7 @@ impl<S: Schema> World<S> {
             schema,
             records: Records::default(),
             riders: BTreeSet::new(),
+            needs_frames: false,
             next_ticket: 0,
             player: EntityId::NONE,
             space: SpaceId::NONE,
@@ -208,6 +211,11 @@ impl<S: Schema> World<S> {
     pub fn update(&mut self, dt: Duration, handler: &mut impl Handler<S>) {
         self.begin_frame(dt);
         self.end_frame(handler);
+    }
+
+    #[cfg(feature = "swarm")]
+    pub(crate) fn prefetch(&self) {
+        self.records.prefetch();
     }
 
     pub(crate) fn begin_frame(&mut self, dt: Duration) {

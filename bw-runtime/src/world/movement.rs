@@ -170,12 +170,16 @@ impl<S: Schema> World<S> {
             new.reset();
             new.input(Sample { time, ..record.latest }, &self.surroundings());
         }
+        self.needs_frames |= filter.is_some();
         let record = &mut self.records[at];
         (record.filter, record.has_chosen_filter) = (filter, true);
     }
 
     /// Moves each entity that has a filter, and lets in those that are no longer blocked.
     pub(super) fn run_filters(&mut self, handler: &mut impl Handler<S>) {
+        if !std::mem::take(&mut self.needs_frames) {
+            return;
+        }
         let now = self.clock.now();
         for at in 0..self.records.len() {
             let output =
@@ -184,6 +188,7 @@ impl<S: Schema> World<S> {
                 self.show(at, output, handler);
             }
             let record = &self.records[at];
+            self.needs_frames |= record.filter.is_some() || record.presence == Presence::Blocked;
             if record.presence == Presence::Blocked
                 && record.blockers.strong_count() == 0
                 && !record.is_stranded

@@ -78,8 +78,10 @@ const HINTS: usize = 128;
 /// A place in the table stays good until the next insertion or sweep.
 pub(super) struct Records<S: Schema> {
     ids: Vec<EntityId>,
-    /// Boxed, so that an insertion moves only pointers.
-    records: Vec<Box<Record<S>>>,
+    /// Where each of those is in `records`, so that an insertion moves no record.
+    slots: Vec<u32>,
+    /// Side by side, in any order, since a tick visits nearly all of them.
+    records: Vec<Record<S>>,
     /// The entity of the latest event, which is the one that is nearly always looked up next.
     focus: usize,
     /// Where an entity with these low bits in its id was last visited. It may be wrong.
@@ -88,7 +90,13 @@ pub(super) struct Records<S: Schema> {
 
 impl<S: Schema> Default for Records<S> {
     fn default() -> Self {
-        Self { ids: Vec::new(), records: Vec::new(), focus: 0, hints: [0; HINTS] }
+        Self {
+            ids: Vec::new(),
+            slots: Vec::new(),
+            records: Vec::new(),
+            focus: 0,
+            hints: [0; HINTS],
+        }
     }
 }
 
@@ -141,26 +149,45 @@ impl<S: Schema> Records<S> {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Record<S>> {
-        self.records.iter().map(|record| &**record)
+        self.slots.iter().map(|&slot| &self.records[slot as usize])
     }
 
     pub(super) fn insert(&mut self, record: Record<S>) -> usize {
-        let at = self.ids.partition_point(|&id| id < record.id);
+        let (at, count) = (self.ids.partition_point(|&id| id < record.id), self.len());
         self.ids.insert(at, record.id);
-        self.records.insert(at, Box::new(record));
+        self.slots.insert(at, count as u32);
+        // Doubling would waste a third of a bot's memory.
+        if count == self.records.capacity() {
+            self.records.reserve_exact(count / 8 + 4);
+        }
+        self.records.push(record);
         at
     }
 
-    pub(super) fn remove(&mut self, at: usize) -> Box<Record<S>> {
+    pub(super) fn remove(&mut self, at: usize) -> Record<S> {
         self.ids.remove(at);
-        self.records.remove(at)
+        let slot = self.slots.remove(at);
+        let record = self.records.swap_remove(slot as usize);
+        if let Some(moved) = self.records.get(slot as usize) {
+            self.slots[self.ids.partition_point(|&id| id < moved.id)] = slot;
+        }
+        record
     }
 
     /// Removes all that are destroyed, in one pass.
     pub(super) fn sweep(&mut self) {
         self.records.retain(|record| record.presence != Presence::Destroyed);
-        self.ids.clear();
-        self.ids.extend(self.records.iter().map(|record| record.id));
+        self.records.sort_unstable_by_key(|record| record.id);
+        self.ids = self.records.iter().map(|record| record.id).collect();
+        self.slots = (0..self.len() as u32).collect();
+    }
+
+    #[cfg(feature = "swarm")]
+    pub(super) fn prefetch(&self) {
+        use crate::prefetch::prefetch;
+        prefetch(&*self.ids);
+        prefetch(&*self.slots);
+        prefetch(&self.records[..self.len().min(HINTS)]);
     }
 }
 
@@ -169,13 +196,13 @@ impl<S: Schema> Index<usize> for Records<S> {
 
     #[inline]
     fn index(&self, at: usize) -> &Record<S> {
-        &self.records[at]
+        &self.records[self.slots[at] as usize]
     }
 }
 
 impl<S: Schema> IndexMut<usize> for Records<S> {
     #[inline]
     fn index_mut(&mut self, at: usize) -> &mut Record<S> {
-        &mut self.records[at]
+        &mut self.records[self.slots[at] as usize]
     }
 }

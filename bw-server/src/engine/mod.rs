@@ -8,13 +8,13 @@ mod peers;
 mod rates;
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::net::SocketAddrV4;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
 use bw_runtime::mercury::Channel;
+use foldhash::HashMap;
 
 pub(crate) use self::checker::{Checked, Checker, LoginJob};
 #[cfg(feature = "sqlite")]
@@ -121,9 +121,9 @@ impl<G: Game> Engine<G> {
             now: Duration::ZERO,
             gate: Gate::new(key_size),
             peers: Vec::new(),
-            routes: HashMap::new(),
-            strangers: HashMap::new(),
-            closing: HashMap::new(),
+            routes: HashMap::default(),
+            strangers: HashMap::default(),
+            closing: HashMap::default(),
             is_stopping: false,
         })
     }

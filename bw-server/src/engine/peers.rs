@@ -102,6 +102,8 @@ impl<G: Game> Engine<G> {
     pub(super) fn hear_peer(&mut self, client: ClientId, bytes: &mut [u8]) {
         let Self { game, world, stats, config, peers, now, .. } = self;
         let Some(peer) = &mut peers[client.slot()] else { return };
+        bw_runtime::__prefetch(&**peer);
+        peer.channel.prefetch();
         if peer.route.stream.is_none() && !peer.datagrams.take(*now, 1, DATAGRAMS) {
             return;
         }
@@ -139,6 +141,8 @@ impl<G: Game> Engine<G> {
         let (now, timeout) = (self.now, self.config.timeout);
         for peer in self.peers.iter_mut().flatten() {
             let Peer { client, route, .. } = **peer;
+            self.world.prefetch(client);
+            peer.channel.prefetch();
             let is_stuck =
                 peer.channel.is_congested() || route.stream.is_some_and(|it| io.is_backlogged(it));
             if is_stuck {

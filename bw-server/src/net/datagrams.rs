@@ -53,8 +53,10 @@ impl Incoming {
     /// Reads a batch, and returns whether there may be more.
     pub(super) fn receive(&mut self, socket: &UdpSocket) -> bool {
         self.arrived.clear();
-        let outcome: io::Result<()> = system::receive(socket, &mut self.buffers, &mut self.arrived);
-        !outcome.is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+        match system::receive(socket, &mut self.buffers, &mut self.arrived) {
+            Ok(()) => self.arrived.len() == BATCH,
+            Err(error) => error.kind() != ErrorKind::WouldBlock,
+        }
     }
 
     pub(super) fn datagrams(&mut self) -> impl Iterator<Item = (SocketAddrV4, &mut [u8])> {

@@ -20,6 +20,10 @@ use crate::{Backend, Config, Definitions, Game, ServerError, ServerStats, World}
 /// How much one socket is read before the others, and the clock, get their turn.
 const READS_IN_A_TURN: usize = 64;
 const BATCHES_IN_A_TURN: usize = 8;
+/// With this many clients, datagrams are left to gather for a moment. Being woken for each would
+/// cost more than reading it, and no answer leaves before the tick anyway.
+const CROWD: usize = 100;
+const NAP: Duration = Duration::from_millis(4);
 const BUFFER_SIZE: usize = 4096;
 
 /// A game on real sockets. See the [crate](crate) for an example.
@@ -146,7 +150,9 @@ impl<G: Game> Server<G> {
     pub fn poll(&mut self, most: Duration) -> Result<(), ServerError> {
         let until_tick = self.next_tick.saturating_sub(self.start.elapsed());
         let wait = if self.ready.is_empty() { most.min(until_tick) } else { Duration::ZERO };
-        match self.poll.poll(&mut self.events, Some(wait)) {
+        let nap = if self.stats().clients >= CROWD { wait.min(NAP) } else { Duration::ZERO };
+        std::thread::sleep(nap);
+        match self.poll.poll(&mut self.events, Some(wait - nap)) {
             Err(error) if error.kind() != ErrorKind::Interrupted => {
                 return Err(ServerError::Io("cannot poll".into(), error));
             }

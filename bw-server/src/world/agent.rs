@@ -47,6 +47,7 @@ pub(super) struct Scratch {
     /// For each entity slot, the last round in which it was in the present agent's view.
     marks: Vec<u64>,
     round: u64,
+    found: Vec<usize>,
     order: Vec<usize>,
 }
 
@@ -163,22 +164,34 @@ impl Agent {
         let Surroundings { definitions, settings, space, entities, scratch, player } = around;
         let (eye, before) = (entities.spots[*player].position, self.view.len());
         scratch.marks[*player] = scratch.round;
-        let mut consider = |slot: usize, is_landmark: bool| {
-            let spot = &mut entities.spots[slot];
-            let kind = || &definitions.kinds[usize::from(spot.kind)];
-            let radius = settings.radius + if is_landmark { kind().appeal_radius } else { 0.0 };
-            let distance = spot.distance_squared(eye);
-            if distance <= radius * radius
-                && scratch.marks[slot] != scratch.round
-                && kind().type_id.is_some()
-            {
-                scratch.marks[slot] = scratch.round;
-                spot.watchers += 1;
-                self.view.push(Sight::new(slot, spot, distance.sqrt(), self.clock));
-            }
+        let Scratch { marks, round, found, .. } = scratch;
+        // Each half of the test is a toss-up, but both together are rare, so only that is a branch.
+        let is_new = |slot: usize, radius: f32| {
+            (entities.spots[slot].distance_squared(eye) <= radius * radius)
+                & (marks[slot] != *round)
         };
-        space.grid.visit(eye, settings.radius, |slot| consider(slot, false));
-        space.landmarks.iter().for_each(|&slot| consider(slot, true));
+        space.grid.visit(eye, settings.radius, |slot| {
+            if is_new(slot, settings.radius) {
+                found.push(slot);
+            }
+        });
+        let kind = |spot: &Spot| &definitions.kinds[usize::from(spot.kind)];
+        let reach = |slot: usize| settings.radius + kind(&entities.spots[slot]).appeal_radius;
+        found.extend(space.landmarks.iter().filter(|&&slot| is_new(slot, reach(slot))));
+
+        for slot in found.drain(..) {
+            let spot = &mut entities.spots[slot];
+            if std::mem::replace(&mut marks[slot], *round) != *round && kind(spot).type_id.is_some()
+            {
+                spot.watchers += 1;
+                self.view.push(Sight::new(
+                    slot,
+                    spot,
+                    spot.distance_squared(eye).sqrt(),
+                    self.clock,
+                ));
+            }
+        }
         self.view.len() - before
     }
 
@@ -278,6 +291,14 @@ fn hold_history(sight: &Sight, entities: &mut Entities) {
 }
 
 impl World {
+    /// Asks the processor for a client's view, which is about to be served.
+    #[inline]
+    pub(crate) fn prefetch(&self, id: ClientId) {
+        if let Some(client) = self.clients.get(id) {
+            bw_runtime::__prefetch(&client.agent.view[..client.agent.view.len().min(128)]);
+        }
+    }
+
     /// Ends the tick for one client, and hands over its bundle.
     #[inline]
     pub(crate) fn serve(&mut self, id: ClientId, send: impl FnOnce(&Bundle)) {

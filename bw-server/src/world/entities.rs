@@ -1,9 +1,8 @@
 //! The table of entities. What every agent reads each tick lies apart from the rest.
 
-use std::collections::HashMap;
-
 use bw_runtime::stream::MAX_LENGTH;
 use bw_runtime::{EntityId, Pose, SpaceId, Vector3};
+use foldhash::HashMap;
 
 use super::ClientId;
 use super::history::History;

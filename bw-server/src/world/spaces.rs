@@ -1,10 +1,11 @@
 //! Spaces, their data, and the grid that finds what is near.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use bw_runtime::protocol::ServerMessage;
 use bw_runtime::stream::Rest;
 use bw_runtime::{SpaceId, Vector3};
+use foldhash::HashMap;
 
 use super::World;
 
@@ -93,7 +94,7 @@ impl World {
     /// Makes an empty space. Entities in different spaces never see each other.
     pub fn create_space(&mut self) -> SpaceId {
         self.last_space.0 += 1;
-        let grid = Grid { side: self.settings.radius, squares: HashMap::new() };
+        let grid = Grid { side: self.settings.radius, squares: HashMap::default() };
         self.spaces
             .insert(self.last_space, Space { grid, landmarks: Vec::new(), data: BTreeMap::new() });
         self.last_space

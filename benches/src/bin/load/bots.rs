@@ -70,9 +70,10 @@ impl Bot<Entities> for Wanderer {
     }
 }
 
-pub(crate) fn run(seconds: u64, clients: usize) -> Outcome {
-    let mut server =
-        this_program(&["server", &clients.to_string()])?.stdin(Stdio::piped()).spawn()?;
+pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str) -> Outcome {
+    let mut server = this_program(&["server", &clients.to_string(), bandwidth])?
+        .stdin(Stdio::piped())
+        .spawn()?;
     let (mut input, output) = server.stdin.take().zip(server.stdout.take()).ok_or("no pipes")?;
     let mut lines = BufReader::new(output).lines();
     let (address, key): (String, String) =

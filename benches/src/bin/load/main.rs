@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::bots::Run;
 
+/// The bits a second that the original allows each client by default.
+const STOCK_BANDWIDTH: u32 = 20_000;
+
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 /// What a process has used, and has done, since it started.
@@ -38,8 +41,10 @@ impl Sample {
 fn main() -> Outcome {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        ["server", clients] => server::run(clients.parse()?),
-        ["bots", seconds, clients] => bots::run(seconds.parse()?, clients.parse()?),
+        ["server", clients, bandwidth] => server::run(clients.parse()?, bandwidth.parse()?),
+        ["bots", seconds, clients, bandwidth] => {
+            bots::run(seconds.parse()?, clients.parse()?, bandwidth)
+        }
         [] => compare(300, 4000),
         [seconds] => compare(seconds.parse()?, 4000),
         [seconds, clients] => compare(seconds.parse()?, clients.parse()?),
@@ -49,24 +54,28 @@ fn main() -> Outcome {
 
 fn compare(seconds: u64, clients: usize) -> Outcome {
     let mut floors = vec![floor()?];
-    let mut run = |seconds: u64, clients: usize| -> Outcome<Run> {
-        eprintln!("{clients} clients for {seconds} s");
-        let output =
-            this_program(&["bots", &seconds.to_string(), &clients.to_string()])?.output()?;
+    let mut run = |seconds: u64, clients: usize, bandwidth: u32| -> Outcome<Run> {
+        eprintln!("{clients} clients at {bandwidth} bit/s for {seconds} s");
+        let [seconds, clients, bandwidth] =
+            [seconds, clients as u64, bandwidth.into()].map(|it| it.to_string());
+        let output = this_program(&["bots", &seconds, &clients, &bandwidth])?.output()?;
         floors.push(floor()?);
         Ok(serde_json::from_slice(&output.stdout)?)
     };
-    let runs = [run(seconds.min(60), clients / 10)?, run(seconds, clients)?];
+    let (short, ours) = (seconds.min(40), bw_server::Config::default().bandwidth);
+    let runs = [
+        run(short, clients / 10, ours)?,
+        run(seconds, clients, ours)?,
+        run(short, clients, STOCK_BANDWIDTH)?,
+    ];
     floors.sort_by(f64::total_cmp);
-    let floor = floors[1];
+    let floor = floors[1].midpoint(floors[2]);
 
-    println!("The floor is {floor:.2} µs (from {:.2} to {:.2}).\n", floors[0], floors[2]);
-    println!(
-        "| | {} clients | {} clients |\n| --- | --- | --- |",
-        runs[0].clients, runs[1].clients
-    );
+    println!("The floor is {floor:.2} µs (from {:.2} to {:.2}).\n", floors[0], floors[3]);
+    println!("| | {} clients | {clients} clients | {clients}, stock bandwidth |", runs[0].clients);
+    println!("| --- | --- | --- | --- |");
     let row = |name: &str, cell: &dyn Fn(&Run) -> String| {
-        println!("| {name} | {} | {} |", cell(&runs[0]), cell(&runs[1]))
+        println!("| {name} | {} |", runs.each_ref().map(cell).join(" | "))
     };
     row("Others in view", &|run| format!("{:.0}", run.in_view));
     row("Bytes to a client each tick", &|run| format!("{:.0}", run.bytes_per_tick));
@@ -75,7 +84,7 @@ fn compare(seconds: u64, clients: usize) -> Outcome {
         row(&format!("{name}: CPU per client and tick"), &|run| {
             format!("{:.1} µs, {:.2} × floor", cost(run), cost(run) / floor)
         });
-        row(&format!("{name}: against the smaller run"), &|run| {
+        row(&format!("{name}: against the first column"), &|run| {
             format!("{:.2} ×", cost(run) / cost(&runs[0]))
         });
         row(&format!("{name}: memory per client"), &|run| {

@@ -44,8 +44,8 @@ impl Game for Crowd {
     }
 }
 
-pub(crate) fn run(clients: usize) -> Outcome {
-    let config = Config { max_clients: clients, ..Config::local() };
+pub(crate) fn run(clients: usize, bandwidth: u32) -> Outcome {
+    let config = Config { max_clients: clients, bandwidth, ..Config::local() };
     // Those near the rim see fewer, so those within must see more.
     let rim = |inner: f32| 4.0 / (3.0 * PI) * (inner / clients as f32).sqrt().min(1.0);
     let inner = (0..8).fold(IN_VIEW, |inner, _| (IN_VIEW + 1.0) / (1.0 - rim(inner)));

@@ -76,6 +76,8 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
     /// A frame for what has arrived.
     #[inline]
     pub(super) fn receive(&mut self, shared: &mut Shared<'_>) {
+        self.driver.prefetch();
+        self.session.prefetch(true);
         self.frame(true, shared);
     }
 
@@ -95,6 +97,8 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
     #[inline]
     pub(super) fn tick(&mut self, is_over: bool, shared: &mut Shared<'_>) {
         let now = shared.now;
+        self.driver.prefetch();
+        self.session.prefetch(false);
         let dt = now - std::mem::replace(&mut self.last_tick, now);
         match self.stage {
             Stage::Gone => return,

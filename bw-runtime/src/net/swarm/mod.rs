@@ -140,7 +140,7 @@ impl Swarm {
         Ok(swarm)
     }
 
-    /// How it has gone up to the last tick.
+    /// How it has gone, up to half a second ago.
     pub fn report(&self) -> Report {
         let mut report = self.pace.report();
         for (_, part) in &self.threads {

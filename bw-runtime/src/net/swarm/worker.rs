@@ -10,12 +10,14 @@ use super::member::{Member, Shared};
 use super::pace::Pace;
 use super::{Bot, Report};
 use crate::net::driver::{BUFFER_SIZE, Wiring};
+use crate::prefetch::prefetch;
 use crate::schema::Schema;
 use crate::session::Session;
 use crate::{Config, LinkStats};
 
 /// Work is gathered for this long. Being woken for each datagram would cost more than reading it.
 const NAP: Duration = Duration::from_millis(2);
+const REPORT_INTERVAL: Duration = Duration::from_millis(450);
 const WAKER: Token = Token(usize::MAX);
 
 pub(super) struct Worker<S> {
@@ -62,6 +64,7 @@ impl<S: Schema + Clone> Worker<S> {
             Turns { places: plan.count.div_ceil(plan.threads), tick: plan.tick, taken: 0 };
         let (mut members, mut events) = (Vec::<Member<S, B>>::new(), Events::with_capacity(256));
         let (mut report, mut buffer) = (Report::default(), vec![0; BUFFER_SIZE]);
+        let mut next_report = Duration::ZERO;
         let _guard = StopOnPanic(&self.pace);
         loop {
             self.poll.poll(&mut events, Some(Duration::ZERO)).ok();
@@ -70,7 +73,10 @@ impl<S: Schema + Clone> Worker<S> {
                 Wiring { registry: self.poll.registry(), token: WAKER, waker: &self.waker };
             let shared =
                 &mut Shared { now, pace, report: &mut report, buffer: &mut buffer, wiring };
-            for token in events.iter().map(|event| event.token()).filter(|&it| it != WAKER) {
+            let mut tokens =
+                events.iter().map(|it| it.token()).filter(|&it| it != WAKER).peekable();
+            while let Some(token) = tokens.next() {
+                tokens.peek().into_iter().for_each(|next| prefetch(&members[next.0]));
                 shared.wiring.token = token;
                 members[token.0].receive(shared);
             }
@@ -82,12 +88,17 @@ impl<S: Schema + Clone> Worker<S> {
                 members.push(Member::start(session, make(number), number, shared));
             }
             for place in turns.due(now) {
+                members.get(place + 1).into_iter().for_each(prefetch);
                 shared.wiring.token = Token(place);
                 members.get_mut(place).into_iter().for_each(|member| member.tick(is_over, shared));
                 if place == 0 {
                     let is_done = (is_over || numbers.peek().is_none())
                         && members.iter().all(Member::is_gone);
-                    self.publish(shared.report, &members);
+                    // Adding up every bot's counts is a visit to each, so it is not done each tick.
+                    if is_done || now >= next_report {
+                        next_report = now + REPORT_INTERVAL;
+                        self.publish(shared.report, &members);
+                    }
                     if is_done {
                         return;
                     }
