@@ -1,5 +1,6 @@
 //! Accounts and saves in SQLite.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -18,8 +19,9 @@ const FILE: &str = "server.db";
 
 /// Each step takes the schema from the version that is its position to the next.
 const MIGRATIONS: [&str; 1] = ["
-    -- A removed account keeps its row, with no hash, until its name is used again.
-    CREATE TABLE accounts (name TEXT PRIMARY KEY, password_hash TEXT) STRICT;
+    CREATE TABLE accounts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, password_hash TEXT NOT NULL
+    ) STRICT;
     CREATE TABLE saves (
         account TEXT NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL,
         PRIMARY KEY (account, name)
@@ -44,7 +46,12 @@ const MIGRATIONS: [&str; 1] = ["
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Database(Arc<Mutex<Connection>>);
+pub struct Database {
+    connection: Arc<Mutex<Connection>>,
+    /// The id that each account had when its saves were loaded. A session that outlives its
+    /// account must not save, least of all for a later account of the same name.
+    loaded: HashMap<String, i64>,
+}
 
 impl Database {
     /// Opens `server.db` in a server's folder, making both if need be, for their owner alone.
@@ -61,29 +68,21 @@ impl Database {
     /// Adds an account. Returns false, and changes nothing, if the name is taken.
     pub fn add_account(&self, name: &str, password: &str) -> Result<bool, ServerError> {
         let hash = hash(name, password)?;
-        self.write(|transaction| {
-            // A session that outlived the removal of this name's last account may have saved.
-            let stale = "DELETE FROM saves WHERE account IN \
-                (SELECT name FROM accounts WHERE name = ?1 AND password_hash IS NULL)";
-            transaction.execute(stale, [name])?;
-            let add = "INSERT INTO accounts VALUES (?1, ?2) \
-                ON CONFLICT DO UPDATE SET password_hash = ?2 WHERE password_hash IS NULL";
-            Ok(transaction.execute(add, [name, &hash])? == 1)
-        })
+        let add = "INSERT OR IGNORE INTO accounts (name, password_hash) VALUES (?1, ?2)";
+        self.write(|transaction| Ok(transaction.execute(add, [name, &hash])? == 1))
     }
 
     /// Changes an account's password. Returns false if there is no such account.
     pub fn set_password(&self, name: &str, password: &str) -> Result<bool, ServerError> {
         let hash = hash(name, password)?;
-        let set =
-            "UPDATE accounts SET password_hash = ?2 WHERE name = ?1 AND password_hash IS NOT NULL";
+        let set = "UPDATE accounts SET password_hash = ?2 WHERE name = ?1";
         self.write(|transaction| Ok(transaction.execute(set, [name, &hash])? == 1))
     }
 
     /// Removes an account and all its saves. Returns false if there is no such account.
     pub fn remove_account(&self, name: &str) -> Result<bool, ServerError> {
         self.write(|transaction| {
-            let remove = "UPDATE accounts SET password_hash = NULL WHERE name = ?1 AND password_hash IS NOT NULL";
+            let remove = "DELETE FROM accounts WHERE name = ?1";
             let is_removed = transaction.execute(remove, [name])? == 1;
             if is_removed {
                 transaction.execute("DELETE FROM saves WHERE account = ?1", [name])?;
@@ -95,8 +94,7 @@ impl Database {
     /// The names of all accounts, in order.
     pub fn accounts(&self) -> Result<Vec<String>, ServerError> {
         let connection = self.connection();
-        let query = connection
-            .prepare("SELECT name FROM accounts WHERE password_hash IS NOT NULL ORDER BY name");
+        let query = connection.prepare("SELECT name FROM accounts ORDER BY name");
         let names = query.and_then(|mut query| query.query_map([], |row| row.get(0))?.collect());
         names.map_err(|error| ServerError::Storage(error.into()))
     }
@@ -117,11 +115,11 @@ impl Database {
         }
         transaction.commit()?;
         connection.pragma_update(None, "journal_mode", "WAL")?;
-        Ok(Self(Arc::new(Mutex::new(connection))))
+        Ok(Self { connection: Arc::new(Mutex::new(connection)), loaded: HashMap::new() })
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn write<T>(
@@ -141,11 +139,16 @@ impl Database {
     fn password_hash(&self, name: &str) -> Result<Option<String>, Refusal> {
         let query = "SELECT password_hash FROM accounts WHERE name = ?1";
         let found = self.connection().query_row(query, [name], |row| row.get(0)).optional();
-        found.map(Option::flatten).map_err(|error| {
+        found.map_err(|error| {
             tracing::error!(%error, "cannot read the accounts");
             LoginStatus::DB_GENERAL_FAILURE.into()
         })
     }
+}
+
+fn account_id(connection: &Connection, name: &str) -> rusqlite::Result<Option<i64>> {
+    let mut query = connection.prepare_cached("SELECT id FROM accounts WHERE name = ?1")?;
+    query.query_row([name], |row| row.get(0)).optional()
 }
 
 fn hash(name: &str, password: &str) -> Result<String, ServerError> {
@@ -182,6 +185,9 @@ impl Authenticator for Database {
 
 impl Storage for Database {
     fn load(&mut self, account: &str) -> Result<Vec<Save>, GameError> {
+        let id = account_id(&self.connection(), account)?;
+        self.loaded.remove(account);
+        self.loaded.extend(id.map(|id| (account.into(), id)));
         let connection = self.connection();
         let mut saves =
             connection.prepare_cached("SELECT name, kind FROM saves WHERE account = ?1")?;
@@ -210,6 +216,11 @@ impl Storage for Database {
             let mut set = transaction
                 .prepare_cached("INSERT OR REPLACE INTO properties VALUES (?1, ?2, ?3, ?4, ?5)")?;
             for Save { account, name, kind, properties } in saves {
+                if let Some(&id) = self.loaded.get(account)
+                    && account_id(transaction, account)? != Some(id)
+                {
+                    continue;
+                }
                 add_save.execute([account, name, kind])?;
                 for property in properties {
                     set.execute((

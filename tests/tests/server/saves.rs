@@ -221,6 +221,24 @@ fn a_database_of_a_later_schema_is_refused_untouched() {
 }
 
 #[test]
+fn a_session_that_outlives_its_account_leaves_nothing_to_the_next() {
+    let folder = tempfile::tempdir().unwrap();
+    let manager = Database::open(&folder).unwrap();
+    manager.add_account("alice", "wonderland").unwrap();
+    let mut kit = start(Database::open(&folder).unwrap());
+    let (alice, id) = log_alice_in(&mut kit);
+    kit.edit::<server::Avatar>(id).set_coins(999);
+    assert!(
+        manager.remove_account("alice").unwrap()
+            && manager.add_account("alice", "wonderland").unwrap()
+    );
+    kit[alice].session.log_off();
+    kit.settle();
+    let (_, id) = log_alice_in(&mut kit);
+    assert_eq!(kit.world().get::<server::Avatar>(id).unwrap().coins, 50);
+}
+
+#[test]
 fn names_stay_text_and_passwords_are_not_stored() {
     let folder = tempfile::tempdir().unwrap();
     let (database, name) = (Database::open(&folder).unwrap(), "x'); DROP TABLE accounts; --");
