@@ -99,3 +99,7 @@ pub use world::{
     AnyEntity, Entity, EntryBlocker, Mailbox, Motion, SpaceEntry, SpaceValue, Traffic, TrafficRow,
     Way, World,
 };
+
+#[cfg(all(doctest, feature = "net"))]
+#[doc = include_str!("../../docs/client.md")]
+struct ClientManual;
