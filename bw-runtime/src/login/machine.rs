@@ -16,8 +16,10 @@ use crate::stream::{Decode, Encode};
 
 /// With a challenge's solution beside it, a longer request would not fit in a datagram.
 const LONGEST_PARAMS: usize = 1200;
-/// The server chooses how hard a challenge is, so the client chooses when to give up.
-const LONGEST_CHALLENGE: Duration = Duration::from_secs(60);
+/// The server chooses how hard a challenge is, so the client chooses when to give up. On a busy
+/// machine or in an unoptimised build, a stock `cuckoo_cycle` can take over a minute.
+const LONGEST_CHALLENGE: Duration = Duration::from_secs(300);
+const LONGEST_DELAY: Duration = Duration::from_secs(60);
 
 pub(crate) struct Login {
     params: Vec<u8>,
@@ -162,7 +164,7 @@ impl Challenge {
             (_, b"fail") => Some(Duration::ZERO),
             _ => return Err(self.failure("no solver is set for this type")),
         };
-        let wait = wait.filter(|&wait| wait <= LONGEST_CHALLENGE);
+        let wait = wait.filter(|&wait| wait <= LONGEST_DELAY);
         let wait = wait.ok_or_else(|| self.failure("its delay is malformed or over a minute"))?;
         self.solution = Some((data, self.since + wait));
         Ok(None)

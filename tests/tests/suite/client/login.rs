@@ -55,6 +55,14 @@ fn a_game_s_own_challenge_is_solved_and_sent_from_the_same_socket() {
 }
 
 #[test]
+fn a_slow_solver_has_five_minutes() {
+    let mut client = challenged(with_solver(|_, _| Ok(b"at last".into())), "riddle", b"");
+    client.frame(Duration::from_secs(299));
+    solve(&mut client);
+    assert_eq!(client.solutions, [b"at last"]);
+}
+
+#[test]
 fn a_challenge_that_cannot_be_met_says_why() {
     let mut gives_up = challenged(with_solver(|_, _| Err("too hard".into())), "riddle", b"");
     solve(&mut gives_up);

@@ -9,3 +9,4 @@ mod login;
 mod offline;
 mod scripted;
 mod secrecy;
+mod wire;
