@@ -62,6 +62,11 @@ impl World {
     pub(super) fn reset(&mut self, id: ClientId, keep_player: bool) {
         let Some(client) = self.clients.get_mut(id) else { return };
         client.agent.clear(&mut self.entities);
+        // A stock client aborts at the next cell if the player's moves were still being streamed.
+        if let Some(slot) = client.player.filter(|_| keep_player && !client.controls_player) {
+            let id = self.entities.spots[slot].id;
+            client.outbox.message(self.tick, ServerMessage::Control { id, is_on: true });
+        }
         client.outbox.message(self.tick, ServerMessage::ResetEntities { keep_player });
         client.outbox.selected = EntityId::NONE;
         (client.resets, client.has_cell, client.controls_player) =

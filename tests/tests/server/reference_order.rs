@@ -166,3 +166,20 @@ fn reference_deeds_give_the_originals_bytes() {
     let ours = changes(ours);
     assert_eq!((ours.len(), &ours[..]), (27, &changes(theirs)[..27]));
 }
+
+/// The original client fails an assertion at a second `createCellPlayer` otherwise.
+#[test]
+fn a_player_that_the_server_moves_gets_its_control_back_before_it_loses_its_cell() {
+    let mut kit = kit();
+    let (seat, id) = join_overheard(&mut kit, "alice");
+    kit.edit::<server::Avatar>(id).control_by(None).move_to(Pose::at([1.0, 0.0, 0.0]));
+    kit.run_for(SECOND);
+    assert!(kit[seat].world().player().unwrap().is_volatile());
+    kit.edit::<server::Avatar>(id).unplace();
+    kit.run_for(SECOND);
+
+    let heard = heard(&kit, seat);
+    let reset = heard.iter().position(|it| it.name == "resetEntities").unwrap();
+    let Heard { name, body, .. } = &heard[reset - 1];
+    assert_eq!((*name, body[4]), ("controlEntity", 1));
+}
