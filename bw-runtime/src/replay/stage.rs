@@ -86,6 +86,7 @@ impl<S: Schema> Stage<S> {
             }
             Record::Update(update) => self.world.apply(update, handler)?,
             Record::Joined { player, sees } => {
+                self.world.entity(player).ok_or(ProtocolError::UnknownEntity(player))?;
                 self.part(player, handler);
                 self.count_sight()?;
                 self.sights.insert(player, BTreeSet::new());

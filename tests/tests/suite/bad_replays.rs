@@ -184,6 +184,16 @@ fn a_record_that_cannot_be_applied_is_skipped() {
 }
 
 #[test]
+fn a_player_that_does_not_exist_has_no_events() {
+    let bytes = with_records(&[6, 9, 0, 0, 0, 1, 1, 0, 0, 0, 2, 0, 0, 0]);
+    let mut replay = Replay::new(Entities, ReplayFile::new(&*bytes, None).unwrap()).unwrap();
+    let mut heard = Vec::new();
+    replay.step(&mut from_fn(|_, id, event| heard.push(format!("{id} {event:?}")))).unwrap();
+    assert_eq!(heard[0], "0 Skipped(UnknownEntity(EntityId(9)))");
+    assert!(heard.iter().all(|line| line.starts_with("0 ")), "{heard:?}");
+}
+
+#[test]
 fn what_a_file_can_make_us_hold_is_limited() {
     let bomb = [&[0; 5], &zipped(&vec![0; MAX_LENGTH])[..]].concat();
     assert_fails(&with_records(&bomb.repeat(MAX_BLOCK / MAX_LENGTH + 1)), "inflated bytes");
