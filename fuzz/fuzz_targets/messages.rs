@@ -1,0 +1,49 @@
+//! A server's bundles, past decryption, through the resolver and the world.
+
+#![no_main]
+
+use std::time::Duration;
+
+use bw_fuzz::arena::Entities;
+use bw_fuzz::{Game, LIMITS};
+use bw_runtime::World;
+use bw_runtime::mercury::Messages;
+use bw_runtime::protocol::{ProtocolError, Resolver};
+use bw_runtime::schema::Schema;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let (mut world, mut game) = (World::with_limits(Entities, LIMITS), Game::default());
+    let mut resolver = Resolver::new(&Entities.info().constants);
+    world.set_entity_cache(2);
+    for (mut bundle, frame) in bw_fuzz::pieces(input).zip(0..) {
+        // A session would end here. Going on reaches more, and `World::apply` allows it.
+        if let Err(error) = read(&mut bundle, &mut resolver, &mut world, &mut game) {
+            drop(error.to_string());
+        }
+        world.update(Duration::from_millis(100), &mut game);
+        for vehicle in world.entities().filter_map(|entity| entity.vehicle()) {
+            std::hint::black_box(world.entity(vehicle).map(|it| it.pose()));
+        }
+        if frame % 4 == 0 {
+            game.blockers.clear();
+        }
+    }
+    world.clear(&mut game);
+    assert_eq!(format!("{world:?}"), "[]");
+});
+
+fn read(
+    bundle: &mut [u8],
+    resolver: &mut Resolver,
+    world: &mut World<Entities>,
+    game: &mut Game,
+) -> Result<(), ProtocolError> {
+    let mut messages = Messages::new(bundle);
+    while let Some(message) = resolver.next(&mut messages, world)? {
+        match resolver.resolve(message)?.map(|update| world.apply(update, game)) {
+            Some(Err(error)) if !error.is_skippable() => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}
