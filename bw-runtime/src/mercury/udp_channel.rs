@@ -64,14 +64,23 @@ impl UdpChannel {
     ) -> Result<(), LinkError> {
         self.stats.packets_received += 1;
         self.stats.bytes_received += datagram.len() as u64;
-        let (packet, bytes) = match self.check(datagram) {
-            Ok(checked) => checked,
-            Err(error) => {
-                tracing::debug!(%error, "dropped a datagram");
-                self.stats.dropped += 1;
-                return Ok(());
-            }
+        let opened = match &self.cipher {
+            Some(cipher) => cipher.open(datagram),
+            None => Ok(datagram),
         };
+        let bytes = match opened {
+            Ok(bytes) => bytes,
+            Err(error) => return self.discard(error),
+        };
+        // It is read where it lies. A copy would have to wait for the writes that made it.
+        let parsed = Packet::parse(bytes);
+        let packet = match parsed {
+            Ok(ref packet) => packet,
+            Err(error) => return self.discard(error),
+        };
+        if let Err(error) = self.check(packet, bytes) {
+            return self.discard(error);
+        }
         if !self.is_passive {
             self.outgoing.acknowledge(now, packet.cumulative_ack, packet.acks(bytes));
         } else if let Some(ack) = packet.cumulative_ack
@@ -80,7 +89,7 @@ impl UdpChannel {
             self.overheard_ack = ack;
         }
         let mut is_new = false;
-        for packet in self.riders.iter().chain([&packet]) {
+        for packet in self.riders.iter().chain([packet]) {
             is_new |= self.incoming.accept(packet, bytes, &mut self.stats, &mut deliver)?;
         }
         if is_new {
@@ -188,14 +197,17 @@ impl UdpChannel {
         }
     }
 
-    /// Parses everything, riders at any depth included, before any of it takes effect.
+    /// A bad datagram is no fault of the link.
+    #[cold]
+    fn discard(&mut self, error: PacketError) -> Result<(), LinkError> {
+        tracing::debug!(%error, "dropped a datagram");
+        self.stats.dropped += 1;
+        Ok(())
+    }
+
+    /// Checks everything, riders at any depth included, before any of it takes effect.
     #[inline(always)]
-    fn check<'a>(&mut self, datagram: &'a mut [u8]) -> Result<(Packet, &'a mut [u8]), PacketError> {
-        let bytes = match &self.cipher {
-            Some(cipher) => cipher.open(datagram)?,
-            None => datagram,
-        };
-        let packet = Packet::parse(bytes)?;
+    fn check(&mut self, packet: &Packet, bytes: &[u8]) -> Result<(), PacketError> {
         if !packet.has(flag::ON_CHANNEL) {
             return Err(PacketError::BadFlags);
         }
@@ -207,9 +219,9 @@ impl UdpChannel {
         }
         self.riders.clear();
         if packet.has(flag::PIGGYBACKS) {
-            self.find_riders(&packet, bytes)?;
+            self.find_riders(packet, bytes)?;
         }
-        Ok((packet, bytes))
+        Ok(())
     }
 
     fn find_riders(&mut self, carrier: &Packet, bytes: &[u8]) -> Result<(), PacketError> {

@@ -110,6 +110,15 @@ impl ServerMessage<'_> {
         *LENGTHS.get(usize::from(id))?
     }
 
+    /// The same, if it is fixed.
+    #[inline]
+    pub(crate) fn size(id: u8) -> Option<u32> {
+        match Self::length(id)? {
+            Length::Fixed(size) => Some(size),
+            Length::Variable(_) => None,
+        }
+    }
+
     /// BigWorld's name for any message to a client. All packed moves share one.
     pub fn name(id: u8) -> &'static str {
         Self::name_in_table(id).unwrap_or(match id {

@@ -6,7 +6,7 @@ use std::net::SocketAddrV4;
 use super::{LINGER, LinkId, Purpose, Session, Stage};
 use crate::login::{LogOnError, LoginReply};
 use crate::mercury::{LinkError, Message, Messages, Transport};
-use crate::protocol::{ProtocolError, Update};
+use crate::protocol::{ProtocolError, ServerMessage, Update};
 use crate::schema::Schema;
 use crate::world::Reach;
 use crate::{Event, Handler, LogOffReason, Way};
@@ -80,7 +80,7 @@ impl<S: Schema> Session<S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_bundle(
         &mut self,
         mut messages: Messages<'_>,
@@ -112,7 +112,13 @@ impl<S: Schema> Session<S> {
         loop {
             self.read_packed_moves(messages, handler)?;
             let remaining = messages.remaining();
-            let Some(message) = self.resolver.next(messages, &self.world)? else { return Ok(()) };
+            let message = match messages.next_if_fixed(ServerMessage::size) {
+                Some((id, body)) => Message { id, reply_id: None, body },
+                None => match self.resolver.next(messages, &self.world)? {
+                    Some(message) => message,
+                    None => return Ok(()),
+                },
+            };
             self.read_message(message, remaining - messages.remaining(), handler)?;
         }
     }
