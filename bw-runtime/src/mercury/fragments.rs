@@ -21,7 +21,7 @@ pub(super) struct Assembler {
 
 impl Assembler {
     /// Delivers the bundle that this piece completes. An error forgets the bundle in progress.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(
         &mut self,
         piece: Piece,

@@ -10,7 +10,7 @@ use super::{
     ProtocolError, ServerMessage, Update, Who,
 };
 use crate::mercury::{BundleError, Length, Message, Messages};
-use crate::stream::{Reader, zip};
+use crate::stream::{Decode, Reader, zip};
 use crate::{Constants, Direction, EntityId, Pose, SpaceId, Vector3};
 
 const MOST_PASSENGERS: usize = 1 << 16;
@@ -105,6 +105,20 @@ impl Resolver {
             }
             error => error.into(),
         })
+    }
+
+    /// Takes the tick's number and the reference position, with which a server opens nearly every
+    /// bundle, if they come next. Returns the number.
+    #[inline(always)]
+    pub(crate) fn next_opening(&mut self, messages: &mut Messages<'_>) -> Option<u8> {
+        let mut next = |like: ServerMessage<'_>| {
+            messages.next_if_fixed(|id| ServerMessage::size(like.id()).filter(|_| id == like.id()))
+        };
+        let (_, tick) = next(ServerMessage::TickSync { tick: 0 })?;
+        if let Some((_, position)) = next(ServerMessage::Reference { position: Vector3::ZERO }) {
+            self.reference = Vector3::from_plain(position);
+        }
+        Some(u8::from_plain(tick))
     }
 
     /// Splits off and resolves the next message, if it is a packed move, as most are.

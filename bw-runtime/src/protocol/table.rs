@@ -64,7 +64,8 @@ macro_rules! messages {
             }
 
             /// Its id.
-            pub fn id(&self) -> u8 {
+            #[inline]
+            pub const fn id(&self) -> u8 {
                 match self {
                     $(Self::$variant { .. } => $id,)+
                 }

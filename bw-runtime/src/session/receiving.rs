@@ -109,8 +109,17 @@ impl<S: Schema> Session<S> {
         messages: &mut Messages<'_>,
         handler: &mut impl Handler<S>,
     ) -> Result<(), Turn> {
+        if self.takes_short_cuts()
+            && let Some(tick) = self.resolver.next_opening(messages)
+        {
+            self.world.apply_tick(tick, handler);
+        }
         loop {
-            self.read_packed_moves(messages, handler)?;
+            while self.takes_short_cuts()
+                && let Some(moved) = self.resolver.next_packed(messages)
+            {
+                self.world.apply_move(&moved, handler)?;
+            }
             let remaining = messages.remaining();
             let message = match messages.next_if_fixed(ServerMessage::size) {
                 Some((id, body)) => Message { id, reply_id: None, body },
@@ -123,20 +132,10 @@ impl<S: Schema> Session<S> {
         }
     }
 
-    /// A short cut, past all that another message might need, for the runs that fill most bundles.
-    #[inline(always)]
-    fn read_packed_moves(
-        &mut self,
-        messages: &mut Messages<'_>,
-        handler: &mut impl Handler<S>,
-    ) -> Result<(), ProtocolError> {
-        if self.config.counts_traffic || matches!(self.stage, Stage::BaseApp { .. }) {
-            return Ok(());
-        }
-        while let Some(moved) = self.resolver.next_packed(messages) {
-            self.world.apply_move(&moved, handler)?;
-        }
-        Ok(())
+    /// Whether the messages that fill most bundles can go past [`Self::read_message`].
+    #[inline]
+    fn takes_short_cuts(&self) -> bool {
+        !self.config.counts_traffic && !matches!(self.stage, Stage::BaseApp { .. })
     }
 
     #[inline]

@@ -40,6 +40,12 @@ impl<S: Schema> World<S> {
         }
     }
 
+    #[inline]
+    pub(crate) fn apply_tick(&mut self, tick: u8, handler: &mut impl Handler<S>) {
+        self.run_commands(handler);
+        self.clock.sync(tick);
+    }
+
     #[inline(always)]
     pub(crate) fn apply_move(
         &mut self,
