@@ -61,7 +61,8 @@ impl UserCrate {
 
     fn run(&self, args: &[&str]) -> Output {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(&self.0).args(args).arg("--offline");
+        // This package has a build script, which the macro must not take for the user's.
+        cargo.current_dir(&self.0).args(args).arg("--offline").env_remove("OUT_DIR");
         cargo.env("CARGO_TARGET_DIR", self.0.with_file_name("user-target")).output().unwrap()
     }
 
