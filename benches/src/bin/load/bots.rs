@@ -55,6 +55,10 @@ impl Handler<Entities> for Wanderer {
             _ => {}
         }
     }
+
+    fn wants_server_moves(&self) -> bool {
+        false
+    }
 }
 
 impl Bot<Entities> for Wanderer {

@@ -145,6 +145,10 @@ impl Handler<Dynamic> for Actor {
             _ => {}
         }
     }
+
+    fn wants_server_moves(&self) -> bool {
+        false
+    }
 }
 
 impl Bot<Dynamic> for Actor {
