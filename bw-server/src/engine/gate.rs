@@ -20,7 +20,8 @@ const MOST_BLOCKS: usize = 3;
 const ENGINE: [u16; 3] = [14, 4, 1];
 const MOST_ATTEMPTS: usize = 1 << 14;
 const MOST_ADDRESSES: usize = 1 << 16;
-const ATTEMPT_LIFE: Duration = Duration::from_secs(90);
+/// As long as a client may take to solve a challenge.
+const ATTEMPT_LIFE: Duration = Duration::from_secs(300);
 const DELAY: Duration = Duration::from_secs(1);
 /// A `baseAppLogin` with its request fields, over UDP and in a frame. A login is always longer.
 const BASE_APP_LOGIN_SIZES: [usize; 2] = [12, 14];
