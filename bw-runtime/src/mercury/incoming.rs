@@ -12,7 +12,7 @@ const WINDOW: usize = 512;
 const REPEATED_ACKS: usize = 32;
 /// After a sign of loss, acks go out this many more times even with nothing to carry them.
 /// Otherwise a resend would have to survive both ways before the sender learnt anything.
-const ECHOES: u8 = 10;
+const ECHOES: u8 = 60;
 
 #[derive(Debug)]
 pub(super) struct Incoming {

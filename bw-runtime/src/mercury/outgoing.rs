@@ -14,8 +14,8 @@ use crate::prefetch::prefetch;
 /// How many packets may be in flight. A stock receiver loses those more than 256 ahead.
 const WINDOW: usize = 255;
 const MOST_RESENDS_AT_ONCE: usize = 32;
-/// For a packet that is lost again and again while later ones arrive. Under such loss the measured
-/// round trip is mostly waiting, and all else is held up behind this packet.
+/// For a packet that is lost again and again. Under such loss the measured round trip is mostly
+/// waiting, and a peer that hears so little would give no sign of life.
 const STUBBORN_TIMEOUT: Duration = Duration::from_millis(200);
 /// How much memory is kept for later packets: eight full ones, or many that are small.
 const MOST_SPARE_BYTES: usize = 12 << 10;
@@ -180,7 +180,8 @@ impl Outgoing {
         }
         // A silent peer gets only the oldest packet again, not a flood of them all.
         let is_worth_it = index == 0 || last_heard > kept.last_sent;
-        let is_stubborn = kept.resends >= 2 && self.oldest.plus(index).is_before(self.highest_ack);
+        let holds_others_up = index == 0 || self.oldest.plus(index).is_before(self.highest_ack);
+        let is_stubborn = kept.resends >= 2 && holds_others_up;
         let longest = if is_stubborn { STUBBORN_TIMEOUT } else { Duration::MAX };
         is_worth_it.then(|| kept.last_sent + self.round_trip.timeout().min(longest))
     }

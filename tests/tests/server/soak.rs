@@ -207,7 +207,7 @@ fn idle(link: BadLink, seed: u64) {
     let (alice, _) = kit.join("alice");
     kit.simulate(BadLink { seed, ..link });
     kit.run_for(120 * SECOND);
-    assert!(kit[alice].is_active() && kit.game().departures.is_empty(), "seed {seed}");
+    assert_eq!((kit[alice].is_active(), &*kit.game().departures), (true, &[][..]), "seed {seed}");
 }
 
 fn soak(seeds: Range<u64>) {
@@ -225,6 +225,12 @@ fn soak(seeds: Range<u64>) {
 #[test]
 fn messages_arrive_once_and_in_order_and_worlds_end_equal() {
     soak(0..4);
+}
+
+/// With this seed the window fills, and then nothing but the oldest packet is sent for a while.
+#[test]
+fn a_full_window_does_not_let_a_nearly_dead_link_fall_silent() {
+    idle(NEARLY_DEAD, 925);
 }
 
 #[test]
