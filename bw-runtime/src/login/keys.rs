@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use rsa::pkcs1::{DecodeRsaPrivateKey, DecodeRsaPublicKey, EncodeRsaPrivateKey};
 use rsa::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePublicKey, LineEnding};
@@ -24,7 +25,7 @@ const GENERATED_BITS: usize = 2048;
 /// # Ok::<(), bw_runtime::login::KeyError>(())
 /// ```
 #[derive(Clone, PartialEq, Eq)]
-pub struct PublicKey(rsa::PublicKey);
+pub struct PublicKey(Arc<rsa::PublicKey>);
 
 impl PublicKey {
     /// Reads a PEM `PUBLIC KEY` or `RSA PUBLIC KEY`.
@@ -35,7 +36,7 @@ impl PublicKey {
             "RSA PUBLIC KEY" => rsa::PublicKey::from_pkcs1_pem(&pem).map_err(KeyError::new),
             _ => Err(KeyError(format!("this is a {label:?}, not a \"PUBLIC KEY\""))),
         };
-        key.map(Self)
+        key.map(|key| Self(key.into()))
     }
 
     /// Reads a PEM file.
@@ -96,7 +97,7 @@ impl PrivateKey {
 
     /// The half to give to clients.
     pub fn public_key(&self) -> PublicKey {
-        PublicKey(self.0.to_public_key())
+        PublicKey(self.0.to_public_key().into())
     }
 
     /// The length of one encrypted block.

@@ -158,7 +158,7 @@ impl<S: Schema> Records<S> {
         self.slots.insert(at, count as u32);
         // Doubling would waste a third of a bot's memory.
         if count == self.records.capacity() {
-            self.records.reserve_exact(count / 8 + 4);
+            self.records.reserve_exact(count / 16 + 4);
         }
         self.records.push(record);
         at
