@@ -156,9 +156,9 @@ impl<S: Schema> Records<S> {
         let (at, count) = (self.ids.partition_point(|&id| id < record.id), self.len());
         self.ids.insert(at, record.id);
         self.slots.insert(at, count as u32);
-        // Doubling would waste a third of a bot's memory.
+        // Doubling would waste a third of a bot's memory, and smaller steps fragment the heap.
         if count == self.records.capacity() {
-            self.records.reserve_exact(count / 16 + 4);
+            self.records.reserve_exact(count / 8 + 4);
         }
         self.records.push(record);
         at
