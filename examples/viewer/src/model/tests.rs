@@ -206,11 +206,16 @@ fn the_graph_shows_the_filter_steadying_a_bad_link() {
     rig.press("/link 10 80 120\n");
     assert_eq!(rig.viewer().0.take_requests(), [Request::Simulate(BadLink::POOR)]);
     rig.kit.simulate(BadLink::POOR);
-    let [raw, filtered] = steps(&mut rig);
+    // One graph's worth of such a link is luck: a packet that is lost thrice spoils it.
+    let median_steps = |rig: &mut Rig| {
+        let all = [(); 15].map(|()| steps(rig));
+        [0, 1].map(|line| *all.map(|it| it[line]).select_nth_unstable_by(7, f32::total_cmp).1)
+    };
+    let [raw, filtered] = median_steps(&mut rig);
     assert!(raw > 1.0 && raw > 3.0 * filtered, "{raw} and {filtered}");
 
     rig.press("/filter 6\n");
-    let [raw, patient] = steps(&mut rig);
+    let [raw, patient] = median_steps(&mut rig);
     assert!(raw > 1.0 && patient < filtered / 2.0, "{raw}, and {patient} after {filtered}");
 
     rig.press("b");
