@@ -65,6 +65,6 @@ pub(crate) fn resolve(address: &str, default_port: u16) -> Result<SocketAddrV4> 
 /// A password is never an argument, which any user of the machine could read.
 pub(crate) fn password() -> Result<Vec<u8>> {
     let prompt = || rpassword::prompt_password("Password: ").map(OsString::from);
-    let password = std::env::var_os("BW_PASSWORD").map_or_else(prompt, Ok);
-    Ok(password.context("cannot ask for the password; set BW_PASSWORD")?.into_encoded_bytes())
+    let password = std::env::var_os("BIGWORLD_PASSWORD").map_or_else(prompt, Ok);
+    Ok(password.context("cannot ask for the password; set BIGWORLD_PASSWORD")?.into_encoded_bytes())
 }

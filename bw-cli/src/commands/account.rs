@@ -12,7 +12,7 @@ use crate::terminal::Output;
 
 /// Manage the accounts of a server, which may be running
 ///
-/// A password comes from the environment variable BW_PASSWORD, or else from a prompt.
+/// A password comes from the environment variable BIGWORLD_PASSWORD, or else from a prompt.
 #[derive(Args)]
 pub(crate) struct Account {
     #[command(subcommand)]

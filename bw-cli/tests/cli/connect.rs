@@ -24,7 +24,7 @@ impl Arena {
         let (address, key) = (self.server.address().to_string(), self.folder.path("key"));
         let mut connect = command(["connect", &address, "-qr", &support::arena(), "-u", "alice"]);
         connect.args(["--public-key", &key, "--wait=60"]).args(options);
-        Run::of(connect.env("BW_PASSWORD", password), input)
+        Run::of(connect.env("BIGWORLD_PASSWORD", password), input)
     }
 
     fn connect(&self, options: &[&str], input: &str) -> Run {

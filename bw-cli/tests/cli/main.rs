@@ -5,6 +5,8 @@ mod decode;
 mod describe;
 mod diff;
 mod discovery;
+#[cfg(target_os = "linux")]
+mod password;
 mod render;
 mod replay;
 mod scaffold;

@@ -29,13 +29,13 @@ impl Serving {
     fn client(&self, kind: &str, options: &[&str]) -> Command {
         let mut client = command([kind, &self.address, "-qr", &self.res, "--json"]);
         client.args(["--public-key", &self.data.path("loginapp.pubkey")]).args(options);
-        client.env("BW_PASSWORD", "wonderland");
+        client.env("BIGWORLD_PASSWORD", "wonderland");
         client
     }
 
     fn account(&self, args: &[&str]) -> Run {
         let mut account = command(["account", "--data", &self.data.path("")]);
-        Run::of(account.args(args).env("BW_PASSWORD", "wonderland"), "")
+        Run::of(account.args(args).env("BIGWORLD_PASSWORD", "wonderland"), "")
     }
 
     /// Presses Ctrl-C, and returns all that it has printed.

@@ -120,7 +120,7 @@ pub(crate) fn property(name: &str, ty: &str) -> String {
 /// `bw` with these arguments, and with pipes for all three streams.
 pub(crate) fn command(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bw"));
-    command.args(args).env_remove("BW_PASSWORD");
+    command.args(args).env_remove("BIGWORLD_PASSWORD");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -32,7 +32,7 @@ const SHORTEST_FRAME: Duration = Duration::from_millis(8);
 #[derive(Parser)]
 struct Options {
     /// Another server's host, with a port unless that is 20013. The password comes from the
-    /// environment variable BW_PASSWORD
+    /// environment variable BIGWORLD_PASSWORD
     #[arg(requires = "public_key")]
     address: Option<String>,
 
@@ -82,8 +82,9 @@ impl App {
         let (host, address, key, password) = match (&options.address, &options.public_key) {
             (Some(address), Some(key)) => {
                 let key = PublicKey::from_file(key)?;
-                let password = std::env::var("BW_PASSWORD")
-                    .map_err(|_| "set BW_PASSWORD to the password, or to nothing for a guest")?;
+                let password = std::env::var("BIGWORLD_PASSWORD").map_err(
+                    |_| "set BIGWORLD_PASSWORD to the password, or to nothing for a guest",
+                )?;
                 (None, address.clone(), key, password)
             }
             _ => {

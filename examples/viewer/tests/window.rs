@@ -12,7 +12,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 fn viewer() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_viewer"));
-    command.env_remove("BW_PASSWORD");
+    command.env_remove("BIGWORLD_PASSWORD");
     command
 }
 
@@ -93,9 +93,9 @@ fn it_plays_on_its_own_server_and_on_another() {
 
     let refusal = viewer().args(args).output().unwrap();
     assert!(!refusal.status.success());
-    assert!(String::from_utf8_lossy(&refusal.stderr).contains("BW_PASSWORD"));
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("BIGWORLD_PASSWORD"));
 
-    let window = Window::open(viewer().args(args).env("BW_PASSWORD", "secret"));
+    let window = Window::open(viewer().args(args).env("BIGWORLD_PASSWORD", "secret"));
     xdotool(&["key", "f"]);
     window.expect("guard hits");
     window.quit();

@@ -24,8 +24,8 @@ use crate::{Exit, interrupt};
 
 /// Load your own server with many clients, and report how it went
 ///
-/// Their password is the environment variable BW_PASSWORD, or none. The exit status is 1 if any
-/// bot failed.
+/// Their password is the environment variable BIGWORLD_PASSWORD, or none. The exit status is 1 if
+/// any bot failed.
 #[derive(Args)]
 #[command(after_long_help = scenario::HELP)]
 pub(crate) struct Bots {
@@ -81,7 +81,7 @@ impl Bots {
         let defaults = Plan::new(&self.server.address, count);
         let plan = Plan {
             user_prefix: self.user_prefix,
-            password: std::env::var_os("BW_PASSWORD")
+            password: std::env::var_os("BIGWORLD_PASSWORD")
                 .unwrap_or_default()
                 .into_encoded_bytes()
                 .into(),

@@ -19,8 +19,8 @@ use crate::{Exit, interrupt};
 
 /// Log on to a server, print what happens, and make the calls that are typed or piped in
 ///
-/// The password comes from the environment variable BW_PASSWORD, or else from a prompt. At the end
-/// of the input it waits for replies and logs off.
+/// The password comes from the environment variable BIGWORLD_PASSWORD, or else from a prompt. At
+/// the end of the input it waits for replies and logs off.
 #[derive(Args)]
 #[command(after_long_help = crate::lines::HELP)]
 pub(crate) struct Connect {
