@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
@@ -11,28 +10,11 @@ use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use bw_runtime::login::LoginStatus;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 
-use super::{Authenticator, Credentials, Save, SavedProperty, Storage, folder, wrong_credentials};
+use super::folder::Folder;
+use super::names::{name_key, stored_spelling};
+use super::{Authenticator, Credentials, Save, SavedProperty, Storage, sqlite, wrong_credentials};
 use crate::engine::{LONGEST_CREDENTIAL, is_valid_name};
 use crate::{GameError, Refusal, ServerError};
-
-const FILE: &str = "server.db";
-
-/// Each step takes the schema from the version that is its position to the next.
-const MIGRATIONS: [&str; 1] = ["
-    CREATE TABLE accounts (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, password_hash TEXT NOT NULL
-    ) STRICT;
-    CREATE TABLE saves (
-        account TEXT NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL,
-        PRIMARY KEY (account, name)
-    ) STRICT;
-    CREATE TABLE properties (
-        account TEXT NOT NULL, save TEXT NOT NULL, name TEXT NOT NULL,
-        layout TEXT NOT NULL, bytes BLOB NOT NULL,
-        PRIMARY KEY (account, save, name),
-        FOREIGN KEY (account, save) REFERENCES saves ON DELETE CASCADE
-    ) STRICT;
-"];
 
 /// Accounts, with Argon2 hashes of their passwords, and saves. Clones share a connection.
 ///
@@ -42,6 +24,7 @@ const MIGRATIONS: [&str; 1] = ["
 /// # let folder = tempfile::tempdir()?;
 /// let database = bw_server::Database::open(&folder)?;
 /// assert!(database.add_account("alice", "wonderland")?);
+/// assert!(!database.add_account("ALICE", "impostor")?);
 /// assert_eq!(database.accounts()?, ["alice"]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -54,32 +37,37 @@ pub struct Database {
 }
 
 impl Database {
-    /// Opens `server.db` in a server's folder, making both if need be, for their owner alone.
+    /// Opens `server.db` in a server's folder, making both if need be. The file is for its owner
+    /// alone.
+    ///
+    /// Where a server has run, a missing or empty file is a [`ServerError::Folder`].
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, ServerError> {
-        let path = folder.as_ref().join(FILE);
-        folder::create(folder.as_ref())?;
-        if !path.exists() {
-            folder::private_file(&path)?;
-        }
-        let opened = Connection::open(&path).map_err(GameError::from).and_then(Self::prepare);
-        opened.map_err(|error| ServerError::Storage(format!("{}: {error}", path.display()).into()))
+        let connection = sqlite::open(Folder(folder.as_ref()))?;
+        Ok(Self { connection: Arc::new(Mutex::new(connection)), loaded: HashMap::new() })
     }
 
     /// Adds an account. Returns false, and changes nothing, if the name is taken.
+    ///
+    /// Names that differ only by case, width or invisible characters are one name.
     pub fn add_account(&self, name: &str, password: &str) -> Result<bool, ServerError> {
+        let key = name_key(name);
+        if key.is_empty() {
+            return Err(ServerError::Config("a name needs a visible character".into()));
+        }
         let hash = hash(name, password)?;
-        let add = "INSERT OR IGNORE INTO accounts (name, password_hash) VALUES (?1, ?2)";
-        self.write(|transaction| Ok(transaction.execute(add, [name, &hash])? == 1))
+        let add = "INSERT OR IGNORE INTO accounts (name, name_key, password_hash) SELECT ?1, ?2, ?3
+                   WHERE NOT EXISTS (SELECT 1 FROM accounts WHERE name_key = ?2)";
+        self.write(|transaction| Ok(transaction.execute(add, [name, &key, &hash])? == 1))
     }
 
-    /// Changes an account's password. Returns false if there is no such account.
+    /// Changes an account's password. Returns false if no account is spelt exactly so.
     pub fn set_password(&self, name: &str, password: &str) -> Result<bool, ServerError> {
         let hash = hash(name, password)?;
         let set = "UPDATE accounts SET password_hash = ?2 WHERE name = ?1";
         self.write(|transaction| Ok(transaction.execute(set, [name, &hash])? == 1))
     }
 
-    /// Removes an account and all its saves. Returns false if there is no such account.
+    /// Removes an account and all its saves. Returns false if no account is spelt exactly so.
     pub fn remove_account(&self, name: &str) -> Result<bool, ServerError> {
         self.write(|transaction| {
             let remove = "DELETE FROM accounts WHERE name = ?1";
@@ -97,25 +85,6 @@ impl Database {
         let query = connection.prepare("SELECT name FROM accounts ORDER BY name");
         let names = query.and_then(|mut query| query.query_map([], |row| row.get(0))?.collect());
         names.map_err(|error| ServerError::Storage(error.into()))
-    }
-
-    fn prepare(mut connection: Connection) -> Result<Self, GameError> {
-        connection.busy_timeout(Duration::from_secs(10))?;
-        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")?;
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let version: u32 =
-            transaction.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        let known = MIGRATIONS.len();
-        let steps = MIGRATIONS.get(version as usize..).ok_or_else(|| {
-            format!("its schema has version {version}, and this server knows only up to {known}")
-        })?;
-        for step in steps {
-            transaction.execute_batch(step)?;
-            transaction.pragma_update(None, "user_version", known as u32)?;
-        }
-        transaction.commit()?;
-        connection.pragma_update(None, "journal_mode", "WAL")?;
-        Ok(Self { connection: Arc::new(Mutex::new(connection)), loaded: HashMap::new() })
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {
@@ -139,11 +108,24 @@ impl Database {
     fn password_hash(&self, name: &str) -> Result<Option<String>, Refusal> {
         let query = "SELECT password_hash FROM accounts WHERE name = ?1";
         let found = self.connection().query_row(query, [name], |row| row.get(0)).optional();
-        found.map_err(|error| {
-            tracing::error!(%error, "cannot read the accounts");
-            LoginStatus::DB_GENERAL_FAILURE.into()
-        })
+        found.map_err(unreadable)
     }
+
+    /// The names of the accounts that are the same name as this one.
+    fn namesakes(&self, name: &str) -> Result<Vec<String>, Refusal> {
+        let key = name_key(name);
+        let connection = self.connection();
+        // By name too, since a later Unicode may give a new character another key.
+        let query = "SELECT name FROM accounts WHERE name = ?1 OR name_key = ?2";
+        let mut query = connection.prepare_cached(query).map_err(unreadable)?;
+        let names = query.query_map([name, &key], |row| row.get(0)).map_err(unreadable)?;
+        names.collect::<Result<_, _>>().map_err(unreadable)
+    }
+}
+
+fn unreadable(error: rusqlite::Error) -> Refusal {
+    tracing::error!(%error, "cannot read the accounts");
+    LoginStatus::DB_GENERAL_FAILURE.into()
 }
 
 fn account_id(connection: &Connection, name: &str) -> rusqlite::Result<Option<i64>> {
@@ -179,7 +161,11 @@ impl Authenticator for Database {
     }
 
     fn has_account(&self, name: &str) -> Result<bool, Refusal> {
-        Ok(self.password_hash(name)?.is_some())
+        Ok(!self.namesakes(name)?.is_empty())
+    }
+
+    fn account_name(&self, name: &str) -> Result<String, Refusal> {
+        Ok(stored_spelling(name, &self.namesakes(name)?))
     }
 }
 

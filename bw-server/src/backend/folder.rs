@@ -1,84 +1,153 @@
-//! A server's folder: its key, its database, and the lock that keeps a second server out.
+//! The files of a data folder, and which of them it must have.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use bw_runtime::login::PrivateKey;
+use tempfile::NamedTempFile;
 
-use super::{Backend, Database, Save, Storage};
-use crate::{GameError, ServerError};
+use crate::ServerError;
 
-impl Backend {
-    /// The key, accounts and saves in `folder`, which is made on the first start.
-    ///
-    /// Clients need `loginapp.pubkey` from it. Everything else in it is for its owner alone.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self, ServerError> {
-        let folder = folder.as_ref();
-        let database = Database::open(folder)?;
-        let lock = private_file(&folder.join("server.lock"))?;
-        lock.try_lock()
-            .map_err(|error| match error {
-                fs::TryLockError::WouldBlock => {
-                    io::Error::other("another server is running on this folder")
-                }
-                fs::TryLockError::Error(error) => error,
-            })
-            .map_err(ServerError::io(folder.display()))?;
+pub(super) const DATABASE: &str = "server.db";
+pub(super) const JOURNAL: &str = "server.db-journal";
+/// SQLite's write-ahead log, which a server with schema 1 kept.
+pub(super) const WAL: &str = "server.db-wal";
+const PRIVATE_KEY: &str = "loginapp.privkey";
+const PUBLIC_KEY: &str = "loginapp.pubkey";
+const LOCK: &str = "server.lock";
+const MARKER: &str = "in-use.txt";
 
-        let (private, public) = (folder.join("loginapp.privkey"), folder.join("loginapp.pubkey"));
-        if !private.exists() {
-            write_whole(&private, &PrivateKey::generate().to_pem())?;
+const MARKER_TEXT: &str = "A server has run in this folder. None will start here without server.db \
+                           and loginapp.privkey.\n";
+
+/// A first start makes the database, the private key, the lock, the public key and the marker, in
+/// that order. So however early it was killed, a later file shows that an earlier one was there.
+#[derive(Clone, Copy)]
+pub(super) struct Folder<'a>(pub(super) &'a Path);
+
+impl Folder<'_> {
+    pub(super) fn file(self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    pub(super) fn has(self, name: &str) -> bool {
+        self.file(name).exists()
+    }
+
+    pub(super) fn has_content(self, name: &str) -> Result<bool, ServerError> {
+        match self.file(name).metadata() {
+            Ok(metadata) => Ok(metadata.len() > 0),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+            Err(error) => Err(ServerError::Io(self.file(name).display().to_string(), error)),
         }
-        let key = PrivateKey::from_file(&private).map_err(ServerError::Key)?;
-        let pem = key.public_key().to_pem();
-        if fs::read_to_string(&public).ok().as_ref() != Some(&pem) {
-            let draft = public.with_extension("new");
-            let written = fs::write(&draft, pem).and_then(|()| fs::rename(&draft, &public));
-            written.map_err(ServerError::io(public.display()))?;
+    }
+
+    /// Keys do not show it: an operator may put a pair in a new folder.
+    pub(super) fn has_had_database(self) -> bool {
+        self.has(MARKER) || self.has(LOCK) || self.has(WAL)
+    }
+
+    pub(super) fn has_lock_file(self) -> bool {
+        self.has(LOCK)
+    }
+
+    pub(super) fn lost_database(self) -> ServerError {
+        ServerError::Folder(format!(
+            "{} is missing or empty, and this folder has had one. Restore it from a backup. To \
+             start again with no accounts and no saves, use a new folder and copy {PRIVATE_KEY} \
+             into it",
+            self.file(DATABASE).display()
+        ))
+    }
+
+    pub(super) fn lost_key(self) -> ServerError {
+        ServerError::Folder(format!(
+            "{} is missing or empty, and clients may have its public key. Restore it from a \
+             backup. To make a new key, which every client will need, use a new folder and move \
+             {DATABASE}* into it",
+            self.file(PRIVATE_KEY).display()
+        ))
+    }
+
+    /// The private key, or `None` if the folder's files show no sign of ever having had one.
+    pub(super) fn read_key(self) -> Result<Option<PrivateKey>, ServerError> {
+        let has_had_key = self.has(MARKER) || self.has(PUBLIC_KEY) || self.has(PRIVATE_KEY);
+        if !has_had_key {
+            return Ok(None);
         }
-        Ok(Self {
-            key,
-            authenticator: Arc::new(database.clone()),
-            storage: Box::new(Locked { database, _lock: lock }),
-        })
-    }
-}
-
-/// Two servers would overwrite each other's saves.
-struct Locked {
-    database: Database,
-    _lock: File,
-}
-
-impl Storage for Locked {
-    fn load(&mut self, account: &str) -> Result<Vec<Save>, GameError> {
-        self.database.load(account)
+        if !self.has_content(PRIVATE_KEY)? {
+            return Err(self.lost_key());
+        }
+        PrivateKey::from_file(self.file(PRIVATE_KEY)).map(Some).map_err(ServerError::Key)
     }
 
-    fn store(&mut self, saves: &[Save]) -> Result<(), GameError> {
-        self.database.store(saves)
+    /// Fails if there is one already.
+    pub(super) fn write_private_key(self, key: &PrivateKey) -> Result<(), ServerError> {
+        let path = self.file(PRIVATE_KEY);
+        let write = || {
+            // A temporary file is for its owner alone.
+            let mut draft = NamedTempFile::with_prefix_in("draft-", self.0)?;
+            draft.write_all(key.to_pem().as_bytes())?;
+            draft.as_file().sync_all()?;
+            draft.persist_noclobber(&path)?;
+            self.sync()
+        };
+        write().map_err(ServerError::io(path.display()))
     }
-}
 
-pub(super) fn create(folder: &Path) -> Result<(), ServerError> {
-    DirBuilder::new().recursive(true).create(folder).map_err(ServerError::io(folder.display()))
-}
+    pub(super) fn write_public_key(self, key: &PrivateKey) -> Result<(), ServerError> {
+        self.update(PUBLIC_KEY, &key.public_key().to_pem())
+    }
 
-/// Opens a file, making it readable by its owner alone if it is new.
-pub(super) fn private_file(path: &Path) -> Result<File, ServerError> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).open(path).map_err(ServerError::io(path.display()))
-}
+    pub(super) fn write_marker(self) -> Result<(), ServerError> {
+        self.update(MARKER, MARKER_TEXT)
+    }
 
-/// A crash leaves either no file or all of it.
-fn write_whole(path: &Path, text: &str) -> Result<(), ServerError> {
-    let draft = path.with_extension("draft");
-    fs::remove_file(&draft).ok();
-    let mut file = private_file(&draft)?;
-    let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
-    written.and_then(|()| fs::rename(&draft, path)).map_err(ServerError::io(path.display()))
+    /// Keeps other servers out until the file is dropped.
+    pub(super) fn lock(self) -> Result<File, ServerError> {
+        let lock = self.private_file(LOCK)?;
+        let locked = lock.try_lock().map_err(|error| match error {
+            fs::TryLockError::WouldBlock => {
+                io::Error::other("another server is running on this folder")
+            }
+            fs::TryLockError::Error(error) => error,
+        });
+        locked.map_err(ServerError::io(self.0.display()))?;
+        Ok(lock)
+    }
+
+    /// Opens a file, making it readable by its owner alone if it is new.
+    pub(super) fn private_file(self, name: &str) -> Result<File, ServerError> {
+        let path = self.file(name);
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options.write(true).create(true).open(&path).map_err(ServerError::io(path.display()))
+    }
+
+    /// Makes the names of new files survive a power cut. Only Unix can open a folder for that.
+    pub(super) fn sync(self) -> io::Result<()> {
+        if cfg!(unix) {
+            File::open(self.file("."))?.sync_all()?;
+        }
+        Ok(())
+    }
+
+    /// A crash leaves either the old text or all of the new.
+    fn update(self, name: &str, text: &str) -> Result<(), ServerError> {
+        let path = self.file(name);
+        if fs::read_to_string(&path).is_ok_and(|old| old == text) {
+            return Ok(());
+        }
+        let write = || {
+            let draft = path.with_extension("new");
+            let mut file = File::create(&draft)?;
+            file.write_all(text.as_bytes())?;
+            file.sync_all()?;
+            fs::rename(&draft, &path)?;
+            self.sync()
+        };
+        write().map_err(ServerError::io(path.display()))
+    }
 }

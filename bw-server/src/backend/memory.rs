@@ -1,7 +1,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::names::{name_key, stored_spelling};
 use super::{Authenticator, Credentials, Save, Storage, wrong_credentials};
+use crate::engine::is_valid_name;
 use crate::{GameError, Refusal};
 
 /// Accounts and saves in memory, with passwords as they are: for tests and demos.
@@ -18,14 +20,50 @@ pub struct Memory(Arc<Mutex<Content>>);
 #[derive(Default)]
 struct Content {
     passwords: BTreeMap<String, String>,
+    /// The names of the accounts, by their key.
+    names: BTreeMap<String, Vec<String>>,
     saves: BTreeMap<String, BTreeMap<String, Save>>,
 }
 
+impl Content {
+    fn set_password(&mut self, name: &str, password: &str) {
+        let old_password = self.passwords.insert(name.into(), password.into());
+        if old_password.is_none() {
+            self.names.entry(name_key(name)).or_default().push(name.into());
+        }
+    }
+
+    fn namesakes(&self, name: &str) -> &[String] {
+        self.names.get(&name_key(name)).map_or(&[], Vec::as_slice)
+    }
+}
+
 impl Memory {
-    /// Adds an account.
+    /// Gives it an account that exists already, under exactly this spelling, whatever other
+    /// accounts it has. For a name that a player has chosen, use [`add_account`](Self::add_account).
     pub fn with_account(self, name: &str, password: &str) -> Self {
-        self.content().passwords.insert(name.into(), password.into());
+        self.content().set_password(name, password);
         self
+    }
+
+    /// Adds a new account. Returns false, and changes nothing, if the name is taken or is not one
+    /// that a new account may have.
+    ///
+    /// Names that differ only by case, width or invisible characters are one name.
+    ///
+    /// ```
+    /// let memory = bw_server::Memory::default();
+    /// assert!(memory.add_account("alice", "wonderland"));
+    /// assert!(!memory.add_account("ALICE", "impostor"));
+    /// ```
+    pub fn add_account(&self, name: &str, password: &str) -> bool {
+        let mut content = self.content();
+        let is_valid = is_valid_name(name) && !name_key(name).is_empty();
+        if !is_valid || !content.namesakes(name).is_empty() {
+            return false;
+        }
+        content.set_password(name, password);
+        true
     }
 
     fn content(&self) -> MutexGuard<'_, Content> {
@@ -44,7 +82,11 @@ impl Authenticator for Memory {
     }
 
     fn has_account(&self, name: &str) -> Result<bool, Refusal> {
-        Ok(self.content().passwords.contains_key(name))
+        Ok(!self.content().namesakes(name).is_empty())
+    }
+
+    fn account_name(&self, name: &str) -> Result<String, Refusal> {
+        Ok(stored_spelling(name, self.content().namesakes(name)))
     }
 }
 

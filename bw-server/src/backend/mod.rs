@@ -1,10 +1,19 @@
 //! Where a server keeps its key, its accounts and its saves.
 
 #[cfg(feature = "sqlite")]
+mod backup;
+#[cfg(feature = "sqlite")]
 mod database;
 #[cfg(feature = "sqlite")]
 mod folder;
 mod memory;
+mod names;
+#[cfg(feature = "sqlite")]
+mod schema;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+#[cfg(feature = "sqlite")]
+mod startup;
 mod vault;
 
 use std::net::SocketAddrV4;
@@ -16,6 +25,7 @@ use bw_runtime::login::{LoginStatus, PrivateKey};
 #[cfg(feature = "sqlite")]
 pub use self::database::Database;
 pub use self::memory::Memory;
+pub(crate) use self::names::name_key;
 pub(crate) use self::vault::Vault;
 use crate::{GameError, Refusal};
 
@@ -79,6 +89,20 @@ pub trait Authenticator: Send + Sync {
     /// Whether a name is an account's, and so not free for a [guest](crate::Config::guests).
     fn has_account(&self, _name: &str) -> Result<bool, Refusal> {
         Ok(true)
+    }
+
+    /// How the account that a login as `name` is for spells its name. The server gives that
+    /// spelling to [`authenticate`](Self::authenticate), to [`Storage`] and to the game. By
+    /// default, and if there is no such account, it is `name` itself.
+    ///
+    /// ```
+    /// use bw_server::{Authenticator, Memory};
+    ///
+    /// let memory = Memory::default().with_account("alice", "wonderland");
+    /// assert_eq!(memory.account_name("ALICE").unwrap(), "alice");
+    /// ```
+    fn account_name(&self, name: &str) -> Result<String, Refusal> {
+        Ok(name.into())
     }
 }
 

@@ -1,0 +1,7 @@
+//! A data folder through first starts, upgrades, losses, backups and restores.
+
+mod backups;
+mod losses;
+mod names;
+mod one_file;
+mod support;
