@@ -9,6 +9,7 @@ use bw_runtime::stream::Reader;
 use bw_runtime::{BString, Digest};
 
 use super::{Done, Route};
+use crate::backend::name_key;
 use crate::{Authenticator, Credentials, Refusal};
 
 /// The most bytes in a name or a password, as on a stock server.
@@ -71,6 +72,12 @@ impl Checker {
         let name = str::from_utf8(user).ok().filter(|name| is_valid_name(name));
         let name = name.ok_or(LoginStatus::ILLEGAL_CHARACTERS)?;
         let is_guest = self.admits_guests && !self.authenticator.has_account(name)?;
+        if is_guest && name_key(name).is_empty() {
+            return Err(LoginStatus::ILLEGAL_CHARACTERS.into());
+        }
+        let spelling =
+            if is_guest { name.into() } else { self.authenticator.account_name(name)? };
+        let name = spelling.as_str();
         if !is_guest {
             self.authenticator.authenticate(&Credentials {
                 name,

@@ -5,6 +5,7 @@ mod authority;
 mod extensions;
 mod lab;
 mod logins;
+mod names;
 mod overhearing;
 mod presence;
 mod reference_order;
