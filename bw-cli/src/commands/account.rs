@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use bw_server::Database;
+use bw_server::{Authenticator, Database};
 use clap::{Args, Subcommand};
 
 use super::serve::DEFAULT_DATA;
@@ -12,7 +12,8 @@ use crate::terminal::Output;
 
 /// Manage the accounts of a server, which may be running
 ///
-/// A password comes from the environment variable BIGWORLD_PASSWORD, or else from a prompt.
+/// A password comes from the environment variable BIGWORLD_PASSWORD, or else from a prompt. Names
+/// that differ only by case, width or invisible characters are one name.
 #[derive(Args)]
 pub(crate) struct Account {
     #[command(subcommand)]
@@ -45,22 +46,36 @@ impl Account {
             Action::Add { name } => {
                 ensure!(
                     database.add_account(&name, &password()?)?,
-                    "the account {name:?} exists already"
+                    "the account {name:?} exists already{}",
+                    other_spelling(&database, &name)
                 );
                 out.line(format_args!("added {name}"))
             }
             Action::Password { name } => {
                 ensure!(
                     database.set_password(&name, &password()?)?,
-                    "there is no account {name:?}"
+                    "there is no account {name:?}{}",
+                    other_spelling(&database, &name)
                 );
                 out.line(format_args!("changed the password of {name}"))
             }
             Action::Remove { name } => {
-                ensure!(database.remove_account(&name)?, "there is no account {name:?}");
+                ensure!(
+                    database.remove_account(&name)?,
+                    "there is no account {name:?}{}",
+                    other_spelling(&database, &name)
+                );
                 out.line(format_args!("removed {name}"))
             }
             Action::List => database.accounts()?.iter().try_for_each(|name| out.line(name)),
         }
+    }
+}
+
+/// For the end of an error: how the account of this name spells it, if that is another way.
+fn other_spelling(database: &Database, name: &str) -> String {
+    match database.account_name(name) {
+        Ok(stored) if stored != name => format!(" (it is spelt {stored:?})"),
+        _ => String::new(),
     }
 }

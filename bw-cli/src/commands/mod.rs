@@ -1,6 +1,7 @@
 //! One module for each subcommand: its arguments as a struct, with a `run` method.
 
 mod account;
+mod backup;
 mod bots;
 mod connect;
 mod decode;
@@ -27,6 +28,7 @@ pub(crate) enum Command {
     Bots(bots::Bots),
     Serve(serve::Serve),
     Account(account::Account),
+    Backup(backup::Backup),
     Replay(replay::PrintReplay),
     Sniff(sniff::Sniff),
 }
@@ -42,6 +44,7 @@ impl Command {
             Self::Bots(command) => command.run(out),
             Self::Serve(command) => command.run(out),
             Self::Account(command) => command.run(out),
+            Self::Backup(command) => command.run(out),
             Self::Replay(command) => command.run(out),
             Self::Sniff(command) => command.run(out),
         }

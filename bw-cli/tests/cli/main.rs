@@ -1,6 +1,8 @@
 //! Runs the `bw` binary as a user would.
 
 mod connect;
+#[cfg(unix)]
+mod data_folder;
 mod decode;
 mod describe;
 mod diff;
