@@ -16,9 +16,10 @@ use std::time::Duration;
 use bw_runtime::mercury::Channel;
 use foldhash::HashMap;
 
-pub(crate) use self::checker::{Checked, Checker, LoginJob};
 #[cfg(feature = "sqlite")]
-pub(crate) use self::checker::{LONGEST_CREDENTIAL, is_valid_name};
+pub(crate) use self::checker::LONGEST_CREDENTIAL;
+pub(crate) use self::checker::is_valid_name;
+pub(crate) use self::checker::{Checked, Checker, LoginJob};
 use self::gate::Gate;
 use self::links::Stranger;
 use self::peers::Peer;
