@@ -1,5 +1,7 @@
 //! A data folder through first starts, upgrades, losses, backups and restores.
 
+#![cfg(feature = "sqlite")]
+
 mod backups;
 mod losses;
 mod names;
