@@ -42,9 +42,10 @@ impl Resources {
 /// What the XML cannot tell.
 #[derive(Args, Clone)]
 pub(crate) struct Rules {
-    /// Whose rules the definitions follow
-    #[arg(long, default_value_t, value_parser = dialects())]
-    pub(crate) dialect: Dialect,
+    /// Whose rules the definitions follow. Without it they are read as stock, and a publisher's
+    /// game is refused
+    #[arg(long, value_parser = dialects())]
+    pub(crate) dialect: Option<Dialect>,
 
     /// The types of a flat entities.xml that have a client script, separated by commas
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -62,13 +63,16 @@ pub(crate) struct Rules {
 impl Rules {
     /// Reads the roots of `loader` by these rules, and prints the warnings.
     pub(crate) fn load(&self, mut loader: Loader) -> Result<Definitions> {
+        if let Some(dialect) = self.dialect {
+            loader = loader.dialect(dialect);
+        }
         if let Some(list) = &self.client_types {
             loader = loader.client_types(names(list));
         }
         if let Some(list) = &self.self_streaming {
             loader = loader.self_streaming(names(list));
         }
-        let definitions = loader.dialect(self.dialect).load()?;
+        let definitions = loader.load()?;
         definitions.warnings.iter().filter(|_| !self.quiet).for_each(terminal::warning);
         Ok(definitions)
     }

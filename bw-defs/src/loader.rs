@@ -25,14 +25,14 @@ use crate::{Definitions, Dialect, Digest, Error, read};
 #[must_use = "a loader does nothing until `load` is called"]
 pub struct Loader {
     pub(crate) roots: Vec<Root>,
-    dialect: Dialect,
+    pub(crate) dialect: Option<Dialect>,
     pub(crate) client_types: Option<BTreeSet<String>>,
     pub(crate) self_streaming: Option<BTreeSet<String>>,
     pub(crate) digest: Option<Digest>,
 }
 
 impl Loader {
-    /// A loader for the stock dialect, with no roots yet.
+    /// A loader with no roots and no options yet.
     pub fn new() -> Self {
         Self::default()
     }
@@ -72,8 +72,11 @@ impl Loader {
     }
 
     /// Sets whose rules the definitions follow.
+    ///
+    /// Until this is called, the stock rules apply, and a set that is recognised as the game of
+    /// another dialect is refused. Naming [`Dialect::Stock`] loads such a set all the same.
     pub fn dialect(self, dialect: Dialect) -> Self {
-        Self { dialect, ..self }
+        Self { dialect: Some(dialect), ..self }
     }
 
     /// Names the types of a flat `entities.xml` that have a client script, in any order.
@@ -118,16 +121,17 @@ impl Loader {
     /// The first thing that is missing, malformed, against the dialect's rules, undecidable or past
     /// one of the [`limits`](crate::limits). If other dialects would take the set, it names them.
     pub fn load(&self) -> Result<Definitions, Error> {
-        read::definitions(self, self.dialect).map_err(|error| self.suggest_dialect(error))
+        let dialect = self.dialect.unwrap_or_default();
+        read::definitions(self, dialect).map_err(|error| self.suggest_dialect(error, dialect))
     }
 
-    fn suggest_dialect(&self, error: Error) -> Error {
+    fn suggest_dialect(&self, error: Error, tried: Dialect) -> Error {
         if !error.depends_on_dialect() {
             return error;
         }
         let takers: Vec<_> = Dialect::ALL
             .into_iter()
-            .filter(|&other| other != self.dialect && read::definitions(self, other).is_ok())
+            .filter(|&other| other != tried && read::definitions(self, other).is_ok())
             .map(|other| format!("`{other}`"))
             .collect();
         if takers.is_empty() {

@@ -19,8 +19,10 @@ pub(crate) fn resolve(path: &LitStr) -> PathBuf {
 }
 
 pub(crate) fn load(options: &Options) -> syn::Result<Definitions> {
-    let mut loader =
-        Loader::new().roots(options.roots.iter().map(resolve)).dialect(options.dialect);
+    let mut loader = Loader::new().roots(options.roots.iter().map(resolve));
+    if let Some(dialect) = options.dialect {
+        loader = loader.dialect(dialect);
+    }
     if let Some(names) = &options.client_types {
         loader = loader.client_types(names);
     }

@@ -135,7 +135,9 @@ impl Generator<'_> {
         index: TokenStream,
     ) -> TokenStream {
         // A stock server stops on an assertion when a client calls one of these.
-        if method.def.return_values.is_some() && self.options.dialect == bw_defs::Dialect::Stock {
+        if method.def.return_values.is_some()
+            && self.names.definitions.dialect == bw_defs::Dialect::Stock
+        {
             return quote!();
         }
         let function = ident(&method.function);

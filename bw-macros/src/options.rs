@@ -17,7 +17,7 @@ pub(crate) struct Options {
     /// The `$crate` of the wrapping macro, which holds under any name for the dependency.
     pub(crate) runtime: TokenTree,
     pub(crate) roots: Vec<LitStr>,
-    pub(crate) dialect: Dialect,
+    pub(crate) dialect: Option<Dialect>,
     pub(crate) client_types: Option<Vec<String>>,
     pub(crate) self_streaming: Option<Vec<String>>,
     pub(crate) digest: Option<Digest>,
@@ -33,7 +33,7 @@ impl Parse for Options {
         let mut options = Self {
             runtime: input.parse()?,
             roots: Vec::new(),
-            dialect: Dialect::default(),
+            dialect: None,
             client_types: None,
             self_streaming: None,
             digest: None,
@@ -71,7 +71,7 @@ impl Options {
     fn parse_option(&mut self, name: &Ident, input: ParseStream<'_>) -> syn::Result<()> {
         let value = || input.parse::<Token![=]>().map(|_| input);
         match &*name.to_string() {
-            "dialect" => self.dialect = parsed_string(value()?)?,
+            "dialect" => self.dialect = Some(parsed_string(value()?)?),
             "client_types" => self.client_types = Some(strings(value()?)?),
             "self_streaming" => self.self_streaming = Some(strings(value()?)?),
             "digest" => self.digest = Some(parsed_string(value()?)?),

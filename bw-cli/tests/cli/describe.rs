@@ -110,6 +110,21 @@ fn options_reach_the_loader() {
 }
 
 #[test]
+fn a_publishers_game_needs_its_dialect_named() {
+    const REMEDY: &str = "set the `dialect` option to `tanks`";
+    let res = checkout("defs-fixtures/macro/tanks");
+    bw(["defs", "describe", "-r", &res]).fails(REMEDY);
+    bw(["defs", "diff", &res, &res]).fails(REMEDY);
+    bw(["decode", "-r", &res]).fails(REMEDY);
+    for (dialect, first) in [("stock", 0), ("tanks", 1)] {
+        let described = dictionary(&["-r", &res, "--dialect", dialect]);
+        let types = described["entityTypes"].as_array().unwrap();
+        let listed_first = types.iter().find(|it| it["name"] == "HangarVehicle").unwrap();
+        assert_eq!(listed_first["clientIndex"], first);
+    }
+}
+
+#[test]
 fn warnings_go_to_standard_error_until_they_are_answered() {
     let res = checkout("defs-fixtures/reference/vectors/defs/implemented-by/res");
     let stderr =

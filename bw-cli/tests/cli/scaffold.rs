@@ -75,3 +75,10 @@ fn a_second_run_adds_files_and_changes_none() {
     assert_eq!([root, door].map(|file| program.read(file)), ["mine", "mine"]);
     scaffold(&["Lock"]).fails("there is no entity type");
 }
+
+#[test]
+fn a_dialect_that_was_named_stock_is_named_in_the_starter() {
+    let (res, out) = (checkout("defs-fixtures/macro/tanks"), Folder::with(&[]));
+    bw(["defs", "scaffold", "-r", &res, "--dialect", "stock", "-o", &out.path("")]).ok();
+    assert!(out.read("mod.rs").contains("dialect = \"stock\""));
+}

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::Reader;
 use super::assemble::Assembled;
+use super::games;
 use crate::xml::{Document, Element};
 use crate::{Entity, Error, Warning, limits};
 
@@ -30,10 +31,13 @@ impl Reader<'_> {
         let catalog = self.open_catalog()?;
         let services = self.open("scripts/services.xml")?;
         self.refuse_kbengine(catalog.root())?;
+        let entries = entries(catalog.root());
+        if self.options.dialect.is_none() {
+            games::refuse_known(&Vec::from_iter(entries.iter().map(|&(entry, _)| entry)))?;
+        }
         self.warn_of_unread_files()?;
         self.read_aliases()?;
 
-        let entries = entries(catalog.root());
         let services = services.iter().flat_map(|document| listed_in(document.root()));
         check_names(entries.iter().map(|&(entry, _)| entry).chain(services.clone()))?;
         self.check_client_types_option(catalog.root())?;

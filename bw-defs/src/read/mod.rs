@@ -6,6 +6,7 @@ mod assemble;
 mod catalog;
 mod converters;
 mod defaults;
+mod games;
 mod members;
 mod parts;
 mod settings;

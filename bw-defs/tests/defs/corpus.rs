@@ -123,11 +123,40 @@ fn stargate_skips_server_only_types_and_keeps_declared_order() {
 #[test]
 #[ignore = "needs the corpus"]
 fn stock_refusals_say_what_the_set_is() {
-    refusal(&loader("wows_0_8_0"), "set to `warships`");
-    refusal(&loader("wot_1_10_0"), "or `tanks`");
-    refusal(&loader("wowp_2_1_17"), "set to `warplanes`;");
-    refusal(&loader("stargate_worlds"), "set to `stargate`;");
+    let stock = |name| loader(name).dialect(Dialect::Stock);
+    refusal(&stock("wows_0_8_0"), "set to `warships`");
+    refusal(&stock("wot_1_10_0"), "or `tanks`");
+    refusal(&stock("wowp_2_1_17"), "set to `warplanes`;");
+    refusal(&stock("stargate_worlds"), "set to `stargate`;");
     for dialect in Dialect::ALL {
         refusal(&loader("kbengine_demo").dialect(dialect), "definitions for KBEngine");
     }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_publishers_set_is_recognised() {
+    let sets = [
+        ("wows_0_8_0/res", Dialect::Warships),
+        ("wows_13_2_0/res", Dialect::Warships),
+        ("wows_15_6_0/res", Dialect::Warships),
+        ("replays/versions/warships/0_11_0", Dialect::Warships),
+        ("replays/versions/warships/13_8_0", Dialect::Warships),
+        ("replays/versions/warships/15_5_0", Dialect::Warships),
+        ("wot_0_9_15_packed/res", Dialect::Tanks),
+        ("wot_1_10_0/res", Dialect::Tanks),
+        ("replays/versions/tanks/0.9.13", Dialect::Tanks),
+        ("replays/versions/tanks/0.9.14", Dialect::Tanks),
+        ("replays/versions/tanks/1.14.1", Dialect::Tanks),
+        ("wowp_2_1_17/res", Dialect::Warplanes),
+        ("stargate_worlds/res", Dialect::Stargate),
+    ];
+    for (root, dialect) in sets {
+        let loader = Loader::new().root(checkout().join("../shared/corpus").join(root));
+        refusal(&loader, &format!("set the `dialect` option to `{dialect}`, or to `stock`"));
+    }
+    assert_eq!(loader("bigworld-simple").load().unwrap().dialect, Dialect::Stock);
+
+    let named = loader("wows_15_6_0").dialect(Dialect::Stock).self_streaming([""; 0]);
+    assert_eq!(named.load().unwrap().entity("Avatar").unwrap().type_id, Some(0));
 }

@@ -98,3 +98,39 @@ fn kbengine_files_are_called_by_name() {
     ];
     refusal(&Loader::new().files(unmarked), "definitions for KBEngine");
 }
+
+/// A set of these types, each with no members.
+fn listing(types: &[&str]) -> Loader {
+    let files = types.iter().map(|name| (format!("scripts/entity_defs/{name}.def"), "<root/>"));
+    set(types, &[]).files(files)
+}
+
+const SIGNS: [(Dialect, &[&str]); 4] = [
+    (Dialect::Warships, &["MasterChanger", "ReplayLeech", "SmokeScreen"]),
+    (Dialect::Tanks, &["AreaDestructibles", "FlockExotic", "HangarVehicle"]),
+    (Dialect::Warplanes, &["AvatarBot", "BigTeamObject", "SimpleTeamObject"]),
+    (Dialect::Stargate, &["SGWBeing", "SGWPlayer"]),
+];
+
+#[test]
+fn a_publishers_game_is_refused_until_a_dialect_is_named() {
+    for (dialect, signs) in SIGNS {
+        let loader = listing(signs);
+        let error = refusal(&loader, &format!("set the `dialect` option to `{dialect}`"));
+        assert!(error.help()[0].contains(&signs.join("`, `")), "{error}");
+        assert!(error.file().unwrap().ends_with("entities.xml"), "{error}");
+        for named in [dialect, Dialect::Stock] {
+            let definitions = loader.clone().dialect(named).load().unwrap();
+            assert_eq!(definitions.entities[0].type_id, Some(named.first_type_id()));
+        }
+    }
+}
+
+#[test]
+fn a_game_that_shares_some_names_with_a_publishers_is_stock() {
+    let mut types = vec!["Avatar", "Vehicle", "Account", "Login", "Arena", "Building", "Flock"];
+    types.extend(SIGNS.iter().flat_map(|(_, signs)| &signs[1..]));
+    let definitions = listing(&types).load().unwrap();
+    assert_eq!(definitions.dialect, Dialect::Stock);
+    assert_eq!(definitions.entity("Avatar").unwrap().type_id, Some(0));
+}

@@ -37,6 +37,12 @@ fn a_dialect_changes_ids_and_encodings() {
 }
 
 #[test]
+fn a_publishers_game_may_be_named_stock() {
+    bw_runtime::bw_entities!("../defs-fixtures/macro/tanks", dialect = "stock");
+    assert_eq!(HangarVehicle::TYPE_ID, 0);
+}
+
+#[test]
 fn client_types_decide_the_ids_of_a_flat_list() {
     mod one {
         bw_runtime::bw_entities!("../defs-fixtures/macro/flat", client_types = ["Door"]);

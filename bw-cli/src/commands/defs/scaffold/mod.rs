@@ -7,7 +7,6 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use bw_defs::Dialect;
 use bw_defs::rust::Names;
 use clap::Args;
 
@@ -70,8 +69,8 @@ impl Scaffold {
             let path = path.to_str().with_context(|| format!("{path:?} is not Unicode"))?;
             arguments.push(format!("{:?}", path.replace(std::path::MAIN_SEPARATOR, "/")));
         }
-        if rules.dialect != Dialect::Stock {
-            arguments.push(format!("dialect = \"{}\"", rules.dialect));
+        if let Some(dialect) = rules.dialect {
+            arguments.push(format!("dialect = \"{dialect}\""));
         }
         for (option, list) in
             [("client_types", &rules.client_types), ("self_streaming", &rules.self_streaming)]

@@ -1,0 +1,7 @@
+<root>
+	<ClientServerEntities>
+		<HangarVehicle/>
+		<AreaDestructibles/>
+		<FlockExotic/>
+	</ClientServerEntities>
+</root>
