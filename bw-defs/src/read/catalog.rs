@@ -156,6 +156,9 @@ impl Reader<'_> {
                 .with_help(format!("`{}` is declared at {}", method.name, method.origin))
                 .with_help(format!("if clients are to see it, {remedy}")));
         }
+        if on_client {
+            self.warn_of_too_many_levels(root, &entity);
+        }
         let shown_as = on_client.then(|| client_name.unwrap_or_else(|| entity.name.clone()));
         Ok(Listed { entry, entity, shown_as })
     }

@@ -3,7 +3,11 @@
 use super::Reader;
 use super::members::choose;
 use crate::xml::Element;
-use crate::{Compression, Entity, Error, LodLevel, Reach, Volatile, limits};
+use crate::{Compression, Dialect, Entity, Error, LodLevel, Reach, Volatile, limits};
+
+/// The most levels that a stock CellApp survives. It has room for four, and the implicit outermost
+/// level takes one.
+const CELL_APP_LOD_LEVELS: usize = 3;
 
 /// The detail levels of one entity, nearest first, each with its place in the order of declaration.
 #[derive(Default)]
@@ -66,6 +70,22 @@ impl Reader<'_> {
         }
         levels.sort_by(|(_, a), (_, b)| a.distance.total_cmp(&b.distance));
         Ok(())
+    }
+
+    /// Only for a type that clients see: no other enters an area of interest.
+    pub(super) fn warn_of_too_many_levels(&mut self, root: Element<'_>, entity: &Entity) {
+        let count = entity.lod_levels.len();
+        if count > CELL_APP_LOD_LEVELS && self.dialect == Dialect::Stock {
+            let message = format!(
+                "`{}` has {count} detail levels, so a stock CellApp aborts when one enters an area \
+                 of interest",
+                entity.name
+            );
+            let help = format!(
+                "declare at most {CELL_APP_LOD_LEVELS}, counting those of parents and interfaces"
+            );
+            self.warn(root.child("LoDLevels").unwrap_or(root).diagnostic(message).with_help(help));
+        }
     }
 
     /// How the entity's movement is sent. An absent tag leaves what a parent or interface set.

@@ -192,6 +192,14 @@ impl Reader<'_> {
         }
         for field in node.required_child("Properties")?.children() {
             let Typed { ty, default } = self.build_type(field.required_child("Type")?, None)?;
+            if let Some(ignored) = field.child("Default") {
+                let message = format!(
+                    "the engine ignores this default of the field `{}`, since it is outside <Type>",
+                    field.name()
+                );
+                let help = "move it inside <Type>; if that names an alias, the alias must hold it";
+                self.warn(ignored.diagnostic(message).with_help(help));
+            }
             fields.push(Field {
                 name: field.checked_name()?,
                 ty,

@@ -10,3 +10,4 @@ mod options;
 mod packed;
 mod reference;
 mod support;
+mod warnings;
