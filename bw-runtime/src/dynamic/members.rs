@@ -48,6 +48,7 @@ impl EntityCodec {
                         name: method.name.clone().into(),
                         index,
                         args: args.collect(),
+                        has_return_values: method.return_values.is_some(),
                     }
                 });
             methods.collect()
@@ -164,6 +165,7 @@ pub struct MethodCodec {
     name: Name,
     index: usize,
     args: Vec<(Name, Codec)>,
+    pub(super) has_return_values: bool,
 }
 
 impl MethodCodec {

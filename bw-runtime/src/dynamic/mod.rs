@@ -97,12 +97,18 @@ impl Dynamic {
 
 impl AnyEntity<'_, Dynamic> {
     /// Calls an exposed method by its name in the definitions.
+    ///
+    /// In the stock dialect, a method with `ReturnValues` is refused, since a client's call of one
+    /// stops a stock server.
     pub fn call(self, side: Side, method: &str, args: &[Value]) -> Result<(), CallError> {
         let info = self.type_info();
-        let codec =
-            self.world().schema().entity_at(info.id).and_then(|it| it.method(side.into(), method));
+        let schema = self.world().schema();
+        let codec = schema.entity_at(info.id).and_then(|it| it.method(side.into(), method));
         let codec =
             codec.ok_or_else(|| CallError::NoSuchMethod(info.name.clone(), side, method.into()))?;
+        if codec.has_return_values && schema.definitions().dialect == Dialect::Stock {
+            return Err(CallError::HasReturnValues(info.name.clone(), codec.name().clone()));
+        }
         let bytes = codec.encode(args).map_err(CallError::Arguments)?;
         self.mailbox(side).call(codec.index(), Rest(&bytes)).map_err(CallError::Send)
     }
@@ -123,6 +129,8 @@ impl From<Side> for MethodKind {
 pub enum CallError {
     /// This entity type exposes nothing of this name on this side.
     NoSuchMethod(Name, Side, String),
+    /// This entity type's method has `ReturnValues`, and a client's call of it stops a stock server.
+    HasReturnValues(Name, Name),
     /// The arguments do not fit.
     Arguments(EncodeError),
     /// The call cannot be sent.
@@ -134,6 +142,12 @@ impl fmt::Display for CallError {
         match self {
             Self::NoSuchMethod(entity, side, name) => {
                 write!(f, "{entity} exposes no {side} method {name:?}")
+            }
+            Self::HasReturnValues(entity, method) => {
+                write!(
+                    f,
+                    "{entity}.{method} has <ReturnValues>, and a client's call stops a stock server"
+                )
             }
             Self::Arguments(error) => error.fmt(f),
             Self::Send(error) => error.fmt(f),
