@@ -51,7 +51,8 @@ pub(crate) struct Rules {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub(crate) client_types: Option<Vec<String>>,
 
-    /// The converters (module.object) that stream themselves, separated by commas; "" for none
+    /// The converters (module.object) that stream themselves, separated by commas; "" for none.
+    /// Without it, their Python source is read
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub(crate) self_streaming: Option<Vec<String>>,
 

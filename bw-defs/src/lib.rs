@@ -24,6 +24,7 @@ mod ids;
 pub mod limits;
 mod loader;
 mod model;
+mod python;
 mod read;
 mod resources;
 pub mod rust;

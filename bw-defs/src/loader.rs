@@ -103,8 +103,9 @@ impl Loader {
     /// Names the `implementedBy` converters, as `module.object`, that have both `addToStream` and
     /// `createFromStream`. Their dicts travel as opaque bytes, which changes sizes and ids.
     ///
-    /// Until this is called, if only with an empty list, a converter that reaches a client draws a
-    /// warning.
+    /// Until this is called, if only with an empty list, the stock dialect reads the answer from the
+    /// Python source of each converter that reaches a client, and refuses the set if that cannot
+    /// tell. Other dialects take such converters as plain, with a warning.
     pub fn self_streaming(self, converters: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { self_streaming: Some(converters.into_iter().map(Into::into).collect()), ..self }
     }

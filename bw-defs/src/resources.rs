@@ -73,7 +73,8 @@ fn unreadable(path: &Path, error: &io::Error) -> Error {
 
 /// A file that exists.
 pub(crate) struct Found {
-    root: usize,
+    /// The position of its root, from 0.
+    pub(crate) root: usize,
     /// Its path below the root, spelt as it is there.
     pub(crate) name: String,
     pub(crate) size: u64,

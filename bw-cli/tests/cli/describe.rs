@@ -127,11 +127,20 @@ fn a_publishers_game_needs_its_dialect_named() {
 #[test]
 fn warnings_go_to_standard_error_until_they_are_answered() {
     let res = checkout("defs-fixtures/reference/vectors/defs/implemented-by/res");
-    let stderr =
-        |options: &[&str]| bw(["defs", "describe", "-r", &res].iter().chain(options)).stderr;
+    let stderr = |options: &[&str]| {
+        bw(["defs", "describe", "-r", &res, "--dialect", "tanks"].iter().chain(options)).stderr
+    };
     assert!(stderr(&[]).starts_with("warning: ids and sizes assume"));
     assert_eq!(stderr(&["--self-streaming", ""]), "");
     assert_eq!(stderr(&["-q"]), "");
+}
+
+#[test]
+fn a_converter_without_source_needs_a_list_which_may_be_empty() {
+    let res = checkout("defs-fixtures/reference/vectors/defs/implemented-by-absent/res");
+    bw(["defs", "describe", "-q", "-r", &res]).fails("`--self-streaming \"\"`");
+    let run = bw(["defs", "describe", "-r", &res, "--self-streaming", ""]);
+    assert_eq!((run.status, &*run.stderr), (Some(0), ""));
 }
 
 #[test]

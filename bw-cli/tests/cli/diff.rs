@@ -2,7 +2,7 @@ use crate::support::*;
 
 fn diff(old: &[(&str, &str)], new: &[(&str, &str)]) -> Vec<String> {
     let (old, new) = (Folder::res(old), Folder::res(new));
-    squeezed(&bw(["defs", "diff", &old.path(""), &new.path("")]).ok())
+    squeezed(&bw(["defs", "diff", &old.path(""), &new.path(""), "--self-streaming="]).ok())
 }
 
 fn properties(list: &[(&str, &str)]) -> String {

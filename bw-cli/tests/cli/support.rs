@@ -57,8 +57,9 @@ pub(crate) fn trees() -> Vec<Tree> {
         let name = folder.file_name().unwrap().to_str().unwrap().to_owned();
         let roots = fs::read_to_string(folder.join("paths.txt")).unwrap_or("res".into());
         let roots = roots.lines().map(|root| format!("--res={}", folder.join(root).display()));
-        let streaming = "--self-streaming=Grid.converter".to_owned();
-        let options = roots.chain((name == "implemented-by-streaming").then_some(streaming));
+        // That tree lacks its converter's module.
+        let streaming = "--self-streaming=".to_owned();
+        let options = roots.chain((name == "implemented-by-absent").then_some(streaming));
         Tree { options: options.collect(), expected: read_json(folder.join("expected.json")), name }
     };
     let trees = folders.into_iter().map(tree).filter(|tree| !tree.name.starts_with("xml-bom"));

@@ -108,8 +108,8 @@ pub struct Dict {
     pub allow_none: bool,
     /// Its converter, as `module.object`.
     pub implemented_by: Option<String>,
-    /// Whether that converter is listed in the `self_streaming` option. If so, the wire has a length
-    /// and opaque bytes in place of the fields.
+    /// Whether that converter streams itself, by the `self_streaming` option or by its source. If
+    /// so, the wire has a length and opaque bytes in place of the fields.
     pub self_streamed: bool,
     /// Where it is defined.
     pub origin: Origin,

@@ -12,7 +12,7 @@ mod parts;
 mod settings;
 mod types;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -23,20 +23,15 @@ use crate::xml::{Document, Element, scalar};
 use crate::{Definitions, Dialect, Digest, Error, Loader, Warning, ids, limits};
 
 pub(crate) fn definitions(options: &Loader, dialect: Dialect) -> Result<Definitions, Error> {
-    let mut reader = Reader {
-        options,
-        dialect,
-        rules: dialect.rules(),
-        resources: Resources::new(&options.roots)?,
-        documents: HashMap::new(),
-        aliases: aliases::Aliases::default(),
-        types: types::KnownTypes::default(),
-        warnings: Vec::new(),
-        warned: HashSet::new(),
-        expanded: 0,
-    };
+    let listed = options.self_streaming.clone().unwrap_or_default();
+    let mut reader = Reader::new(options, dialect, Resources::new(&options.roots)?, listed);
     let mut entities = reader.entities()?;
-    reader.check_converters(&entities)?;
+    let self_streaming = reader.find_self_streaming(&entities)?;
+    // Only the whole model tells which converters reach a client, and their answers change it.
+    if self_streaming != reader.self_streaming {
+        reader = Reader::new(options, dialect, reader.resources, self_streaming);
+        entities = reader.entities()?;
+    }
 
     let constants = ids::constants(&entities);
     for entity in &mut entities {
@@ -64,6 +59,8 @@ struct Reader<'a> {
     dialect: Dialect,
     rules: &'static Rules,
     resources: Resources<'a>,
+    /// The converters whose dicts travel as opaque bytes.
+    self_streaming: BTreeSet<String>,
     /// By the name that a file has in its root. They are kept to the end, so element ids stay valid.
     documents: HashMap<String, Rc<Document>>,
     aliases: aliases::Aliases,
@@ -74,7 +71,28 @@ struct Reader<'a> {
     expanded: usize,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(
+        options: &'a Loader,
+        dialect: Dialect,
+        resources: Resources<'a>,
+        self_streaming: BTreeSet<String>,
+    ) -> Self {
+        Self {
+            options,
+            dialect,
+            rules: dialect.rules(),
+            resources,
+            self_streaming,
+            documents: HashMap::new(),
+            aliases: aliases::Aliases::default(),
+            types: types::KnownTypes::default(),
+            warnings: Vec::new(),
+            warned: HashSet::new(),
+            expanded: 0,
+        }
+    }
+
     fn open(&mut self, name: &str) -> Result<Option<Rc<Document>>, Error> {
         let Some(file) = self.resources.find(name)? else { return Ok(None) };
         if !file.is_exact {

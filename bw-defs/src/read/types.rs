@@ -147,8 +147,9 @@ impl Reader<'_> {
         let type_name =
             fixed_dict_tag("TypeName").map(|tag| self.claim_type_name(tag)).transpose()?;
         self.types.converters.extend(implemented_by.clone());
-        let listed = self.options.self_streaming.as_ref().zip(implemented_by.as_ref());
-        let self_streamed = listed.is_some_and(|(list, converter)| list.contains(converter));
+        let self_streamed = implemented_by
+            .as_ref()
+            .is_some_and(|converter| self.self_streaming.contains(converter));
         let allow_none = self.flag(node, "AllowNone", false);
 
         let mut measure = measure_fields(&fields);

@@ -1,5 +1,6 @@
 //! The loader's tests, as one program so that they link once.
 
+mod converters;
 mod corpus;
 mod description;
 mod dialects;

@@ -46,10 +46,11 @@ fn client_types_must_fit_the_files() {
 }
 
 #[test]
-fn a_converter_is_assumed_plain_only_with_a_warning() {
-    let assumed = converted().load().unwrap();
+fn outside_stock_a_converter_is_assumed_plain_with_a_warning() {
+    let loader = converted().dialect(Dialect::Warships);
+    let assumed = loader.load().unwrap();
     assert_warns(&assumed, "`Grid.converter`");
-    let declared = converted().self_streaming([""; 0]).load().unwrap();
+    let declared = loader.self_streaming([""; 0]).load().unwrap();
     assert!(declared.warnings.is_empty());
     assert_eq!(declared.fingerprint, assumed.fingerprint);
 }
@@ -89,7 +90,10 @@ fn the_fingerprint_sees_what_the_digest_misses() {
 
     let note = dict(&[("text", "STRING")]) + "<implementedBy>Note.converter</implementedBy>";
     let note = thing(&format!("<Properties>{}</Properties>", property("note", &note)));
-    only_the_fingerprint_differs(note.clone(), note.self_streaming(["Note.converter"]));
+    only_the_fingerprint_differs(
+        note.clone().self_streaming([""; 0]),
+        note.self_streaming(["Note.converter"]),
+    );
 }
 
 #[test]

@@ -46,12 +46,8 @@ fn tree(name: &str) -> Loader {
     let folder = vectors().join("defs").join(name);
     let roots = fs::read_to_string(folder.join("paths.txt")).unwrap_or_else(|_| "res".into());
     let loader = Loader::new().roots(roots.lines().map(|root| folder.join(root)));
-    // The original learns this by importing the converter.
-    if name == "implemented-by-streaming" {
-        loader.self_streaming(["Grid.converter"])
-    } else {
-        loader
-    }
+    // This tree lacks its converter's module, which the original then takes for a plain one.
+    if name == "implemented-by-absent" { loader.self_streaming([""; 0]) } else { loader }
 }
 
 fn load(name: &str) -> Definitions {

@@ -89,6 +89,7 @@ fn a_users_crate() {
     let user = UserCrate::new();
     strict_crates_compile_and_document(&user);
     changed_definitions_rebuild_the_crate(&user);
+    a_changed_converter_rebuilds_the_crate(&user);
     the_expansion_is_written_out(&user);
 }
 
@@ -138,6 +139,26 @@ fn changed_definitions_rebuild_the_crate(user: &UserCrate) {
     assert!(!user.cargo(&["check"]).contains("warning"));
     write(game.join(DEF), "<root/>");
     user.assert_refused("no field `health`");
+}
+
+fn a_changed_converter_rebuilds_the_crate(user: &UserCrate) {
+    let res = user.0.join("converted");
+    let fields = "<Properties><now><Type>INT8</Type></now></Properties>";
+    write_root(
+        &res,
+        &format!("FIXED_DICT <implementedBy>Health.converter</implementedBy>{fields}"),
+    );
+    write(res.join("scripts/common/Health.py"), "from Bases import Base\nconverter = Base()");
+    let bases = res.join("scripts/common/Bases.py");
+    write(bases.clone(), "class Base: pass");
+    user.set(
+        "2024",
+        "world::bw_entities!(\"converted\"); const _: fn(Avatar) -> i8 = |it| it.health.now;",
+    );
+    user.cargo(&["check"]);
+
+    write(bases, "class Base:\n def addToStream(s, o): pass\n def createFromStream(s, d): pass");
+    user.assert_refused("no field `now`");
 }
 
 fn the_expansion_is_written_out(user: &UserCrate) {

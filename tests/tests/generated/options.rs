@@ -60,6 +60,23 @@ fn a_dict_that_streams_itself_is_bytes() {
 }
 
 #[test]
+fn without_a_list_a_converters_source_decides() {
+    mod streaming {
+        bw_runtime::bw_entities!(
+            "../defs-fixtures/reference/vectors/defs/implemented-by-streaming/res"
+        );
+    }
+    mod no_source {
+        bw_runtime::bw_entities!(
+            "../defs-fixtures/reference/vectors/defs/implemented-by-absent/res",
+            self_streaming = []
+        );
+    }
+    assert_eq!(streaming::Thing::default().at.to_bytes().unwrap(), [0]);
+    assert_eq!(no_source::Thing::default().at.to_bytes().unwrap(), [0; 4]);
+}
+
+#[test]
 fn the_digest_can_be_set() {
     bw_runtime::bw_entities!(
         "../defs-fixtures/macro/flat",
