@@ -1,8 +1,8 @@
 //! Errors and warnings that point into a file.
 
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use crate::source::Source;
 
@@ -10,14 +10,20 @@ use crate::source::Source;
 const EXCERPT_REACH: usize = 80;
 
 /// Why a set of definitions was refused.
+///
+/// It holds every independent mistake that was found, and displays them all. Its accessors are
+/// about the first; [`split`](Diagnostic::split) gives each by itself.
 pub type Error = Diagnostic;
 
 /// Something that loads, but may not be what its author meant or what a server makes of it.
 pub type Warning = Diagnostic;
 
+/// The file, offset and message of a diagnostic.
+pub(crate) type Identity = (Option<Arc<str>>, Option<usize>, String);
+
 /// A message and the place that it is about.
 ///
-/// It displays as plain text in the look of rustc's messages, without the leading `error:`.
+/// It displays as plain text in the look of rustc's messages, without the first `error:`.
 ///
 /// ```
 /// let error = bw_defs::Loader::new()
@@ -41,6 +47,9 @@ pub struct Diagnostic {
     offset: Option<usize>,
     help: Vec<String>,
     depends_on_dialect: bool,
+    is_fatal: bool,
+    /// The errors that were found after this one. They have no followers of their own.
+    followers: Vec<Self>,
 }
 
 impl Diagnostic {
@@ -70,6 +79,31 @@ impl Diagnostic {
         &self.help
     }
 
+    /// Each mistake by itself, in the order found. There is at least one.
+    ///
+    /// ```
+    /// let error = bw_defs::Loader::new()
+    ///     .files([("scripts/entities.xml", "<root>\n<Ghost/>\n<Wraith/>\n</root>")])
+    ///     .load()
+    ///     .unwrap_err();
+    /// let lines: Vec<_> = error.split().iter().map(|error| error.line()).collect();
+    /// assert_eq!(lines, [Some(2), Some(3)]);
+    /// ```
+    pub fn split(mut self) -> Vec<Self> {
+        let mut all = mem::take(&mut self.followers);
+        all.insert(0, self);
+        all
+    }
+
+    pub(crate) fn followed_by(mut self, errors: impl IntoIterator<Item = Self>) -> Self {
+        self.followers.extend(errors.into_iter().flat_map(Self::split));
+        self
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        1 + self.followers.len()
+    }
+
     pub(crate) fn new(message: impl AsRef<str>) -> Self {
         Self {
             message: spell_invisible(&printable(message.as_ref())),
@@ -77,6 +111,8 @@ impl Diagnostic {
             offset: None,
             help: Vec::new(),
             depends_on_dialect: false,
+            is_fatal: false,
+            followers: Vec::new(),
         }
     }
 
@@ -99,11 +135,20 @@ impl Diagnostic {
     }
 
     pub(crate) fn depends_on_dialect(&self) -> bool {
-        self.depends_on_dialect
+        self.depends_on_dialect || self.followers.iter().any(Self::depends_on_dialect)
+    }
+
+    /// Marks a limit on the work of a load, after which nothing more may be read.
+    pub(crate) fn fatal(self) -> Self {
+        Self { is_fatal: true, ..self }
+    }
+
+    pub(crate) fn is_fatal(&self) -> bool {
+        self.is_fatal
     }
 
     /// Equal for two reports of the same thing.
-    pub(crate) fn identity(&self) -> (Option<Arc<str>>, Option<usize>, String) {
+    pub(crate) fn identity(&self) -> Identity {
         (self.source.as_ref().map(|source| source.name.clone()), self.offset, self.message.clone())
     }
 
@@ -160,7 +205,8 @@ impl fmt::Display for Diagnostic {
         if let Some((column, (line, carets))) = self.column().zip(self.excerpt()) {
             write!(f, ":{number}:{column}\n{gutter} |\n{number} | {line}\n{gutter} | {carets}")?;
         }
-        self.help.iter().try_for_each(|help| write!(f, "\n{gutter} = help: {help}"))
+        self.help.iter().try_for_each(|help| write!(f, "\n{gutter} = help: {help}"))?;
+        self.followers.iter().try_for_each(|error| write!(f, "\n\nerror: {error}"))
     }
 }
 

@@ -40,5 +40,8 @@ pub const ENTITY_TYPES: usize = 65_534;
 /// Labelled detail levels of one entity type.
 pub const LOD_LEVELS: usize = 6;
 
+/// Errors that one load reports before it stops.
+pub const ERRORS: usize = 100;
+
 /// What one type or value adds to an expanded size.
 pub(crate) const NODE_BYTES: usize = 16;

@@ -119,8 +119,9 @@ impl Loader {
     ///
     /// # Errors
     ///
-    /// The first thing that is missing, malformed, against the dialect's rules, undecidable or past
-    /// one of the [`limits`](crate::limits). If other dialects would take the set, it names them.
+    /// Everything that is missing, malformed, against the dialect's rules, undecidable or past one
+    /// of the [`limits`](crate::limits), as one [`Error`]. If other dialects would take the set,
+    /// it names them.
     pub fn load(&self) -> Result<Definitions, Error> {
         let dialect = self.dialect.unwrap_or_default();
         read::definitions(self, dialect).map_err(|error| self.suggest_dialect(error, dialect))

@@ -32,12 +32,21 @@ pub(crate) fn load(options: &Options) -> syn::Result<Definitions> {
     if let Some(digest) = options.digest {
         loader = loader.digest(digest);
     }
-    let definitions =
-        loader.load().map_err(|error| syn::Error::new(options.roots[0].span(), error))?;
+    let definitions = loader.load().map_err(|error| compile_errors(error, &options.roots[0]))?;
     if !options.is_quiet {
         warn(&definitions, &options.roots);
     }
     Ok(definitions)
+}
+
+/// One compile error for each mistake in the definitions.
+fn compile_errors(error: bw_defs::Error, root: &LitStr) -> syn::Error {
+    let mut mistakes = error.split();
+    let mut errors = syn::Error::new(root.span(), mistakes.remove(0));
+    for mistake in mistakes {
+        errors.combine(syn::Error::new(root.span(), mistake));
+    }
+    errors
 }
 
 /// Printed, not linted: other people's files must not fail a build that denies warnings.

@@ -71,7 +71,7 @@
 ///
 /// # Errors and rebuilds
 ///
-/// A wrong definition is one compile error, with its file, line and an excerpt.
+/// Each wrong definition is one compile error, with its file, line and an excerpt.
 ///
 /// Editing or deleting a file that was read rebuilds the crate. Cargo does not notice a new file
 /// that hides one in a later folder, so with several folders add this `build.rs`:

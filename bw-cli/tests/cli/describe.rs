@@ -154,6 +154,16 @@ fn errors_name_their_cause() {
 }
 
 #[test]
+fn all_independent_errors_are_printed() {
+    let body = |ty| format!("<Properties>{}</Properties>", property("x", ty));
+    let res = Folder::res(&[("A", &body("INT24")), ("B", &body("INT48"))]);
+    let run = bw(["defs", "describe", "-r", &res.path("")]);
+    let errors = Vec::from_iter(run.stderr.lines().filter(|line| line.starts_with("error")));
+    assert_eq!(errors, ["error: unknown type `INT24`", "error: unknown type `INT48`"]);
+    assert_eq!(run.status, Some(1));
+}
+
+#[test]
 fn a_closed_pipe_ends_the_command_quietly() {
     for format in [None, Some("--json")] {
         let (reader, writer) = std::io::pipe().unwrap();

@@ -81,7 +81,9 @@ impl Reader<'_> {
                 self.aliases.usable.push(Alias { name, ty, default, origin, comment });
             }
             Err(cause) => {
-                self.warn(cause.clone().with_help(format!("the alias `{name}` is left out")));
+                for mistake in cause.clone().split() {
+                    self.warn(mistake.with_help(format!("the alias `{name}` is left out")));
+                }
                 self.aliases.broken.entry(name.to_owned()).or_insert(cause);
             }
         }

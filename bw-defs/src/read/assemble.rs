@@ -56,6 +56,8 @@ impl Reader<'_> {
             properties: HashMap::new(),
             methods: HashMap::new(),
             components: HashSet::new(),
+            lacks_levels: false,
+            has_repeated_file: false,
         };
         assembly.definition(root)?;
 
@@ -75,7 +77,7 @@ impl Reader<'_> {
                 let (name, kind) = (&entity.name, kind.name());
                 let message =
                     format!("`{name}` has more exposed {kind} methods than the limit of {limit}");
-                return Err(root.diagnostic(message));
+                self.errors.report(root.diagnostic(message))?;
             }
         }
         Ok(Assembled { entity, document, client_name })
@@ -97,20 +99,37 @@ struct Assembly<'r, 'a> {
     /// Indices by list and name.
     methods: HashMap<(MethodKind, String), usize>,
     components: HashSet<String>,
+    /// Whether an error may have left out detail levels, which properties can then name.
+    lacks_levels: bool,
+    /// Whether a file that is included twice is reported. Each of its methods would show it anew.
+    has_repeated_file: bool,
 }
 
 impl Assembly<'_, '_> {
     /// The file of an entity or a parent.
     fn definition(&mut self, root: Element<'_>) -> Result<(), Error> {
         if let Some(parent) = root.filled_child("Parent") {
-            self.include(parent, PartKind::Parent)?;
+            let included = self.include(parent, PartKind::Parent);
+            self.recover_levels(included)?;
         }
         if root.child("ClientName").is_some() {
-            self.client_name =
-                root.filled_child("ClientName").map(Element::value_as_name).transpose()?;
+            let name = root.filled_child("ClientName").map(Element::value_as_name).transpose();
+            self.client_name = self.reader.errors.recover(name)?.flatten();
         }
         self.body(root)?;
-        self.reader.compression(root, &mut self.entity)
+        let compression = self.reader.compression(root, &mut self.entity);
+        self.recover(compression)
+    }
+
+    /// Reports the error of a step, so that the next one can be read.
+    fn recover(&mut self, step: Result<(), Error>) -> Result<(), Error> {
+        step.or_else(|error| self.reader.errors.report(error))
+    }
+
+    /// Reports the error of a step that could have declared detail levels.
+    fn recover_levels(&mut self, step: Result<(), Error>) -> Result<(), Error> {
+        self.lacks_levels |= step.is_err();
+        self.recover(step)
     }
 
     /// What entities, parents and interfaces have in common.
@@ -121,17 +140,21 @@ impl Assembly<'_, '_> {
             self.reader.flag(root, "ExplicitDatabaseID", entity.explicit_database_id);
         if !entity.is_service {
             entity.persistent = self.reader.flag(root, "Persistent", entity.persistent);
-            self.reader.lod_levels(root, &mut self.levels)?;
+            let levels = self.reader.lod_levels(root, &mut self.levels);
+            self.recover_levels(levels)?;
         }
         for interface in root.child("Implements").into_iter().flat_map(Element::children) {
-            self.include(interface, PartKind::Interface)?;
+            let included = self.include(interface, PartKind::Interface);
+            self.recover_levels(included)?;
         }
         self.members(root, None)?;
         if !self.entity.is_service {
-            self.reader.movement(root, &mut self.entity)?;
+            let movement = self.reader.movement(root, &mut self.entity);
+            self.recover(movement)?;
         }
         for component in root.child("Components").into_iter().flat_map(Element::children) {
-            self.component(component)?;
+            let added = self.component(component);
+            self.recover(added)?;
         }
         Ok(())
     }
@@ -154,11 +177,13 @@ impl Assembly<'_, '_> {
     fn open(&mut self, path: &str, by: Element<'_>) -> Result<Rc<Document>, Error> {
         self.includes += 1;
         if self.includes > limits::INCLUDES {
-            return Err(by.value_diagnostic(format!(
-                "`{}` uses parents, interfaces and components more than the limit of {} times",
-                self.entity.name,
-                limits::INCLUDES
-            )));
+            return Err(by
+                .value_diagnostic(format!(
+                    "`{}` uses parents, interfaces and components more than the limit of {} times",
+                    self.entity.name,
+                    limits::INCLUDES
+                ))
+                .fatal());
         }
         self.reader.spend(INCLUDE_BYTES, by)?;
         self.reader.open_required(path, by)
@@ -170,6 +195,10 @@ impl Assembly<'_, '_> {
         let document = self.open(&format!("{}/{subfolder}{name}.def", self.folder), tag)?;
         let root = document.root();
         if let Some(first) = self.chain.iter().position(|(open, _)| *open == root.id()) {
+            if self.reader.in_cycles.contains(&root.id()) {
+                return Ok(());
+            }
+            self.reader.in_cycles.extend(self.chain[first..].iter().map(|&(open, _)| open));
             let names: Vec<_> = self.chain[first..].iter().map(|(_, name)| name.as_str()).collect();
             let message = format!("`{name}` includes itself: {} -> {name}", names.join(" -> "));
             return Err(tag.value_diagnostic(message));
@@ -209,7 +238,10 @@ impl Assembly<'_, '_> {
             &[("Methods", MethodKind::Base)]
         } else {
             if let Some(block) = root.child("Properties") {
-                block.children().try_for_each(|node| self.property(node, component))?;
+                for node in block.children() {
+                    let added = self.property(node, component);
+                    self.recover(added)?;
+                }
                 ids::number_properties(&mut self.entity, self.reader.dialect);
             }
             &[
@@ -220,7 +252,8 @@ impl Assembly<'_, '_> {
         };
         for &(tag, kind) in lists {
             for node in root.child(tag).into_iter().flat_map(Element::children) {
-                self.method(node, kind, component)?;
+                let added = self.method(node, kind, component);
+                self.recover(added)?;
             }
         }
         Ok(())
@@ -241,15 +274,18 @@ impl Assembly<'_, '_> {
             if inherited.is_none() {
                 client_slots.push(index);
             }
-        }
-        if client_slots.len() > limits::CLIENT_PROPERTIES {
             let limit = limits::CLIENT_PROPERTIES;
-            let message = format!("`{name}` has more client properties than the limit of {limit}");
-            return Err(node.diagnostic(message));
+            if inherited.is_none() && client_slots.len() == limit + 1 {
+                let message =
+                    format!("`{name}` has more client properties than the limit of {limit}");
+                self.reader.errors.report(node.diagnostic(message))?;
+            }
         }
-        if property.flags.is_other_client() {
-            property.detail_level =
-                node.child("DetailLevel").map(|tag| self.levels.find(tag)).transpose()?;
+        if property.flags.is_other_client()
+            && !self.lacks_levels
+            && let Some(tag) = node.child("DetailLevel")
+        {
+            property.detail_level = self.reader.errors.recover(self.levels.find(tag))?;
         }
 
         match properties.get_mut(index) {
@@ -285,23 +321,24 @@ impl Assembly<'_, '_> {
             first.components.push(component.to_owned());
             return Ok(());
         }
+        let is_repeated_file =
+            first.origin == method.origin && component.is_none() && self.chain.len() > 1;
         let repeat = node
             .diagnostic(format!("the {} method `{}` is declared twice", kind.name(), method.name))
-            .with_help(
-                if first.origin == method.origin && component.is_none() && self.chain.len() > 1 {
-                    format!("`{}` includes this file more than once", self.entity.name)
-                } else {
-                    format!(
-                        "the first declaration is at {}, and cannot be overridden",
-                        first.origin
-                    )
-                },
-            );
-        if !self.reader.rules.drops_repeated_methods {
-            return Err(repeat.by_dialect());
+            .with_help(if is_repeated_file {
+                format!("`{}` includes this file more than once", self.entity.name)
+            } else {
+                format!("the first declaration is at {}, and cannot be overridden", first.origin)
+            });
+        if self.reader.rules.drops_repeated_methods {
+            self.reader.warn(repeat);
+            return Ok(());
         }
-        self.reader.warn(repeat);
-        Ok(())
+        if is_repeated_file && self.has_repeated_file {
+            return Ok(());
+        }
+        self.has_repeated_file |= is_repeated_file;
+        Err(repeat.by_dialect())
     }
 }
 

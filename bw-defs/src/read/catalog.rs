@@ -39,20 +39,27 @@ impl Reader<'_> {
         self.read_aliases()?;
 
         let services = services.iter().flat_map(|document| listed_in(document.root()));
-        check_names(entries.iter().map(|&(entry, _)| entry).chain(services.clone()))?;
+        self.check_names(entries.iter().map(|&(entry, _)| entry).chain(services.clone()))?;
         self.check_client_types_option(catalog.root())?;
 
         let mut types = Vec::new();
+        let mut faulty = HashSet::new();
         for &(entry, group) in &entries {
-            types.push(self.entity(entry, group)?);
+            let failures = self.errors.failures();
+            let entity = self.entity(entry, group);
+            types.extend(self.errors.recover(entity)?);
+            if self.errors.failures() > failures {
+                faulty.insert(entry.name());
+            }
         }
         if is_flat(catalog.root()) {
             types.sort_by_key(|listed| !listed.is_client_type());
         }
         for entry in services {
-            types.push(self.service(entry)?);
+            let service = self.service(entry);
+            types.extend(self.errors.recover(service)?);
         }
-        self.assign_type_ids(&mut types)?;
+        self.assign_type_ids(&mut types, &faulty)?;
         Ok(types.into_iter().map(|listed| listed.entity).collect())
     }
 
@@ -104,6 +111,23 @@ impl Reader<'_> {
                 );
             }
             self.warn(warning);
+        }
+        Ok(())
+    }
+
+    fn check_names<'e>(&mut self, entries: impl Iterator<Item = Element<'e>>) -> Result<(), Error> {
+        let mut names = HashSet::new();
+        for (index, entry) in entries.enumerate() {
+            if index == limits::ENTITY_TYPES {
+                let limit = limits::ENTITY_TYPES;
+                return Err(
+                    entry.diagnostic(format!("there are more types than the limit of {limit}"))
+                );
+            }
+            if !names.insert(entry.name()) {
+                self.errors
+                    .report(entry.diagnostic(format!("`{}` is listed twice", entry.name())))?;
+            }
         }
         Ok(())
     }
@@ -196,7 +220,10 @@ impl Reader<'_> {
             Ok(root.child("ServerOnly").is_none())
         } else if self.resources.has_entry("scripts/client")? {
             self.has_script("client", name)
+        } else if self.has_asked_for_client_types {
+            Ok(true)
         } else {
+            self.has_asked_for_client_types = true;
             Err(self.undecidable(entry)?)
         }
     }
@@ -251,7 +278,12 @@ impl Reader<'_> {
         Ok(false)
     }
 
-    fn assign_type_ids(&self, types: &mut [Listed<'_>]) -> Result<(), Error> {
+    /// The `faulty` types may lack members, so they are not compared with others.
+    fn assign_type_ids(
+        &mut self,
+        types: &mut [Listed<'_>],
+        faulty: &HashSet<&str>,
+    ) -> Result<(), Error> {
         let mut indices = HashMap::new();
         for (index, listed) in types.iter_mut().enumerate() {
             listed.entity.index = index;
@@ -259,28 +291,16 @@ impl Reader<'_> {
             indices.insert(listed.entry.name(), index);
         }
         for index in 0..types.len() {
-            let Listed { entry, entity, shown_as: Some(name) } = &types[index] else { continue };
-            let target = indices.get(name.as_str()).map(|&target| &types[target].entity);
-            let Some((target, shown_as)) =
-                target.and_then(|target| Some((target, target.shown_as?)))
-            else {
-                let message = format!(
-                    "the ClientName of `{}` is `{name}`, which is not a client type",
-                    entity.name
-                );
-                return Err(entry.diagnostic(message));
-            };
-            let counts = |entity: &Entity| (entity.client_slots.len(), entity.client_methods.len());
-            if counts(entity) != counts(target) {
-                let ((properties, methods), (its_properties, its_methods)) =
-                    (counts(entity), counts(target));
-                return Err(entry
-                    .diagnostic(format!("`{}` does not match its ClientName `{name}`", entity.name))
-                    .with_help(format!(
-                        "it has {properties} client properties and {methods} client methods, and \
-                         `{name}` has {its_properties} and {its_methods}"
-                    )));
+            let listed = &types[index];
+            let Some(name) = listed.shown_as.as_deref() else { continue };
+            if faulty.contains(name) || faulty.contains(listed.entry.name()) {
+                continue;
             }
+            let target = indices.get(name).map(|&target| &types[target].entity);
+            let Some(shown_as) = self.errors.recover(client_type_index(listed, name, target))?
+            else {
+                continue;
+            };
             let entity = &mut types[index].entity;
             entity.shown_as = Some(shown_as);
             entity.type_id = Some(shown_as as u16 + self.dialect.first_type_id());
@@ -313,16 +333,30 @@ fn entries(catalog: Element<'_>) -> Vec<(Element<'_>, Option<bool>)> {
     group("ClientServerEntities", true).chain(group("ServerOnlyEntities", false)).collect()
 }
 
-fn check_names<'a>(entries: impl Iterator<Item = Element<'a>>) -> Result<(), Error> {
-    let mut names = HashSet::new();
-    for entry in entries {
-        if !names.insert(entry.name()) {
-            return Err(entry.diagnostic(format!("`{}` is listed twice", entry.name())));
-        }
-        if names.len() > limits::ENTITY_TYPES {
-            let limit = limits::ENTITY_TYPES;
-            return Err(entry.diagnostic(format!("there are more types than the limit of {limit}")));
-        }
+/// The index of the client type `name`, which clients see `listed` as. `target` is the type of that name.
+fn client_type_index(
+    listed: &Listed<'_>,
+    name: &str,
+    target: Option<&Entity>,
+) -> Result<usize, Error> {
+    let Listed { entry, entity, .. } = listed;
+    let Some(target @ &Entity { shown_as: Some(index), .. }) = target else {
+        let message =
+            format!("the ClientName of `{}` is `{name}`, which is not a client type", entity.name);
+        return Err(entry.diagnostic(message));
+    };
+    if entity.client_slots.len() != target.client_slots.len()
+        || entity.client_methods.len() != target.client_methods.len()
+    {
+        return Err(entry
+            .diagnostic(format!("`{}` does not match its ClientName `{name}`", entity.name))
+            .with_help(format!(
+                "it has {} client properties and {} client methods, and `{name}` has {} and {}",
+                entity.client_slots.len(),
+                entity.client_methods.len(),
+                target.client_slots.len(),
+                target.client_methods.len()
+            )));
     }
-    Ok(())
+    Ok(index)
 }

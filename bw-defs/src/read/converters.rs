@@ -32,14 +32,18 @@ impl Reader<'_> {
         }
     }
 
-    fn check_self_streaming_option(&self, listed: &BTreeSet<String>) -> Result<(), Error> {
-        match listed.iter().find(|name| !self.types.converters.contains(*name)) {
-            Some(name) => Err(Error::new(format!(
+    fn check_self_streaming_option(&mut self, listed: &BTreeSet<String>) -> Result<(), Error> {
+        // After an error, the dict may be in a part that was left out.
+        if self.errors.failures() > 0 {
+            return Ok(());
+        }
+        for name in listed.iter().filter(|name| !self.types.converters.contains(*name)) {
+            self.errors.report(Error::new(format!(
                 "the `self_streaming` option names `{name}`, but no FIXED_DICT has that \
                  <implementedBy>"
-            ))),
-            None => Ok(()),
+            )))?;
         }
+        Ok(())
     }
 
     fn read_sources<'e>(&mut self, entities: &'e [Entity]) -> Answers<'e> {

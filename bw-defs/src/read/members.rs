@@ -72,7 +72,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn method(&mut self, node: Element<'_>, kind: MethodKind) -> Result<Method, Error> {
-        let exposure = exposure(node, kind)?;
+        let exposure = self.errors.recover(exposure(node, kind))?.unwrap_or(Exposure::None);
         let is_exposed = exposure != Exposure::None;
         let args = match node.child("Args") {
             Some(list) => self.named_args(list, is_exposed)?,
@@ -128,13 +128,15 @@ impl Reader<'_> {
 
     fn named_args(&mut self, list: Element<'_>, is_sent: bool) -> Result<Vec<Arg>, Error> {
         let mut names = HashSet::new();
-        let args = list.children().map(|node| {
+        let mut args = Vec::new();
+        for node in list.children() {
             if !names.insert(node.name()) && node.name() != "Arg" {
-                return Err(node.diagnostic(format!("two arguments are named `{}`", node.name())));
+                let message = format!("two arguments are named `{}`", node.name());
+                self.errors.report(node.diagnostic(message))?;
             }
-            self.arg(node, Some(node.checked_name()?), is_sent)
-        });
-        args.collect()
+            args.push(self.arg(node, Some(node.checked_name()?), is_sent)?);
+        }
+        Ok(args)
     }
 
     fn bare_args(&mut self, method: Element<'_>, is_sent: bool) -> Result<Vec<Arg>, Error> {
@@ -159,10 +161,10 @@ impl Reader<'_> {
         Ok(Arg { name, ty, default, comment: node.comment() })
     }
 
-    fn check_sendable(&self, ty: &Type, node: Element<'_>) -> Result<(), Error> {
+    fn check_sendable(&mut self, ty: &Type, node: Element<'_>) -> Result<(), Error> {
         if ty.measure().has_mailbox && !self.rules.sends_mailboxes {
             let message = "a MAILBOX cannot be sent to or from a client, also inside another type";
-            return Err(node.value_diagnostic(message).by_dialect());
+            self.errors.report(node.value_diagnostic(message).by_dialect())?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod assemble;
 mod catalog;
 mod converters;
 mod defaults;
+mod errors;
 mod games;
 mod members;
 mod parts;
@@ -14,23 +15,25 @@ mod types;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
-use std::sync::Arc;
 
+use self::errors::Errors;
+use crate::diagnostic::Identity;
 use crate::dialect::Rules;
 use crate::fingerprint::fingerprint;
-use crate::resources::Resources;
-use crate::xml::{Document, Element, scalar};
-use crate::{Definitions, Dialect, Digest, Error, Loader, Warning, ids, limits};
+use crate::resources::{Found, Resources};
+use crate::xml::{Document, Element, ElementId, scalar};
+use crate::{Definitions, Dialect, Digest, Entity, Error, Loader, Warning, ids, limits};
 
 pub(crate) fn definitions(options: &Loader, dialect: Dialect) -> Result<Definitions, Error> {
     let listed = options.self_streaming.clone().unwrap_or_default();
     let mut reader = Reader::new(options, dialect, Resources::new(&options.roots)?, listed);
-    let mut entities = reader.entities()?;
-    let self_streaming = reader.find_self_streaming(&entities)?;
+    let outcome = reader.entities_and_converters();
+    let (mut entities, self_streaming) = reader.errors.finish(outcome)?;
     // Only the whole model tells which converters reach a client, and their answers change it.
     if self_streaming != reader.self_streaming {
         reader = Reader::new(options, dialect, reader.resources, self_streaming);
-        entities = reader.entities()?;
+        let outcome = reader.entities();
+        entities = reader.errors.finish(outcome)?;
     }
 
     let constants = ids::constants(&entities);
@@ -62,11 +65,16 @@ struct Reader<'a> {
     /// The converters whose dicts travel as opaque bytes.
     self_streaming: BTreeSet<String>,
     /// By the name that a file has in its root. They are kept to the end, so element ids stay valid.
-    documents: HashMap<String, Rc<Document>>,
+    documents: HashMap<String, Result<Rc<Document>, Error>>,
     aliases: aliases::Aliases,
     types: types::KnownTypes,
     warnings: Vec<Warning>,
-    warned: HashSet<(Option<Arc<str>>, Option<usize>, String)>,
+    warned: HashSet<Identity>,
+    errors: Errors,
+    /// The roots of files whose cycle is reported. Every type in a cycle would meet it anew.
+    in_cycles: HashSet<ElementId>,
+    /// Whether the want of `client_types` is reported. It is one mistake, however many types there are.
+    has_asked_for_client_types: bool,
     /// How much of [`limits::EXPANDED_SET_BYTES`] is spent.
     expanded: usize,
 }
@@ -89,8 +97,18 @@ impl<'a> Reader<'a> {
             types: types::KnownTypes::default(),
             warnings: Vec::new(),
             warned: HashSet::new(),
+            errors: Errors::default(),
+            in_cycles: HashSet::new(),
+            has_asked_for_client_types: false,
             expanded: 0,
         }
+    }
+
+    /// Every type, and the converters that stream themselves.
+    fn entities_and_converters(&mut self) -> Result<(Vec<Entity>, BTreeSet<String>), Error> {
+        let entities = self.entities()?;
+        let self_streaming = self.find_self_streaming(&entities)?;
+        Ok((entities, self_streaming))
     }
 
     fn open(&mut self, name: &str) -> Result<Option<Rc<Document>>, Error> {
@@ -98,19 +116,22 @@ impl<'a> Reader<'a> {
         if !file.is_exact {
             self.warn_of_letter_case(name, &file.name);
         }
-        let document = match self.documents.get(&file.name) {
-            Some(document) => document.clone(),
-            None => {
-                let mut warnings = Vec::new();
-                let document =
-                    Rc::new(Document::parse(self.resources.read(&file)?, &mut warnings)?);
-                warnings.into_iter().for_each(|warning| self.warn(warning));
-                self.documents.insert(file.name, document.clone());
-                document
-            }
-        };
+        if !self.documents.contains_key(&file.name) {
+            let parsed = self.parse(&file);
+            self.documents.insert(file.name.clone(), parsed);
+        }
+        let document = self.documents[&file.name].clone()?;
         self.spend(document.source.bytes.len(), document.root())?;
         Ok(Some(document))
+    }
+
+    fn parse(&mut self, file: &Found) -> Result<Rc<Document>, Error> {
+        let mut warnings = Vec::new();
+        let document = Document::parse(self.resources.read(file)?, &mut warnings)?;
+        for warning in warnings {
+            self.warn(warning);
+        }
+        Ok(Rc::new(document))
     }
 
     /// Opens the file that the element `by` asks for.
@@ -151,11 +172,13 @@ impl<'a> Reader<'a> {
     fn spend(&mut self, bytes: usize, at: Element<'_>) -> Result<(), Error> {
         self.expanded = self.expanded.saturating_add(bytes);
         if self.expanded > limits::EXPANDED_SET_BYTES {
-            return Err(at.diagnostic(format!(
-                "with every alias, parent and interface written out, the definitions pass the \
+            return Err(at
+                .diagnostic(format!(
+                    "with every alias, parent and interface written out, the definitions pass the \
                  limit of {} MiB",
-                limits::EXPANDED_SET_BYTES >> 20
-            )));
+                    limits::EXPANDED_SET_BYTES >> 20
+                ))
+                .fatal());
         }
         Ok(())
     }

@@ -5,10 +5,14 @@ use std::sync::Arc;
 
 use super::Reader;
 use super::defaults::Placement;
+use super::errors::Errors;
 use crate::limits::{self, NODE_BYTES};
 use crate::model::Measure;
 use crate::xml::{Element, ElementId};
 use crate::{Dialect, Dict, DictKind, Error, Field, Origin, Sequence, SequenceKind, Type, Value};
+
+/// What an error adds to the expanded size of the set. Each use of a wrong alias copies its errors.
+const ERROR_BYTES: usize = 256;
 
 const SIMPLE_TYPES: [Type; 19] = [
     Type::Int8,
@@ -50,7 +54,8 @@ pub(super) struct KnownTypes {
 }
 
 impl Reader<'_> {
-    /// The type of a property or argument.
+    /// The type of a property or argument. A wrong one is reported and has a stand-in, so that the
+    /// rest of the member is checked too.
     pub(super) fn member_type(&mut self, node: Element<'_>) -> Result<Typed, Error> {
         let typed = match self.types.by_node.get(&node.id()).cloned() {
             Some((typed, holds_type_name)) => {
@@ -63,7 +68,9 @@ impl Reader<'_> {
             }
             None => {
                 let names_before = self.types.type_names.len();
-                let typed = self.build_type(node, None)?;
+                let built = self.build_type(node, None);
+                let stand_in = Typed { ty: Type::Int8, default: Value::Int(0) };
+                let typed = self.errors.recover(built)?.unwrap_or(stand_in);
                 let holds_type_name = self.types.type_names.len() > names_before;
                 self.types.by_node.insert(node.id(), (typed.clone(), holds_type_name));
                 typed
@@ -91,10 +98,14 @@ impl Reader<'_> {
             "USER_TYPE" => Type::User(converter(node.required_child("implementedBy")?)?.into()),
             "FLOAT" => Type::Float32,
             "WSTRING" if self.rules.has_wstring => Type::WString,
-            _ => SIMPLE_TYPES
-                .into_iter()
-                .find(|ty| ty.keyword() == name)
-                .ok_or_else(|| self.aliases.unknown(node))?,
+            _ => match SIMPLE_TYPES.into_iter().find(|ty| ty.keyword() == name) {
+                Some(ty) => ty,
+                None => {
+                    let error = self.aliases.unknown(node);
+                    self.spend(error.count() * ERROR_BYTES, node)?;
+                    return Err(error);
+                }
+            },
         };
         check_limits(ty.measure(), node)?;
         let default = self.default(&ty, node.child("Default"), Placement::InType)?;
@@ -191,30 +202,45 @@ impl Reader<'_> {
                 |field: &Field| Field { default: field.type_default.clone(), ..field.clone() };
             fields.extend(inherited.fields.iter().map(reset));
         }
-        for field in node.required_child("Properties")?.children() {
-            let Typed { ty, default } = self.build_type(field.required_child("Type")?, None)?;
-            if let Some(ignored) = field.child("Default") {
-                let message = format!(
-                    "the engine ignores this default of the field `{}`, since it is outside <Type>",
-                    field.name()
-                );
-                let help = "move it inside <Type>; if that names an alias, the alias must hold it";
-                self.warn(ignored.diagnostic(message).with_help(help));
-            }
-            fields.push(Field {
-                name: field.checked_name()?,
-                ty,
-                type_default: default.clone(),
-                default,
-                persistent: self.flag(field, "Persistent", true),
-                origin: field.origin(),
-                comment: field.comment(),
-            });
-        }
+        fields.extend(self.own_fields(node.required_child("Properties")?)?);
         if fields.is_empty() {
             return Err(node.value_diagnostic(format!("this {} has no fields", node.text())));
         }
         Ok(fields)
+    }
+
+    /// The errors of all fields are returned, not reported: in an alias they count only if it is used.
+    fn own_fields(&mut self, list: Element<'_>) -> Result<Vec<Field>, Error> {
+        let mut fields = Vec::new();
+        let mut errors = Errors::default();
+        for node in list.children() {
+            match errors.recover(self.field(node)) {
+                Ok(field) => fields.extend(field),
+                Err(fatal) => return errors.finish(Err(fatal)),
+            }
+        }
+        errors.finish(Ok(fields))
+    }
+
+    fn field(&mut self, field: Element<'_>) -> Result<Field, Error> {
+        let Typed { ty, default } = self.build_type(field.required_child("Type")?, None)?;
+        if let Some(ignored) = field.child("Default") {
+            let message = format!(
+                "the engine ignores this default of the field `{}`, since it is outside <Type>",
+                field.name()
+            );
+            let help = "move it inside <Type>; if that names an alias, the alias must hold it";
+            self.warn(ignored.diagnostic(message).with_help(help));
+        }
+        Ok(Field {
+            name: field.checked_name()?,
+            ty,
+            type_default: default.clone(),
+            default,
+            persistent: self.flag(field, "Persistent", true),
+            origin: field.origin(),
+            comment: field.comment(),
+        })
     }
 
     fn claim_type_name(&mut self, tag: Element<'_>) -> Result<String, Error> {

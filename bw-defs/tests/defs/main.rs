@@ -4,6 +4,7 @@ mod converters;
 mod corpus;
 mod description;
 mod dialects;
+mod errors;
 mod files;
 mod limits;
 mod model;

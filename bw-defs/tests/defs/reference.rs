@@ -110,6 +110,7 @@ fn refused_trees_give_file_line_and_cause() {
         let error = refusal(&tree(name), cause);
         assert!(error.file().unwrap().ends_with(file), "{name}: {error}");
         assert_eq!(error.line(), Some(line), "{name}: {error}");
+        assert_eq!(error.clone().split().len(), 1, "{name}: {error}");
     }
     let error = refusal(&tree("error-missing-entities-xml"), "cannot find `scripts/entities.xml`");
     assert!(error.to_string().contains("error-missing-entities-xml/res"), "{error}");
