@@ -23,6 +23,7 @@ pub(crate) fn kind(entity: &EntityNames<'_>) -> TokenStream {
         let (is_base, is_for_own_client) =
             (flags.is_base(), flags.is_own_client() && flags.is_cell());
         let (is_latest_only, has_parts) = (it.send_latest_only, !it.ty.has_tuple());
+        let is_reliable = it.reliable;
         let layout = (def.is_saved && it.persistent).then(|| it.ty.layout());
         let saved_as = optional(layout.map(|layout| quote!(bw::stream::Name::Static(#layout))));
         quote! {
@@ -33,6 +34,7 @@ pub(crate) fn kind(entity: &EntityNames<'_>) -> TokenStream {
                 is_for_own_client: #is_for_own_client,
                 level: #level,
                 is_latest_only: #is_latest_only,
+                is_reliable: #is_reliable,
                 has_parts: #has_parts,
                 saved_as: #saved_as,
             }
@@ -41,7 +43,14 @@ pub(crate) fn kind(entity: &EntityNames<'_>) -> TokenStream {
     let methods = def.exposed_methods(MethodKind::Client).into_iter().map(|it| {
         let (distance, is_latest_only) =
             (metres(it.detail_distance.unwrap_or(f32::MAX)), it.send_latest_only);
-        quote!(bw_server::MethodRule { distance: #distance, is_latest_only: #is_latest_only })
+        let is_reliable = it.reliable;
+        quote! {
+            bw_server::MethodRule {
+                distance: #distance,
+                is_latest_only: #is_latest_only,
+                is_reliable: #is_reliable,
+            }
+        }
     });
     quote! {
         bw_server::Kind {

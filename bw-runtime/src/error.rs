@@ -52,10 +52,19 @@ impl From<io::Error> for Error {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LogOffReason {
-    /// This client logged off.
+    /// This client logged off, and the server has confirmed that.
     Requested,
     /// The server logged this client off. It never says why.
     ByServer,
+    /// The server dropped this client for passing a limit, or for another fault. Its last calls may
+    /// not have been run. A stock server does not tell this from [`Self::ByServer`].
+    Dropped,
+    /// This client logged off, and the server neither acknowledged nor answered that. Its last
+    /// calls may not have arrived.
+    Unconfirmed,
+    /// The server is heard, but a packet has not got through to it for the
+    /// [time-out](crate::Config::timeout). The path may carry less than the [MTU](crate::Config::mtu).
+    Stalled,
     /// The server has been silent for the [time-out](crate::Config::timeout).
     TimedOut,
     /// The socket failed, or the server closed the stream.
@@ -67,6 +76,11 @@ pub enum LogOffReason {
 }
 
 impl LogOffReason {
+    /// The reason that the body of a `loggedOff` message gives.
+    pub(crate) fn by_server(body: &[u8]) -> Self {
+        if body == [0] { Self::ByServer } else { Self::Dropped }
+    }
+
     /// Whether one of the ends chose it.
     pub fn is_orderly(&self) -> bool {
         matches!(self, Self::Requested | Self::ByServer)
@@ -78,6 +92,11 @@ impl fmt::Display for LogOffReason {
         match self {
             Self::Requested => f.write_str("the client logged off"),
             Self::ByServer => f.write_str("the server ended the session"),
+            Self::Dropped => f.write_str("the server dropped this client; its log says why"),
+            Self::Unconfirmed => f.write_str("the server did not confirm the log-off"),
+            Self::Stalled => f.write_str(
+                "a packet does not get through to the server; the path's MTU may be too small",
+            ),
             Self::TimedOut => f.write_str("the server stopped answering"),
             Self::Closed(kind) => write!(f, "the connection closed: {kind}"),
             Self::SwitchFailed(error) => write!(f, "the move to another BaseApp failed: {error}"),

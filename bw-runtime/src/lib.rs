@@ -75,7 +75,7 @@ pub mod stream;
 mod stubs;
 mod world;
 
-pub use bad_link::{BadLink, LinkSimulator};
+pub use bad_link::{BadLink, Bottleneck, LinkSimulator};
 pub use bstr::{BStr, BString, ByteSlice};
 #[doc(hidden)]
 pub use bw_macros::expand as __expand;

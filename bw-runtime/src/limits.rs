@@ -8,8 +8,11 @@
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// The longest call to the server: 4,096 bytes. A stock server acknowledges a longer one and
-    /// never delivers it, nor anything after it.
+    /// The longest call to the server. A stock server acknowledges one that is too long and never
+    /// delivers it, nor anything after it.
+    ///
+    /// The default, 4,096, stands for a stock server's own limit: 40,960 bytes divided by its tick
+    /// rate. Any other value holds at every tick rate.
     pub max_call: usize,
     /// The most bytes that may wait to be sent: 256 KiB. Beyond it a call gets
     /// [`SendError::QueueFull`](crate::SendError::QueueFull).
@@ -18,15 +21,29 @@ pub struct Limits {
     pub max_bundle: usize,
     /// The most entities: 65,536.
     pub max_entities: usize,
-    /// The most that properties, space data and unfinished downloads may hold together, counted
-    /// in bytes on the wire: 64 MiB.
+    /// The most that properties, space data and unfinished downloads may take of memory together,
+    /// and the most that one message may decode to: 64 MiB.
     pub max_stored: usize,
+}
+
+impl Limits {
+    /// The longest call that a stock server delivers at its usual ten ticks a second.
+    pub const STOCK_MAX_CALL: usize = 4096;
+
+    /// The longest call to a server with this many ticks a second.
+    #[inline]
+    pub fn longest_call(&self, tick_rate: u8) -> usize {
+        match self.max_call {
+            Self::STOCK_MAX_CALL => 10 * Self::STOCK_MAX_CALL / usize::from(tick_rate.max(1)),
+            max_call => max_call,
+        }
+    }
 }
 
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            max_call: 4096,
+            max_call: Self::STOCK_MAX_CALL,
             max_queue: 256 << 10,
             max_bundle: 17 << 20,
             max_entities: 1 << 16,

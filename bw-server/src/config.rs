@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use bw_runtime::Transport;
 use bw_runtime::login::DEFAULT_PORT;
+use bw_runtime::mercury::{DEFAULT_MTU, MTU_RANGE};
 use serde::{Deserialize, Deserializer};
 
 use crate::ServerError;
@@ -41,6 +42,8 @@ pub struct Config {
     pub hysteresis: f32,
     /// The bits a second that each client's view may take: 100,000.
     pub bandwidth: u32,
+    /// The longest IP packet to send over UDP, from 576 to 1,500 bytes: 1,280.
+    pub mtu: usize,
     /// Whether any name without an account is let in. A guest's entities are not saved. Off.
     pub guests: bool,
     /// What a client must do before its login is looked at: nothing.
@@ -76,7 +79,8 @@ pub enum Challenge {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
-    /// The longest message from a client: 4,096 bytes.
+    /// The longest message from a client: 4,096 bytes. Below ten ticks a second, that default
+    /// grows as a stock server's limit does.
     pub max_call: usize,
     /// A client's messages a second: 500. Two seconds' worth may come at once.
     pub messages_per_second: u32,
@@ -92,7 +96,7 @@ pub struct Limits {
     pub logins_per_second: u32,
     /// The most clients from one address: 32.
     pub clients_per_address: usize,
-    /// Whether this machine is spared the two limits on addresses, as bots and tests need. On.
+    /// Whether this machine is spared the limits on addresses and on wrong passwords, as bots and tests need. On.
     pub trusts_loopback: bool,
 }
 
@@ -113,6 +117,7 @@ impl Default for Config {
             radius: 500.0,
             hysteresis: 5.0,
             bandwidth: 100_000,
+            mtu: DEFAULT_MTU,
             guests: false,
             challenge: Challenge::None,
             answers_probes: false,
@@ -164,6 +169,13 @@ impl Config {
         Duration::from_secs(1) / u32::from(self.tick_rate)
     }
 
+    /// The longest message that is taken from a client.
+    pub(crate) fn longest_call(&self) -> usize {
+        let max_call = self.limits.max_call;
+        let client = bw_runtime::Limits { max_call, ..bw_runtime::Limits::default() };
+        client.longest_call(self.tick_rate).max(max_call)
+    }
+
     pub(crate) fn check(&self) -> Result<(), ServerError> {
         let within = |key: &str, value: f64, range: RangeInclusive<f64>| {
             let (least, most) = (range.start(), range.end());
@@ -176,6 +188,7 @@ impl Config {
         within("radius", self.radius.into(), 1.0..=1e6)?;
         within("hysteresis", self.hysteresis.into(), 0.0..=1e6)?;
         within("bandwidth", self.bandwidth.into(), 1e3..=1e9)?;
+        within("mtu", self.mtu as f64, *MTU_RANGE.start() as f64..=*MTU_RANGE.end() as f64)?;
         within("timeout", self.timeout.as_secs_f64(), 1.0..=86_400.0)?;
         within("save_interval", self.save_interval.as_secs_f64(), 0.0..=86_400.0)?;
         within("the number of transports", self.transports.len() as f64, 1.0..=3.0)?;

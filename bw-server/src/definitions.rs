@@ -62,6 +62,8 @@ pub struct PropertyRule {
     pub level: Option<u8>,
     /// Whether a change replaces one that has not been sent yet.
     pub is_latest_only: bool,
+    /// Whether a change that is lost on the way to another client is sent again.
+    pub is_reliable: bool,
     /// Whether a change to a part can be sent as such. A client cannot step into a `TUPLE`.
     pub has_parts: bool,
     /// Its type's layout, if it is saved.
@@ -75,6 +77,8 @@ pub struct MethodRule {
     pub distance: f32,
     /// Whether a call replaces one that has not been sent yet.
     pub is_latest_only: bool,
+    /// Whether a call that is lost on the way to another client is sent again.
+    pub is_reliable: bool,
 }
 
 /// The properties of one entity, by their place in [`Kind::properties`].

@@ -19,7 +19,7 @@ use bw_runtime::dynamic::{Codec, Dynamic};
 use bw_runtime::schema::Schema;
 use bw_runtime::stream::DecodeError;
 
-use crate::{Definitions, Kind, MethodRule, PropertyRule, State};
+use crate::{Definitions, GameError, Kind, MethodRule, PropertyRule, State};
 
 /// The tables that the macro would emit for these definitions.
 pub fn definitions(schema: &Dynamic) -> Definitions {
@@ -42,12 +42,14 @@ fn kind(entity: &Entity) -> Kind {
         is_for_own_client: it.flags.is_own_client() && it.flags.is_cell(),
         level: it.detail_level.filter(|_| it.flags.is_other_client()).map(|level| level as u8),
         is_latest_only: it.send_latest_only,
+        is_reliable: it.reliable,
         has_parts: !it.ty.has_tuple(),
         saved_as: (entity.is_saved && it.persistent).then(|| it.ty.layout().into()),
     };
     let method = |it: &defs::Method| MethodRule {
         distance: it.detail_distance.unwrap_or(f32::MAX),
         is_latest_only: it.send_latest_only,
+        is_reliable: it.reliable,
     };
     Kind {
         name: entity.name.clone().into(),
@@ -89,6 +91,14 @@ impl DynamicState {
     pub fn get(&self, name: &str) -> Option<Value> {
         let index = self.codecs.iter().position(|(other, _)| other == name)?;
         self.codecs[index].1.decode(&self.values[index]).ok()
+    }
+
+    /// Replaces the property with this name, before an entity is made of these.
+    pub fn set(&mut self, name: &str, value: &Value) -> Result<(), GameError> {
+        let index = self.codecs.iter().position(|(other, _)| other == name);
+        let index = index.ok_or("there is no such property")?;
+        self.values[index] = self.codecs[index].1.encode(value)?.into();
+        Ok(())
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::any::Any;
 use std::error::Error;
-use std::fmt;
 use std::marker::PhantomData;
 use std::net::SocketAddrV4;
+use std::{fmt, io};
 
 use bw_runtime::login::LoginStatus;
 use bw_runtime::protocol::Side;
@@ -18,7 +18,8 @@ pub type GameError = Box<dyn Error + Send + Sync>;
 
 /// A game's rules. All of them run on the tick thread, one at a time.
 ///
-/// A panic in a method that is about one client drops that client, and the server goes on.
+/// A panic in a method that is about one client drops that client, and the server goes on. Every
+/// panic is logged, and counted in [`ServerStats::panics`](crate::ServerStats::panics).
 pub trait Game {
     /// The server is about to take its first login. After an error it does not start.
     fn on_start(&mut self, _world: &mut World) -> Result<(), GameError> {
@@ -104,6 +105,13 @@ pub enum Departure {
     LoggedOff,
     /// It was silent for the time-out.
     TimedOut,
+    /// Its stream was reset, or failed in this way.
+    Lost(io::ErrorKind),
+    /// It was heard, but a packet did not get through to it for the time-out. Its path may carry
+    /// less than the [MTU](crate::Config::mtu).
+    Stalled,
+    /// Its account has logged in again, and the new session takes over.
+    Replaced,
     /// The game [disconnected](World::disconnect) it, or destroyed its player.
     Dismissed,
     /// It did not take what it was sent fast enough.
@@ -118,11 +126,21 @@ pub enum Departure {
     Shutdown,
 }
 
+impl Departure {
+    /// Whether the client, the game or the operator chose it.
+    pub fn is_orderly(&self) -> bool {
+        matches!(self, Self::LoggedOff | Self::Replaced | Self::Dismissed | Self::Shutdown)
+    }
+}
+
 impl fmt::Display for Departure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::LoggedOff => "logged off",
             Self::TimedOut => "timed out",
+            Self::Lost(kind) => return write!(f, "lost its connection: {kind}"),
+            Self::Stalled => "a packet did not get through; the path's MTU may be too small",
+            Self::Replaced => "logged in again",
             Self::Dismissed => "dismissed by the game",
             Self::TooSlow => "fell too far behind",
             Self::Flooding => "sent too much",

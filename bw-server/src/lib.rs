@@ -43,6 +43,7 @@ mod error;
 pub mod extensions;
 mod game;
 mod net;
+mod signal;
 pub mod testing;
 mod world;
 
@@ -56,6 +57,7 @@ pub use engine::ServerStats;
 pub use error::ServerError;
 pub use game::{Applicant, Call, Departure, Game, GameError, Refusal, Request};
 pub use net::{Running, Server};
+pub use signal::StopSignal;
 pub use world::{
     Audience, ClientId, ClientMailbox, ClientRef, Editor, EntityMut, EntityRef, Field, PartMut,
     SaveError, SaveId, SomeMut, World,

@@ -171,12 +171,33 @@ impl<'r, S: Schema> Playback<'r, S> {
         else {
             return;
         };
+        let link = self.latest_link[datagram["server"].text()];
         while self.session.status() == Status::Online
             && self.session.stats().reliable_sent <= seq.get().into()
         {
-            self.session.ping();
-            self.frame(self.now, handler, |_, _| {});
+            let sent = self.session.stats().reliable_sent;
+            // The original has no congestion window, so its server need not have answered yet.
+            if self.session.is_congested() {
+                let mut ack = self.bare_ack(sent as u32);
+                self.frame(self.now, handler, |session, handler| {
+                    session.receive(link, &mut ack, handler)
+                });
+            } else {
+                self.session.ping();
+                self.frame(self.now, handler, |_, _| {});
+            }
+            assert!(self.session.stats().reliable_sent > sent, "stuck after {sent} packets");
         }
+    }
+
+    /// A datagram that only acknowledges the packets before `end`.
+    fn bare_ack(&self, end: u32) -> Vec<u8> {
+        const ON_CHANNEL_WITH_CUMULATIVE_ACK: u16 = 0x0448;
+        let mut packet = Vec::from(ON_CHANNEL_WITH_CUMULATIVE_ACK.to_le_bytes());
+        packet.extend(0u32.to_le_bytes());
+        packet.extend(end.to_le_bytes());
+        self.recording.cipher().seal(&mut packet);
+        packet
     }
 
     fn frame<H: Handler<S>>(

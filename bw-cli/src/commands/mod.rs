@@ -42,7 +42,7 @@ impl Command {
             Self::Discover(command) => command.run(out),
             Self::Probe(command) => command.run(out),
             Self::Bots(command) => command.run(out),
-            Self::Serve(command) => command.run(out),
+            Self::Serve(command) => command.run(),
             Self::Account(command) => command.run(out),
             Self::Backup(command) => command.run(out),
             Self::Replay(command) => command.run(out),

@@ -48,6 +48,6 @@ impl Printer {
     }
 
     pub(crate) fn print(self, out: &mut Output, record: Record) -> Result<()> {
-        if self.json { out.json(&record.into_value()) } else { out.line(record.to_text()?) }
+        if self.json { out.json(&record) } else { out.line(record.to_text()?) }
     }
 }

@@ -8,6 +8,7 @@ use bw_runtime::protocol::{Move, ON_GROUND, Side};
 use bw_runtime::schema::TypeInfo;
 use bw_runtime::stream::{Name, Step, ToValue};
 use bw_runtime::{AnyEntity, Direction, EntityId, Event, Motion, Pose, ReplayEvent, Value, World};
+use serde::ser::{Serialize, SerializeMap, Serializer};
 
 type Entity<'w> = AnyEntity<'w, Dynamic>;
 
@@ -16,13 +17,15 @@ pub(crate) struct Record {
     event: &'static str,
     subject: Option<(EntityId, Name)>,
     fields: Vec<(&'static str, Value)>,
+    /// It follows the fields of a client's move. A [`Value`] cannot be a boolean.
+    on_ground: Option<bool>,
     /// When and where it happened.
     setting: Vec<(&'static str, Value)>,
 }
 
 impl Record {
     pub(crate) fn new(event: &'static str) -> Self {
-        Self { event, subject: None, fields: Vec::new(), setting: Vec::new() }
+        Self { event, subject: None, fields: Vec::new(), on_ground: None, setting: Vec::new() }
     }
 
     pub(crate) fn about(event: &'static str, entity: Entity<'_>) -> Self {
@@ -56,7 +59,8 @@ impl Record {
 
     /// A move that the client makes.
     pub(crate) fn client_move(entity: Entity<'_>, motion: Motion) -> Self {
-        Self::about("client_move", entity).with_pose(motion.pose).with_vehicle(motion.vehicle)
+        let record = Self::about("client_move", entity).with_pose(motion.pose);
+        Self { on_ground: Some(motion.on_ground), ..record.with_vehicle(motion.vehicle) }
     }
 
     /// All that is known of an entity.
@@ -169,14 +173,6 @@ impl Record {
         if vehicle == EntityId::NONE { self } else { self.with("vehicle", vehicle.0) }
     }
 
-    pub(super) fn into_value(self) -> Value {
-        let subject =
-            self.subject.map(|(id, name)| [("entity", id.0.into()), ("type", (*name).into())]);
-        let head = [("event", self.event.into())].into_iter().chain(subject.into_iter().flatten());
-        let fields = head.chain(self.fields).chain(self.setting);
-        Value::Dict(fields.map(|(key, value)| (key.into(), value)).collect())
-    }
-
     /// Values are JSON here too, so that they can be pasted into a call.
     pub(super) fn to_text(&self) -> Result<String> {
         let mut text = String::new();
@@ -202,6 +198,30 @@ impl Record {
                 _ => write!(text, "{key}={} ", json()?)?,
             }
         }
+        if let Some(on_ground) = self.on_ground {
+            write!(text, "on_ground={on_ground}")?;
+        }
         Ok(text.trim_end().into())
+    }
+}
+
+impl Serialize for Record {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("event", self.event)?;
+        if let Some((id, name)) = &self.subject {
+            object.serialize_entry("entity", &id.0)?;
+            object.serialize_entry("type", &**name)?;
+        }
+        for (key, value) in &self.fields {
+            object.serialize_entry(key, value)?;
+        }
+        if let Some(on_ground) = self.on_ground {
+            object.serialize_entry("on_ground", &on_ground)?;
+        }
+        for (key, value) in &self.setting {
+            object.serialize_entry(key, value)?;
+        }
+        object.end()
     }
 }

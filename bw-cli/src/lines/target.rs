@@ -1,7 +1,7 @@
 //! Finds the entity that a line is for, and tells what may still come from what cannot.
 
 use anyhow::{Error, anyhow};
-use bw_defs::{Dialect, Entity};
+use bw_defs::Entity;
 use bw_runtime::dynamic::{CallError, Dynamic};
 use bw_runtime::protocol::Side;
 use bw_runtime::{AnyEntity, EntityId, SendError, Value, World};
@@ -76,13 +76,13 @@ pub(crate) fn exposers<'w>(
     world.schema().definitions().client_types().filter(exposes)
 }
 
-/// Makes a call, and returns the arguments as the server will read them.
+/// Makes a call, and returns the arguments as the server will read them, with their length in bytes.
 pub(crate) fn call(
     target: &Target,
     entity: AnyEntity<'_, Dynamic>,
     (side, name): (Side, &str),
     args: &[Value],
-) -> Result<Vec<Value>, Refusal> {
+) -> Result<(Vec<Value>, usize), Refusal> {
     let (schema, info) = (entity.world().schema(), entity.type_info());
     let Some(codec) = schema.entity_at(info.id).and_then(|it| it.method(side.into(), name)) else {
         let known = Vec::from_iter(info.exposed(side).iter().map(|it| &*it.name)).join(", ");
@@ -92,20 +92,10 @@ pub(crate) fn call(
             *target == Target::Player && exposers(entity.world(), side, name).count() > 0;
         return Err(if may_come { Refusal::NotYet(error) } else { Refusal::Never(error) });
     };
-    let definitions = schema.definitions();
-    let mut methods =
-        definitions.client_type(info.id).into_iter().flat_map(|it| it.methods(side.into()));
-    if definitions.dialect == Dialect::Stock
-        && methods.any(|it| it.name == name && it.return_values.is_some())
-    {
-        let error = anyhow!("{name} has <ReturnValues>, and a client's call stops a stock server");
-        return Err(Refusal::Never(error));
-    }
-
     entity.call(side, name, args).map_err(|error| match error {
         CallError::Send(error) => error.into(),
         error => Refusal::Never(error.into()),
     })?;
-    let sent = codec.encode(args).ok().and_then(|bytes| codec.decode(&bytes).ok());
-    Ok(sent.unwrap_or_else(|| args.into()))
+    let bytes = codec.encode(args).unwrap_or_default();
+    Ok((codec.decode(&bytes).unwrap_or_else(|_| args.into()), bytes.len()))
 }

@@ -14,5 +14,9 @@ mod replay;
 mod scaffold;
 #[cfg(unix)]
 mod serve;
+#[cfg(unix)]
+mod serving;
 mod sniff;
+#[cfg(unix)]
+mod strain;
 mod support;

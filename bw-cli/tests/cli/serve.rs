@@ -1,69 +1,12 @@
 //! `bw serve`, with `bw account`, `bw connect` and `bw bots` against it on loopback.
 
 use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, ChildStdout, Command};
+use std::process::Command;
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
-use crate::support::{CORPUS, Folder, Run, arena, bw, command, corpus, json_lines, property};
-
-struct Serving {
-    child: Child,
-    output: BufReader<ChildStdout>,
-    address: String,
-    res: String,
-    data: Folder,
-}
-
-impl Serving {
-    fn start(res: &str, player: &str, options: &[&str]) -> Self {
-        let data = Folder::with(&[]);
-        let mut serve = command(["serve", "-qr", res, "--player", player, "--listen=127.0.0.1:0"]);
-        let mut child = serve.args(["--data", &data.path("")]).args(options).spawn().unwrap();
-        let (mut output, mut line) = (BufReader::new(child.stdout.take().unwrap()), String::new());
-        output.read_line(&mut line).unwrap();
-        let address = line.trim().strip_prefix("listening on ").unwrap().into();
-        Self { child, output, address, res: res.into(), data }
-    }
-
-    fn client(&self, kind: &str, options: &[&str]) -> Command {
-        let mut client = command([kind, &self.address, "-qr", &self.res, "--json"]);
-        client.args(["--public-key", &self.data.path("loginapp.pubkey")]).args(options);
-        client.env("BIGWORLD_PASSWORD", "wonderland");
-        client
-    }
-
-    fn account(&self, args: &[&str]) -> Run {
-        let mut account = command(["account", "--data", &self.data.path("")]);
-        Run::of(account.args(args).env("BIGWORLD_PASSWORD", "wonderland"), "")
-    }
-
-    /// Presses Ctrl-C, and returns all that it has printed.
-    fn interrupt(&mut self) -> String {
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -INT {}", self.child.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
-        let mut printed = String::new();
-        self.output.read_to_string(&mut printed).unwrap();
-        assert!(self.child.wait().unwrap().success());
-        printed
-    }
-}
-
-impl Drop for Serving {
-    fn drop(&mut self) {
-        self.child.kill().ok();
-        self.child.wait().ok();
-    }
-}
-
-fn report(output: &str) -> Json {
-    json_lines(output).pop().unwrap()
-}
+use crate::serving::{Serving, report};
+use crate::support::{CORPUS, Folder, Run, arena, bw, corpus, property};
 
 #[test]
 fn only_accounts_get_in_and_calls_are_printed() {

@@ -2,8 +2,8 @@
 
 use super::codec::{Codec, Count, Shape};
 use crate::stream::{
-    Blob, DecodeError, Descent, Edit, EntityAddress, Guid, Part, Pickle, Problem, Reader, Target,
-    ToValue, WideString,
+    ALLOCATION_OVERHEAD, Blob, DecodeError, Descent, Edit, EntityAddress, Guid, Name, Part, Pickle,
+    Problem, Reader, Target, ToValue, WideString,
 };
 use crate::{Change, Value};
 
@@ -15,6 +15,7 @@ impl Codec {
 
     /// Reads one value and leaves the reader after it.
     pub fn read(&self, reader: &mut Reader<'_>) -> Result<Value, DecodeError> {
+        reader.reserve(1, self.fixed_allocation())?;
         Ok(match &self.0 {
             &Shape::Int { size, is_signed } => {
                 let bytes = reader.take(size)?;
@@ -43,20 +44,32 @@ impl Codec {
                     Count::Long => reader.read::<u32>()? as usize,
                 };
                 reader.require(count, 1)?;
-                let elements =
-                    (0..count).map(|at| element.read(reader).map_err(|e| e.in_element(at)));
-                Value::List(elements.collect::<Result<_, _>>()?)
+                reader.reserve(count, size_of::<Value>())?;
+                Value::List(reader.elements(count, |reader| element.read(reader))?)
             }
             Shape::Dict(fields) => {
-                let fields = fields.iter().map(|(name, codec)| match codec.read(reader) {
-                    Ok(value) => Ok((name.clone(), value)),
-                    Err(error) => Err(error.in_field(name.clone())),
-                });
-                Value::Dict(fields.collect::<Result<_, _>>()?)
+                let mut values = Vec::with_capacity(fields.len());
+                for (name, codec) in fields.iter() {
+                    let value = codec.read(reader).map_err(|error| error.in_field(name.clone()))?;
+                    values.push((name.clone(), value));
+                }
+                Value::Dict(values)
             }
             Shape::Optional(inner) if reader.read()? => inner.read(reader)?,
             Shape::Optional(_) => Value::None,
         })
+    }
+
+    /// The memory that any value of this type allocates, whatever its bytes and elements are.
+    fn fixed_allocation(&self) -> usize {
+        match &self.0 {
+            Shape::Int { .. } | Shape::Float | Shape::Double | Shape::Guid | Shape::Optional(_) => {
+                0
+            }
+            Shape::Vector(count) => ALLOCATION_OVERHEAD + count * size_of::<Value>(),
+            Shape::Dict(fields) => ALLOCATION_OVERHEAD + fields.len() * size_of::<(Name, Value)>(),
+            _ => ALLOCATION_OVERHEAD,
+        }
     }
 
     /// Applies a received change to a value of this type. On an error the value is as it was.
@@ -87,11 +100,12 @@ impl Codec {
                     Target::Child(index) => return element.visit(&mut elements[index], descent),
                     Target::Slice(range) => range,
                 };
-                let new = descent.slice(range.start, |reader| element.read(reader))?;
+                let new = descent
+                    .slice(range.start, size_of::<Value>(), |reader| element.read(reader))?;
                 if matches!(count, Count::Fixed(_)) && new.len() != range.len() {
                     return Err(descent.error(Problem::BadSlice));
                 }
-                Ok(Value::List(elements.splice(range, new).collect()))
+                Ok(Value::List(descent.splice(elements, range, new)?))
             }
             _ => Err(descent.error(Problem::NotAContainer)),
         }

@@ -36,6 +36,11 @@ impl Attempts {
         Ok(Some(self.made))
     }
 
+    #[cfg(feature = "swarm")]
+    pub(crate) fn has_repeated(&self) -> bool {
+        self.made > 1
+    }
+
     pub(crate) fn new_reply_id(&mut self, secrets: &mut dyn Secrets) -> u32 {
         let reply_id = secrets.reply_id();
         self.reply_ids.push(reply_id);

@@ -49,7 +49,9 @@ impl PublicKey {
         self.0.to_public_key_pem(LineEnding::LF).expect("an RSA key has a PEM form")
     }
 
-    pub(super) fn encrypt(&self, plain: &[u8]) -> Option<Vec<u8>> {
+    /// Encrypts a login's parameters, in as many blocks as they need. It gives `None` if the key is
+    /// too short for the padding.
+    pub fn encrypt(&self, plain: &[u8]) -> Option<Vec<u8>> {
         let pieces = plain.chunks(self.0.size().checked_sub(PADDING).filter(|&room| room > 0)?);
         let blocks: Option<Vec<_>> =
             pieces.map(|it| self.0.oaep_encrypt::<Sha1>(it).ok()).collect();

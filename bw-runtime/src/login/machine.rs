@@ -67,6 +67,11 @@ impl Login {
         }
     }
 
+    #[cfg(feature = "swarm")]
+    pub(crate) fn has_repeated(&self) -> bool {
+        self.attempts.has_repeated()
+    }
+
     /// The number of the attempt that is due. `silence` is the error for when none is left.
     pub(crate) fn poll(
         &mut self,

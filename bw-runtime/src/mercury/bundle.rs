@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::packet::{FLAGS_SIZE, MAX_BODY, flag};
-use super::{REPLY, Transport};
+use super::mtu::Mtu;
+use super::packet::{FLAGS_SIZE, flag};
+use super::{DEFAULT_MTU, REPLY, Transport};
 use crate::stream::{Encode, TooLong, Writer};
 
 /// How a message's length is known. Nothing on the wire says which kind an id has.
@@ -26,17 +27,33 @@ pub(super) const fn escape(width: u8) -> usize {
 pub struct Bundle {
     bytes: Vec<u8>,
     is_udp: bool,
+    /// The most bytes of it that go in one packet.
+    max_body: usize,
     /// Where each packet but the first starts, as far as the last header.
     cuts: Vec<usize>,
     packet_start: usize,
     request: Option<usize>,
+    /// The runs of unreliable messages, in order. No message in them lies across a cut.
+    unreliable: Vec<Range<usize>>,
 }
 
 impl Bundle {
     /// An empty bundle. Requests and long messages are laid out differently on a stream.
     pub fn new(transport: Transport) -> Self {
-        let is_udp = transport == Transport::Udp;
-        Self { bytes: Vec::new(), is_udp, cuts: Vec::new(), packet_start: 0, request: None }
+        Self::with_mtu(transport, DEFAULT_MTU)
+    }
+
+    /// An empty bundle whose packets fit a path with this MTU.
+    pub fn with_mtu(transport: Transport, mtu: usize) -> Self {
+        Self {
+            bytes: Vec::new(),
+            is_udp: transport == Transport::Udp,
+            max_body: Mtu::new(mtu).max_body(),
+            cuts: Vec::new(),
+            packet_start: 0,
+            request: None,
+            unreliable: Vec::new(),
+        }
     }
 
     /// The bytes of its messages.
@@ -60,10 +77,11 @@ impl Bundle {
     /// Empties it, keeping a packet's worth of its memory.
     pub fn clear(&mut self) {
         self.bytes.clear();
-        self.bytes.shrink_to(4 * MAX_BODY);
+        self.bytes.shrink_to(4 * self.max_body);
         self.cuts.clear();
         self.packet_start = 0;
         self.request = None;
+        self.unreliable.clear();
     }
 
     /// Adds a message.
@@ -81,11 +99,32 @@ impl Bundle {
     #[inline(always)]
     pub(crate) fn short_message(&mut self, bytes: [u8; 16], length: usize) {
         let start = self.len();
-        if start >= self.packet_start + MAX_BODY {
+        if start >= self.packet_start + self.max_body {
             self.cut_before(1);
         }
         self.bytes.extend_from_slice(&bytes);
         self.bytes.truncate(start + length);
+    }
+
+    /// Lets a resend leave out the last message, which starts at the offset `start`.
+    ///
+    /// It then arrives in its turn or not at all, so no other message may depend on it.
+    #[inline]
+    pub fn mark_unreliable(&mut self, start: usize) {
+        let end = self.len();
+        // Either of two packets can be lost alone, so a message that lies across both must stay.
+        if end > self.packet_start + self.max_body {
+            return;
+        }
+        match self.unreliable.last_mut() {
+            Some(run) if run.end == start => run.end = end,
+            _ => self.unreliable.push(start..end),
+        }
+    }
+
+    /// Overwrites one byte of a message that was added before its value was known.
+    pub(crate) fn patch(&mut self, offset: usize, byte: u8) {
+        self.bytes[offset] = byte;
     }
 
     /// Adds a message that asks for a reply.
@@ -111,7 +150,7 @@ impl Bundle {
 
     /// The bundle as one datagram outside any channel, as a login travels.
     pub fn to_datagram(&self) -> Result<Vec<u8>, TooLong> {
-        TooLong::check(self.len(), MAX_BODY)?;
+        TooLong::check(self.len(), Mtu::LARGEST.max_body())?;
         let flags = if self.request.is_some() { flag::REQUESTS } else { 0 };
         let mut datagram = [&flags.to_le_bytes(), self.as_bytes()].concat();
         datagram.extend(self.request_footer(&(0..self.len())).iter().flatten());
@@ -130,7 +169,7 @@ impl Bundle {
         };
         let header = 1 + width + request.encoded_len();
         let start = self.len();
-        if start + header > self.packet_start + MAX_BODY {
+        if start + header > self.packet_start + self.max_body {
             self.cut_before(header);
         }
 
@@ -154,8 +193,8 @@ impl Bundle {
     /// A body may be cut anywhere, but a header must lie within one packet.
     #[cold]
     fn cut_before(&mut self, header: usize) {
-        while self.len() + header > self.packet_start + MAX_BODY {
-            self.packet_start = self.len().min(self.packet_start + MAX_BODY);
+        while self.len() + header > self.packet_start + self.max_body {
+            self.packet_start = self.len().min(self.packet_start + self.max_body);
             self.cuts.push(self.packet_start);
         }
     }
@@ -165,16 +204,27 @@ impl Bundle {
     }
 
     pub(super) fn packet_count(&self) -> usize {
-        self.cuts.len() + (self.len() - self.packet_start).div_ceil(MAX_BODY).max(1)
+        self.cuts.len() + (self.len() - self.packet_start).div_ceil(self.max_body).max(1)
     }
 
     /// The bytes that go in packet number `index`.
     pub(super) fn packet(&self, index: usize) -> Range<usize> {
         let start = |index: usize| match index.checked_sub(self.cuts.len()) {
-            Some(later) => self.len().min(self.packet_start + later * MAX_BODY),
+            Some(later) => self.len().min(self.packet_start + later * self.max_body),
             None => index.checked_sub(1).map_or(0, |cut| self.cuts[cut]),
         };
         start(index)..start(index + 1)
+    }
+
+    /// The runs of unreliable messages in one packet's bytes.
+    #[inline]
+    pub(super) fn unreliable_within(
+        &self,
+        packet: &Range<usize>,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let first = self.unreliable.partition_point(|run| run.end <= packet.start);
+        let runs = self.unreliable[first..].iter().take_while(|run| run.start < packet.end);
+        runs.map(|run| run.start.max(packet.start)..run.end.min(packet.end))
     }
 
     pub(super) fn request_footer(&self, packet: &Range<usize>) -> Option<[u8; 2]> {

@@ -134,6 +134,25 @@ impl Channel {
         }
     }
 
+    /// When the oldest packet will have failed for `timeout` to reach a peer that is still heard.
+    /// That is how a path that drops long datagrams shows.
+    #[inline]
+    pub fn stall_deadline(&self, timeout: Duration) -> Option<Duration> {
+        let Self::Udp(channel) = self else { return None };
+        let since = channel.waiting_since()?;
+        // A peer that fell silent at about the same time is simply gone, and times out as that.
+        let is_heard = channel.last_heard()?.saturating_sub(since) > timeout / 4;
+        since.checked_add(timeout).filter(|_| is_heard)
+    }
+
+    /// How many packets the peer has yet to acknowledge. A stream has none.
+    pub fn unacknowledged(&self) -> usize {
+        match self {
+            Self::Udp(channel) => channel.unacknowledged(),
+            Self::Stream(_) => 0,
+        }
+    }
+
     /// Asks the processor to load what the next packet will need. It pays when thousands take turns.
     #[inline]
     pub fn prefetch(&self) {

@@ -37,6 +37,8 @@ pub enum LinkError {
     BadFrame,
     /// The peer closed the stream.
     Closed,
+    /// The peer sends WebSocket pings faster than it takes their answers.
+    TooManyPings,
     /// The WebSocket handshake failed, for this reason.
     Handshake(String),
 }
@@ -48,6 +50,7 @@ impl fmt::Display for LinkError {
             Self::BadFragment => f.write_str("a fragment does not belong to its bundle"),
             Self::BadFrame => f.write_str("the stream does not hold BigWorld's frames"),
             Self::Closed => f.write_str("the peer closed the connection"),
+            Self::TooManyPings => f.write_str("the peer pings faster than it reads"),
             Self::Handshake(reason) => {
                 write!(f, "the WebSocket handshake failed: {}", reason.escape_debug())
             }

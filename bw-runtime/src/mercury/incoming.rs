@@ -74,6 +74,10 @@ impl Incoming {
         self.owes_ack || self.unsent_acks > 0
     }
 
+    pub(super) fn repeat_ack(&mut self) {
+        self.owes_ack = true;
+    }
+
     pub(super) fn has_echoes(&self) -> bool {
         self.echoes > 0
     }

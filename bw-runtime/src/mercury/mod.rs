@@ -28,11 +28,13 @@
 mod blowfish;
 mod bundle;
 mod channel;
+mod congestion;
 mod error;
 mod fragments;
 mod frames;
 mod incoming;
 mod messages;
+mod mtu;
 mod outgoing;
 mod packet;
 mod pi;
@@ -40,6 +42,8 @@ mod round_trip;
 mod seq;
 mod stats;
 mod stream_channel;
+#[cfg(test)]
+mod tests;
 mod udp_channel;
 #[cfg(feature = "websocket")]
 mod websocket;
@@ -49,6 +53,7 @@ pub use bundle::{Bundle, Length};
 pub use channel::{Channel, Transport};
 pub use error::{BundleError, LinkError};
 pub use messages::{Message, Messages, REPLY};
+pub use mtu::{DEFAULT_MTU, IP_AND_UDP_HEADERS, MTU_RANGE};
 pub use packet::{MAX_DATAGRAM, Packet, PacketError};
 pub use seq::Seq;
 pub use stats::LinkStats;

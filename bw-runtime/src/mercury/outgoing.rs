@@ -1,29 +1,59 @@
-//! The sending half of a UDP channel: the window, and when to send again.
+//! The sending half of a UDP channel: what may be in flight, and when to send it again.
 //!
-//! Every packet with messages is reliable, as nearly all of BigWorld's own are, and a lost one is
-//! sent again whole, with fresh acknowledgements.
+//! Every packet with messages is reliable, as nearly all of BigWorld's own are. A lost one is sent
+//! again under its own number, with fresh acknowledgements and without its unreliable messages.
+//!
+//! Resends follow acknowledgements. While none comes, only the oldest packet is sent again, as a
+//! probe, so a link in trouble gets less traffic and never more.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::Duration;
 
-use super::packet::flag;
+use super::congestion::Congestion;
+use super::mtu::Mtu;
+use super::packet::{FLAGS_SIZE, flag};
 use super::round_trip::RoundTrip;
 use super::{Bundle, LinkStats, Seq};
 use crate::prefetch::prefetch;
 
-/// How many packets may be in flight. A stock receiver loses those more than 256 ahead.
+/// How far past the oldest packet others may be sent. A stock receiver loses those over 256 ahead.
 const WINDOW: usize = 255;
-const MOST_RESENDS_AT_ONCE: usize = 32;
-/// For a packet that is lost again and again. Under such loss the measured round trip is mostly
-/// waiting, and a peer that hears so little would give no sign of life.
-const STUBBORN_TIMEOUT: Duration = Duration::from_millis(200);
+/// Where the back-off of probes ends, unless the round trip is longer. Fewer probes would let a
+/// link that loses nine packets in ten fall silent for a whole time-out.
+const LONGEST_BACK_OFF: Duration = Duration::from_millis(500);
+/// A peer that is still heard when a packet has been missing for this long is on a lossy link.
+const LOSSY_AFTER: Duration = Duration::from_secs(3);
+/// The time between probes on a lossy link, whose measured round trip is mostly waiting.
+const LOSSY_PROBE_INTERVAL: Duration = Duration::from_millis(200);
+/// How many packets must get through at the first try before a link no longer counts as lossy.
+const CLEAN_ACKS_NEEDED: u8 = 8;
+/// If no first try gets through, a packet is resent whole this often, so that moves still arrive.
+const MOST_TRIMMED_IN_A_ROW: u8 = 15;
 /// How much memory is kept for later packets: eight full ones, or many that are small.
 const MOST_SPARE_BYTES: usize = 12 << 10;
 
+/// A packet without its acknowledgements.
+#[derive(Debug, Default)]
+struct Content {
+    bytes: Vec<u8>,
+    /// Where its unreliable messages are.
+    unreliable: Vec<Range<u16>>,
+}
+
+impl Content {
+    fn drop_unreliable(&mut self) {
+        for range in self.unreliable.drain(..).rev() {
+            self.bytes.drain(usize::from(range.start)..usize::from(range.end));
+        }
+    }
+}
+
 #[derive(Debug)]
 struct Kept {
-    /// The packet without its acknowledgements.
-    bytes: Vec<u8>,
+    content: Content,
+    /// Its share of the congestion window.
+    cost: usize,
     first_sent: Duration,
     last_sent: Duration,
     /// An ack of any packet after this one shows that the last send was lost.
@@ -36,34 +66,65 @@ struct Kept {
 pub(super) struct Outgoing {
     /// The oldest packet not yet acknowledged, which is the first of `kept`.
     oldest: Seq,
+    /// When it became the oldest.
+    oldest_since: Duration,
     kept: VecDeque<Kept>,
     /// How many of `kept` have been sent. The rest wait for the window.
     sent: usize,
+    /// The cost of all in `kept` that are not acknowledged.
+    outstanding: usize,
     highest_ack: Seq,
+    /// When a packet was last acknowledged for the first time.
+    last_ack: Duration,
+    /// The probes since then.
+    probes: u8,
+    /// Above zero while the link counts as lossy.
+    clean_acks_needed: u8,
+    trimmed_in_a_row: u8,
     round_trip: RoundTrip,
-    spare: Vec<Vec<u8>>,
+    congestion: Congestion,
+    spare: Vec<Content>,
     spare_bytes: usize,
 }
 
 impl Outgoing {
-    pub(super) fn new(first: Seq) -> Self {
+    pub(super) fn new(first: Seq, mtu: Mtu) -> Self {
         Self {
             oldest: first,
+            oldest_since: Duration::ZERO,
             kept: VecDeque::new(),
             sent: 0,
+            outstanding: 0,
             highest_ack: first,
+            last_ack: Duration::ZERO,
+            probes: 0,
+            clean_acks_needed: 0,
+            trimmed_in_a_row: 0,
             round_trip: RoundTrip::default(),
+            congestion: Congestion::new(mtu),
             spare: Vec::new(),
             spare_bytes: 0,
         }
+    }
+
+    pub(super) fn set_mtu(&mut self, mtu: Mtu) {
+        self.congestion = Congestion::new(mtu);
     }
 
     pub(super) fn unacknowledged(&self) -> usize {
         self.kept.len()
     }
 
+    #[inline]
     pub(super) fn is_congested(&self) -> bool {
-        self.kept.len() >= WINDOW / 2
+        self.outstanding >= self.congestion.window() || self.kept.len() >= WINDOW / 2
+    }
+
+    /// Since when the oldest packet has been holding up the rest.
+    #[inline]
+    pub(super) fn waiting_since(&self) -> Option<Duration> {
+        let oldest = self.kept.front().filter(|_| self.sent > 0)?;
+        Some(oldest.first_sent.max(self.oldest_since))
     }
 
     #[inline]
@@ -80,12 +141,11 @@ impl Outgoing {
         let count = bundle.packet_count();
         // A stock receiver compares a bundle's first and last numbers as plain integers.
         while self.next().plus(count - 1).get() < self.next().get() {
-            self.keep(&[], None, None);
+            self.keep(bundle, 0..0, None);
         }
         let fragment = (count > 1).then(|| (self.next(), self.next().plus(count - 1)));
         for index in 0..count {
-            let range = bundle.packet(index);
-            self.keep(&bundle.as_bytes()[range.clone()], fragment, bundle.request_footer(&range));
+            self.keep(bundle, bundle.packet(index), fragment);
         }
     }
 
@@ -95,6 +155,7 @@ impl Outgoing {
         !self.oldest.plus(self.sent).is_before(end)
     }
 
+    /// Takes the acknowledgements of a packet that has arrived, which may be none.
     #[inline]
     pub(super) fn acknowledge(
         &mut self,
@@ -102,111 +163,194 @@ impl Outgoing {
         cumulative: Option<Seq>,
         selective: impl Iterator<Item = Seq>,
     ) {
+        if self.kept.front().is_some_and(|it| it.resends >= 2 && now > it.first_sent + LOSSY_AFTER)
+        {
+            self.clean_acks_needed = CLEAN_ACKS_NEEDED;
+        }
         let (oldest, sent) = (self.oldest, self.sent);
         let before = cumulative.map(|end| end.since(oldest)).filter(|&count| count <= sent);
         let selective = selective.map(|seq| seq.since(oldest)).filter(|&index| index < sent);
-        // Only the newest is timed: the acks of the others may have been lost on the way.
         let mut newest = None;
+        let mut acked = 0;
         (0..before.unwrap_or(0)).chain(selective).for_each(|index| {
-            if !std::mem::replace(&mut self.kept[index].is_acked, true) {
+            let kept = &mut self.kept[index];
+            if !kept.is_acked {
+                kept.is_acked = true;
+                acked += kept.cost;
                 newest = newest.max(Some(index));
             }
         });
         let Some(newest) = newest else { return };
-        let Kept { first_sent, resends, .. } = self.kept[newest];
-        self.round_trip.record(now.saturating_sub(first_sent), resends > 0);
+
+        self.congestion.on_ack(acked, self.outstanding);
+        self.outstanding -= acked;
+        self.last_ack = now;
+        self.probes = 0;
         if self.highest_ack.is_before(oldest.plus(newest)) {
             self.highest_ack = oldest.plus(newest);
         }
-        while let Some(done) = self.kept.pop_front_if(|kept| kept.is_acked) {
-            self.oldest = self.oldest.plus(1);
-            self.sent -= 1;
-            if self.spare_bytes + done.bytes.capacity() <= MOST_SPARE_BYTES {
-                self.spare_bytes += done.bytes.capacity();
-                self.spare.push(done.bytes);
-            }
+        // Only the newest is timed: the acks of the others may have been lost on the way.
+        let Kept { first_sent, resends, .. } = self.kept[newest];
+        self.round_trip.record(now.saturating_sub(first_sent), resends > 0);
+        if resends == 0 {
+            self.clean_acks_needed = self.clean_acks_needed.saturating_sub(1);
+            self.trimmed_in_a_row = 0;
         }
+        self.forget_acknowledged(now);
     }
 
-    /// Hands over the packets that are overdue, then the new ones that the window allows.
+    /// Hands over the packets that are overdue, then new ones, as far as the window allows.
     #[inline]
     pub(super) fn transmit(
         &mut self,
         now: Duration,
-        last_heard: Duration,
         stats: &mut LinkStats,
         mut emit: impl FnMut(&[u8]),
     ) {
-        let next_new = self.oldest.plus(self.sent);
-        let mut resent = 0;
-        for index in 0..self.sent {
-            if resent < MOST_RESENDS_AT_ONCE
-                && self.resend_time(index, last_heard).is_some_and(|due| due <= now)
-            {
+        let mut in_flight = 0;
+        for index in 0..self.kept.len().min(WINDOW) {
+            if in_flight >= self.congestion.window() {
+                break;
+            }
+            if self.kept[index].is_acked {
+                continue;
+            }
+            in_flight += self.kept[index].cost;
+            if index == self.sent {
                 let kept = &mut self.kept[index];
-                (kept.last_sent, kept.mark) = (now, next_new);
-                kept.resends = kept.resends.saturating_add(1);
-                emit(&kept.bytes);
-                resent += 1;
+                kept.first_sent = now;
+                kept.last_sent = now;
+                emit(&kept.content.bytes);
+                self.sent += 1;
+                stats.reliable_sent += 1;
+            } else if self.resend_time(index).is_some_and(|due| due <= now) {
+                emit(self.prepare_resend(index, now));
+                stats.resent += 1;
             }
         }
-        stats.resent += resent as u64;
-
-        let sendable = self.kept.len().min(WINDOW);
-        for kept in self.kept.range_mut(self.sent..sendable) {
-            (kept.first_sent, kept.last_sent) = (now, now);
-            emit(&kept.bytes);
-            stats.reliable_sent += 1;
-        }
-        self.sent = sendable;
     }
 
     /// When [`Self::transmit`] next has something to hand over.
-    pub(super) fn deadline(&self, last_heard: Duration) -> Option<Duration> {
-        if self.sent < self.kept.len().min(WINDOW) {
-            return Some(Duration::ZERO);
+    pub(super) fn deadline(&self) -> Option<Duration> {
+        let mut in_flight = 0;
+        let mut deadline: Option<Duration> = None;
+        for (index, kept) in self.kept.iter().enumerate().take(WINDOW) {
+            if in_flight >= self.congestion.window() {
+                break;
+            }
+            if index == self.sent {
+                return Some(Duration::ZERO);
+            }
+            if !kept.is_acked {
+                in_flight += kept.cost;
+                deadline = deadline.into_iter().chain(self.resend_time(index)).min();
+            }
         }
-        (0..self.sent).filter_map(|index| self.resend_time(index, last_heard)).min()
+        deadline
+    }
+
+    /// When a packet that is sent and not acknowledged is to be sent again.
+    #[inline]
+    fn resend_time(&self, index: usize) -> Option<Duration> {
+        let kept = &self.kept[index];
+        if kept.mark.is_before(self.highest_ack) {
+            Some(kept.last_sent)
+        } else if index == 0 {
+            Some(kept.last_sent + self.probe_interval())
+        } else if self.last_ack > kept.last_sent {
+            Some(kept.last_sent + self.round_trip.timeout())
+        } else {
+            None
+        }
     }
 
     #[inline]
-    fn resend_time(&self, index: usize, last_heard: Duration) -> Option<Duration> {
-        let kept = &self.kept[index];
-        if kept.is_acked {
-            return None;
+    fn probe_interval(&self) -> Duration {
+        let timeout = self.round_trip.timeout();
+        if self.kept[0].resends == 0 {
+            timeout
+        } else if self.clean_acks_needed > 0 {
+            LOSSY_PROBE_INTERVAL
+        } else {
+            (timeout * (1 << self.probes.min(8))).min(LONGEST_BACK_OFF).max(timeout)
         }
-        if kept.mark.is_before(self.highest_ack) {
-            return Some(kept.last_sent);
+    }
+
+    #[cold]
+    fn prepare_resend(&mut self, index: usize, now: Duration) -> &[u8] {
+        let kept = &mut self.kept[index];
+        if kept.mark.is_before(self.highest_ack) || self.last_ack > kept.last_sent {
+            self.congestion.on_loss(now, kept.first_sent);
+        } else {
+            self.congestion.on_timeout(now, kept.first_sent);
+            self.probes = self.probes.saturating_add(1);
         }
-        // A silent peer gets only the oldest packet again, not a flood of them all.
-        let is_worth_it = index == 0 || last_heard > kept.last_sent;
-        let holds_others_up = index == 0 || self.oldest.plus(index).is_before(self.highest_ack);
-        let is_stubborn = kept.resends >= 2 && holds_others_up;
-        let longest = if is_stubborn { STUBBORN_TIMEOUT } else { Duration::MAX };
-        is_worth_it.then(|| kept.last_sent + self.round_trip.timeout().min(longest))
+        if !kept.content.unreliable.is_empty() {
+            if self.trimmed_in_a_row < MOST_TRIMMED_IN_A_ROW {
+                self.trimmed_in_a_row += 1;
+                kept.content.drop_unreliable();
+            } else {
+                self.trimmed_in_a_row = 0;
+                kept.content.unreliable.clear();
+            }
+        }
+        kept.last_sent = now;
+        kept.mark = self.oldest.plus(self.sent);
+        kept.resends = kept.resends.saturating_add(1);
+        &kept.content.bytes
+    }
+
+    #[inline]
+    fn forget_acknowledged(&mut self, now: Duration) {
+        while let Some(Kept { content, .. }) = self.kept.pop_front_if(|kept| kept.is_acked) {
+            self.oldest = self.oldest.plus(1);
+            self.oldest_since = now;
+            self.sent -= 1;
+            if self.spare_bytes + content.bytes.capacity() <= MOST_SPARE_BYTES {
+                self.spare_bytes += content.bytes.capacity();
+                self.spare.push(content);
+            }
+        }
     }
 
     fn next(&self) -> Seq {
         self.oldest.plus(self.kept.len())
     }
 
-    fn keep(&mut self, body: &[u8], fragment: Option<(Seq, Seq)>, request: Option<[u8; 2]>) {
+    /// Makes the next packet of the bundle's bytes in `body`.
+    fn keep(&mut self, bundle: &Bundle, body: Range<usize>, fragment: Option<(Seq, Seq)>) {
         let seq = self.next();
+        let request = bundle.request_footer(&body);
         let mut flags = flag::ON_CHANNEL | flag::RELIABLE | flag::SEQUENCE;
         flags |= fragment.map_or(0, |_| flag::FRAGMENT) | request.map_or(0, |_| flag::REQUESTS);
-        let mut bytes = self.spare.pop().unwrap_or_default();
+
+        let mut content = self.spare.pop().unwrap_or_default();
+        let Content { bytes, unreliable } = &mut content;
         self.spare_bytes -= bytes.capacity();
         bytes.clear();
         bytes.reserve(body.len() + 16);
         bytes.extend_from_slice(&flags.to_le_bytes());
-        bytes.extend_from_slice(body);
+        bytes.extend_from_slice(&bundle.as_bytes()[body.clone()]);
         if let Some((first, last)) = fragment {
             bytes.extend([first, last].iter().flat_map(|seq| seq.get().to_le_bytes()));
         }
         bytes.extend(request.iter().flatten());
         bytes.extend_from_slice(&seq.get().to_le_bytes());
+
+        unreliable.clear();
+        // A request's footer holds its offset, so nothing before it may be left out.
+        if request.is_none() {
+            let in_packet = |offset: usize| (offset - body.start + FLAGS_SIZE) as u16;
+            for range in bundle.unreliable_within(&body) {
+                unreliable.push(in_packet(range.start)..in_packet(range.end));
+            }
+        }
+
+        let cost = self.congestion.cost(bytes.len());
+        self.outstanding += cost;
         self.kept.push_back(Kept {
-            bytes,
+            content,
+            cost,
             first_sent: Duration::ZERO,
             last_sent: Duration::ZERO,
             mark: seq,

@@ -8,10 +8,6 @@ use super::Seq;
 
 /// The longest datagram that BigWorld receives.
 pub const MAX_DATAGRAM: usize = 1472;
-/// The most message bytes that go in one packet.
-pub(super) const MAX_BODY: usize = 1443;
-/// The longest packet that still fits a datagram when it is encrypted.
-pub(super) const MAX_PACKET: usize = 1467;
 pub(super) const FLAGS_SIZE: usize = 2;
 
 pub(super) mod flag {

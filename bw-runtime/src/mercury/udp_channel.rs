@@ -1,9 +1,12 @@
 use std::time::Duration;
 
 use super::incoming::Incoming;
+use super::mtu::Mtu;
 use super::outgoing::Outgoing;
-use super::packet::{MAX_PACKET, flag};
-use super::{Blowfish, Bundle, LinkError, LinkStats, Messages, Packet, PacketError, Seq};
+use super::packet::flag;
+use super::{
+    Blowfish, Bundle, DEFAULT_MTU, LinkError, LinkStats, Messages, Packet, PacketError, Seq,
+};
 
 /// One end of a reliable, ordered channel over UDP.
 ///
@@ -13,6 +16,7 @@ pub struct UdpChannel {
     cipher: Option<Blowfish>,
     incoming: Incoming,
     outgoing: Outgoing,
+    mtu: Mtu,
     /// Bare acknowledgements are numbered apart from reliable packets.
     last_bare_ack: Seq,
     last_heard: Option<Duration>,
@@ -38,10 +42,12 @@ impl UdpChannel {
 
     /// A channel whose packets are numbered from `first` both ways. BigWorld starts at 0.
     pub fn starting_at(first: Seq, cipher: Option<Blowfish>, max_bundle: usize) -> Self {
+        let mtu = Mtu::new(DEFAULT_MTU);
         Self {
             cipher,
             incoming: Incoming::new(first, max_bundle),
-            outgoing: Outgoing::new(first),
+            outgoing: Outgoing::new(first, mtu),
+            mtu,
             last_bare_ack: Seq::default(),
             last_heard: None,
             is_passive: false,
@@ -50,6 +56,13 @@ impl UdpChannel {
             riders: Vec::new(),
             datagram: Vec::new(),
         }
+    }
+
+    /// Sets the path's MTU, before anything is sent. Give [its bundles](Bundle::with_mtu) the same.
+    pub fn with_mtu(mut self, mtu: usize) -> Self {
+        self.mtu = Mtu::new(mtu);
+        self.outgoing.set_mtu(self.mtu);
+        self
     }
 
     /// Takes a datagram, decrypting it in place, and delivers each bundle that is now in order.
@@ -131,10 +144,10 @@ impl UdpChannel {
     /// Emits the datagrams that are due: resends, then new packets.
     #[inline]
     pub fn transmit(&mut self, now: Duration, mut emit: impl FnMut(&[u8])) {
-        let Self { cipher, incoming, outgoing, stats, datagram, last_heard, .. } = self;
+        let Self { cipher, incoming, outgoing, stats, datagram, mtu, .. } = self;
         let (mut packets, mut bytes) = (0, 0);
-        outgoing.transmit(now, last_heard.unwrap_or_default(), stats, |packet| {
-            emit(finish(packet, incoming, cipher.as_ref(), datagram));
+        outgoing.transmit(now, stats, |packet| {
+            emit(finish(packet, incoming, *mtu, cipher.as_ref(), datagram));
             packets += 1;
             bytes += datagram.len() as u64;
         });
@@ -149,15 +162,21 @@ impl UdpChannel {
             let [low, high] = (flag::ON_CHANNEL | flag::SEQUENCE).to_le_bytes();
             let [a, b, c, d] = self.last_bare_ack.get().to_le_bytes();
             let packet = [low, high, a, b, c, d];
-            emit(finish(&packet, &mut self.incoming, self.cipher.as_ref(), &mut self.datagram));
+            let cipher = self.cipher.as_ref();
+            emit(finish(&packet, &mut self.incoming, self.mtu, cipher, &mut self.datagram));
             self.stats.packets_sent += 1;
             self.stats.bytes_sent += self.datagram.len() as u64;
         }
     }
 
+    /// Makes the next [`Self::acknowledge`] emit a datagram, to show the peer that this end is alive.
+    pub fn keep_alive(&mut self) {
+        self.incoming.repeat_ack();
+    }
+
     /// When [`Self::transmit`] next has something to emit.
     pub fn deadline(&self) -> Option<Duration> {
-        self.outgoing.deadline(self.last_heard.unwrap_or_default())
+        self.outgoing.deadline()
     }
 
     /// Whether [`Self::acknowledge`] has something to emit.
@@ -170,9 +189,15 @@ impl UdpChannel {
         self.outgoing.unacknowledged()
     }
 
-    /// Whether half the window is in use.
+    /// Whether the window is full, so that a new bundle would have to wait.
     pub fn is_congested(&self) -> bool {
         self.outgoing.is_congested()
+    }
+
+    /// Since when the oldest packet in flight has been holding up the rest.
+    #[inline]
+    pub fn waiting_since(&self) -> Option<Duration> {
+        self.outgoing.waiting_since()
     }
 
     /// When a sound packet that was no repeat last arrived.
@@ -243,12 +268,14 @@ impl UdpChannel {
 fn finish<'a>(
     packet: &[u8],
     incoming: &mut Incoming,
+    mtu: Mtu,
     cipher: Option<&Blowfish>,
     datagram: &'a mut Vec<u8>,
 ) -> &'a [u8] {
     datagram.clear();
     datagram.extend_from_slice(packet);
-    let [low, high] = incoming.write_acks(datagram, MAX_PACKET - packet.len()).to_le_bytes();
+    let room = mtu.max_packet().saturating_sub(packet.len());
+    let [low, high] = incoming.write_acks(datagram, room).to_le_bytes();
     datagram[0] |= low;
     datagram[1] |= high;
     if let Some(cipher) = cipher {

@@ -15,6 +15,8 @@ const LONGEST_MESSAGE: usize = 0xFFFF;
 /// A stock peer hangs on a message of this length.
 const FATAL_LENGTH: usize = 125;
 const LONGEST_HANDSHAKE: usize = 4096;
+/// The most bytes of pongs that may wait for a peer that pings and does not read.
+const MOST_UNSENT_PONGS: usize = 64 << 10;
 
 /// Stands in for the socket, so that the library does no I/O.
 #[derive(Debug, Default)]
@@ -108,8 +110,14 @@ impl WebSocket {
             match &mut self.stage {
                 Stage::Open(socket) => match socket.read() {
                     Ok(Message::Binary(payload)) => deliver(&payload),
+                    Ok(Message::Ping(_)) if socket.get_ref().to_send.len() > MOST_UNSENT_PONGS => {
+                        self.stage = Stage::Ended(LinkError::TooManyPings);
+                    }
                     Ok(Message::Ping(_) | Message::Pong(_)) => {}
                     Err(tungstenite::Error::Io(_)) => return Ok(()),
+                    Ok(Message::Text(_)) | Err(tungstenite::Error::Capacity(_)) => {
+                        self.stage = Stage::Ended(LinkError::BadFrame);
+                    }
                     // A stock close frame is malformed, so it comes as an error.
                     Ok(_) | Err(_) => self.stage = Stage::Ended(LinkError::Closed),
                 },

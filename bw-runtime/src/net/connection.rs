@@ -127,6 +127,16 @@ impl<S: Schema> Connection<S> {
         self.status() != Status::Offline
     }
 
+    /// Whether the link has fallen behind, so that calls and moves wait in a queue.
+    pub fn is_congested(&self) -> bool {
+        self.session.is_congested()
+    }
+
+    /// Whether a call has yet to reach the server. Once the session is over: whether one never did.
+    pub fn has_undelivered_calls(&self) -> bool {
+        self.session.has_undelivered_calls()
+    }
+
     /// What has crossed the link to the present BaseApp, or to the last one.
     pub fn stats(&self) -> LinkStats {
         self.session.stats()

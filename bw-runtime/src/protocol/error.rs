@@ -3,7 +3,7 @@ use std::fmt;
 
 use crate::EntityId;
 use crate::mercury::{BundleError, LinkError};
-use crate::stream::DecodeError;
+use crate::stream::{DecodeError, Problem};
 
 /// Something that the server sent and should not have.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +27,9 @@ pub enum ProtocolError {
         /// The message id.
         id: u8,
     },
+    /// The player, or an entity of no known type, could not be created, for this reason. The
+    /// messages that follow for it could not be read.
+    Creation(Box<ProtocolError>),
     /// A message makes no sense at this point. The text says what it was.
     Unexpected(&'static str),
     /// The server sent more of something than the client is set to keep. The text says what.
@@ -51,6 +54,7 @@ impl fmt::Display for ProtocolError {
             Self::UnknownMember { entity, id } => {
                 write!(f, "message {id} is no method or property of entity {entity}")
             }
+            Self::Creation(cause) => write!(f, "an entity cannot be created: {cause}"),
             Self::Unexpected(what) => write!(f, "the server sent {what}"),
             Self::OverLimit(what) => write!(f, "the server sent more than the limit of {what}"),
         }
@@ -61,7 +65,10 @@ impl Error for ProtocolError {}
 
 impl From<DecodeError> for ProtocolError {
     fn from(error: DecodeError) -> Self {
-        Self::Decode(error)
+        match error.problem() {
+            Problem::TooLarge => Self::OverLimit("stored bytes"),
+            _ => Self::Decode(error),
+        }
     }
 }
 

@@ -171,14 +171,26 @@ impl Resolver {
                 }
             };
         }
-        let number = self.next_move;
-        self.next_move = number.wrapping_add(1);
-        self.note_move(number, position);
-        let footing = Some((vehicle, on_ground));
-        match std::mem::replace(&mut self.sent_footing, footing) == footing && is_same_vehicle {
+        let is_same_footing = self.sent_footing == Some((vehicle, on_ground));
+        let number = self.number_move(vehicle, on_ground, position);
+        match is_same_footing && is_same_vehicle {
             true => ClientMessage::Move { pose, number },
             false => ClientMessage::MoveExplicit { vehicle, pose, on_ground, number },
         }
+    }
+
+    /// Notes a move of the player that is about to be sent, and returns its number.
+    pub(crate) fn number_move(
+        &mut self,
+        vehicle: EntityId,
+        on_ground: bool,
+        position: Vector3,
+    ) -> u8 {
+        let number = self.next_move;
+        self.next_move = number.wrapping_add(1);
+        self.sent_footing = Some((vehicle, on_ground));
+        self.note_move(number, position);
+        number
     }
 
     /// Notes where in the world the player's move `number` put it, for one who listens in.

@@ -78,7 +78,8 @@ messages! {
         52 "resourceHeader" DownloadHeader { id: u16, description: &'a BStr }
         /// A piece of a download.
         53 "resourceFragment" DownloadFragment { id: u16, counter: u8, is_last: bool, data: Rest<'a> }
-        /// The server has ended the session.
+        /// The server has ended the session. A stock server's reason is always 0, and ours gives 1
+        /// when it drops a client for a fault.
         54 "loggedOff" LoggedOff { reason: u8 }
         /// Teleports the selected entity.
         55 "detailedPosition" Teleport { pose: Pose }
@@ -117,6 +118,11 @@ impl ServerMessage<'_> {
             Length::Fixed(size) => Some(size),
             Length::Variable(_) => None,
         }
+    }
+
+    /// Whether message `id` creates an entity, or the player's cell.
+    pub(crate) fn is_creation(id: u8) -> bool {
+        matches!(id, 5 | 6 | 8 | 9)
     }
 
     /// BigWorld's name for any message to a client. All packed moves share one.

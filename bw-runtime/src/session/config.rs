@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::login::{ChallengeSolver, PublicKey};
-use crate::mercury::Transport;
+use crate::mercury::{DEFAULT_MTU, Transport};
 use crate::{Digest, Limits};
 
 /// How a client connects.
@@ -27,8 +27,10 @@ pub struct Config {
     pub send_interval: Duration,
     /// Whether each regular send repeats the latest move, as a stock client does. On.
     pub repeats_moves: bool,
-    /// How long the server may be silent before the session ends: 60 s.
+    /// How long the server may be silent, or a packet fail to reach it, before the session ends: 60 s.
     pub timeout: Duration,
+    /// The longest IP packet to send over UDP, from 576 to 1,500 bytes: 1,280.
+    pub mtu: usize,
     /// A digest to send in place of the definitions' own.
     pub digest: Option<Digest>,
     /// Solvers for a game's own types of login challenge.
@@ -60,6 +62,7 @@ impl Default for Config {
             send_interval: Duration::from_micros(50_500),
             repeats_moves: true,
             timeout: Duration::from_secs(60),
+            mtu: DEFAULT_MTU,
             digest: None,
             challenges: Vec::new(),
             allows_base_app: Arc::new(is_plausible_base_app),

@@ -6,16 +6,23 @@ use std::time::Duration;
 use super::{LinkId, Output};
 use crate::mercury::{Bundle, Channel, LinkError, Messages, Transport};
 
+/// An idle client speaks only to acknowledge, and a server that is not heard backs off. Without
+/// this, both could fall silent on a lossy link.
+const KEEP_ALIVE: Duration = Duration::from_millis(250);
+
 pub(super) struct Link {
     pub(super) id: LinkId,
     address: SocketAddrV4,
     transport: Transport,
     is_open: bool,
+    last_sent: Duration,
     /// Over UDP, the link to a LoginApp has none.
     pub(super) channel: Option<Channel>,
     off_channel: Option<Vec<u8>>,
-    /// Whether the socket of a stream has more than it can send.
-    pub(super) is_backlogged: bool,
+    /// Since when the socket of a stream has had more than it can send.
+    pub(super) backlogged_since: Option<Duration>,
+    /// How many packets have been queued since the last that held a call, if one did.
+    packets_after_call: Option<usize>,
 }
 
 impl Link {
@@ -30,9 +37,11 @@ impl Link {
             address,
             transport,
             is_open: false,
+            last_sent: Duration::ZERO,
             channel,
             off_channel: None,
-            is_backlogged: false,
+            backlogged_since: None,
+            packets_after_call: None,
         }
     }
 
@@ -43,6 +52,39 @@ impl Link {
             _ => self.off_channel = bundle.to_datagram().ok(),
         }
         self.transport != Transport::Udp || self.off_channel.is_some()
+    }
+
+    /// Queues a bundle on the channel.
+    #[inline]
+    pub(super) fn send(&mut self, bundle: &Bundle, has_calls: bool) {
+        let Some(channel) = &mut self.channel else { return };
+        let before = channel.unacknowledged();
+        channel.send(bundle);
+        let added = channel.unacknowledged() - before;
+        self.packets_after_call =
+            if has_calls { Some(0) } else { self.packets_after_call.map(|count| count + added) };
+    }
+
+    /// Whether a call is known not to have reached the server yet.
+    pub(super) fn has_undelivered_calls(&self) -> bool {
+        let (Some(channel), Some(later)) = (&self.channel, self.packets_after_call) else {
+            return false;
+        };
+        channel.unacknowledged() > later || self.backlogged_since.is_some()
+    }
+
+    /// Whether the server has acknowledged all that was sent. A stream cannot tell.
+    pub(super) fn is_acknowledged(&self) -> bool {
+        self.transport == Transport::Udp && self.is_settled()
+    }
+
+    /// When sending will have made no progress for `timeout`.
+    #[inline]
+    pub(super) fn stall_deadline(&self, timeout: Duration) -> Option<Duration> {
+        match self.backlogged_since {
+            Some(since) => since.checked_add(timeout),
+            None => self.channel.as_ref()?.stall_deadline(timeout),
+        }
     }
 
     #[inline]
@@ -73,6 +115,12 @@ impl Link {
         if !std::mem::replace(&mut self.is_open, true) {
             out(Output::Open { link, address: self.address, transport: self.transport });
         }
+        if self.keep_alive_deadline().is_some_and(|deadline| now >= deadline)
+            && let Some(Channel::Udp(channel)) = &mut self.channel
+        {
+            channel.keep_alive();
+            self.last_sent = now;
+        }
         let mut send = |bytes: &[u8]| {
             has_sent = true;
             out(Output::Send { link, bytes });
@@ -86,6 +134,9 @@ impl Link {
                 channel.acknowledge(send);
             }
         }
+        if has_sent {
+            self.last_sent = now;
+        }
         has_sent
     }
 
@@ -93,7 +144,13 @@ impl Link {
         if !self.is_open || self.off_channel.is_some() {
             return Some(Duration::ZERO);
         }
-        self.channel.as_ref()?.deadline()
+        self.channel.as_ref()?.deadline().into_iter().chain(self.keep_alive_deadline()).min()
+    }
+
+    #[inline]
+    fn keep_alive_deadline(&self) -> Option<Duration> {
+        let is_established = self.transport == Transport::Udp && self.last_heard().is_some();
+        is_established.then(|| self.last_sent + KEEP_ALIVE)
     }
 
     pub(super) fn owes_ack(&self) -> bool {
@@ -101,7 +158,7 @@ impl Link {
     }
 
     pub(super) fn is_congested(&self) -> bool {
-        self.is_backlogged || self.channel.as_ref().is_some_and(Channel::is_congested)
+        self.backlogged_since.is_some() || self.channel.as_ref().is_some_and(Channel::is_congested)
     }
 
     pub(super) fn is_settled(&self) -> bool {

@@ -33,6 +33,7 @@ impl<S: Schema> Session<S> {
         }
         let (host, port) = split_address(address)?;
         self.cipher_key = self.secrets.cipher_key();
+        self.has_lost_calls = false;
         let digest = self.config.digest.unwrap_or(self.world.schema().info().digest);
         let params = LoginParams {
             user: user.as_ref().into(),
@@ -89,6 +90,16 @@ impl<S: Schema> Session<S> {
             && let Err(error) = login.solved(self.now, result)
         {
             self.fail(error, handler);
+        }
+    }
+
+    /// Whether the login has had to ask again, which shows a server or a link under strain.
+    #[cfg(feature = "swarm")]
+    pub(crate) fn is_login_late(&self) -> bool {
+        match &self.stage {
+            Stage::LoginApp { login, .. } => login.has_repeated(),
+            Stage::BaseApp { attempts, .. } => attempts.has_repeated(),
+            _ => false,
         }
     }
 
@@ -182,8 +193,9 @@ impl<S: Schema> Session<S> {
             self.resolver.limit_inflation(self.config.limits.max_stored);
         }
         let outbox = self.world.outbox_mut();
-        (outbox.reach, outbox.bundle) =
-            (Reach::Online { session_key }, Bundle::new(self.config.transport));
+        outbox.clear();
+        outbox.reach = Reach::Online { session_key };
+        outbox.bundle = Bundle::with_mtu(self.config.transport, self.config.mtu);
         match purpose {
             Purpose::LogOn { message } => {
                 tracing::info!("logged on");
@@ -223,7 +235,8 @@ impl<S: Schema> Session<S> {
     fn new_link(&mut self, address: SocketAddrV4, is_base_app: bool) -> Box<Link> {
         let (transport, limit) = (self.config.transport, self.config.limits.max_bundle);
         let channel = if transport == Transport::Udp {
-            is_base_app.then(|| Channel::Udp(UdpChannel::new(Some(self.cipher()), limit)))
+            let channel = || UdpChannel::new(Some(self.cipher()), limit).with_mtu(self.config.mtu);
+            is_base_app.then(|| Channel::Udp(channel()))
         } else {
             let (host, key) = (address.to_string(), self.secrets.handshake_key());
             Some(Channel::Stream(StreamChannel::connect(transport, &host, key, limit)))

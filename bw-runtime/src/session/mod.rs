@@ -44,7 +44,7 @@ use self::link::Link;
 #[cfg(feature = "swarm")]
 pub(crate) use self::logging_on::split_address;
 use crate::login::{Attempts, LogOnError, Login, Secrets, SystemSecrets};
-use crate::mercury::{Blowfish, LinkStats};
+use crate::mercury::{Blowfish, LinkStats, Transport};
 use crate::protocol::{ClientMessage, Resolver};
 use crate::schema::Schema;
 use crate::world::Reach;
@@ -52,6 +52,8 @@ use crate::{Error, Event, Handler, LogOffReason, Traffic, World};
 
 /// How long a link that is no longer wanted may take to deliver its last words.
 const LINGER: Duration = Duration::from_secs(2);
+/// How long a log-off may take while the server is still heard.
+const LONGEST_LOG_OFF: Duration = Duration::from_secs(10);
 
 /// Where a session stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +77,7 @@ enum Stage {
     LoginApp { login: Login, job: Option<JobId>, last_error: Option<io::ErrorKind> },
     BaseApp { attempts: Attempts, address: SocketAddrV4, login_key: u32, purpose: Purpose },
     Online { session_key: u32 },
-    LoggingOff { deadline: Option<Duration> },
+    LoggingOff { since: Option<Duration> },
     Cancelled,
 }
 
@@ -103,6 +105,8 @@ pub struct Session<S: Schema> {
     failure: Option<Error>,
     /// Those of the last link to a BaseApp, after it has gone.
     final_stats: LinkStats,
+    /// Whether the last session ended with calls that had not arrived.
+    has_lost_calls: bool,
 }
 
 impl<S: Schema> Session<S> {
@@ -132,6 +136,7 @@ impl<S: Schema> Session<S> {
             next_send: Duration::ZERO,
             failure: None,
             final_stats: LinkStats::default(),
+            has_lost_calls: false,
         }
     }
 
@@ -169,21 +174,23 @@ impl<S: Schema> Session<S> {
         self.world.outbox().traffic.clone()
     }
 
-    /// Ends the session, or cancels the login. Queued calls are sent first.
+    /// Ends the session, or cancels the login. Queued calls and the last move are sent first.
     ///
-    /// The session is over when the server has answered, or after two seconds.
+    /// The session is over when the server has answered. If it falls silent for two seconds before
+    /// it has even acknowledged the log-off, the session ends as [`LogOffReason::Unconfirmed`].
     pub fn log_off(&mut self) {
         match self.stage {
             Stage::Offline | Stage::LoggingOff { .. } | Stage::Cancelled => {}
             Stage::Online { .. } => {
+                self.world.queue_moves(&mut self.resolver, false);
                 self.world.outbox_mut().message(ClientMessage::Disconnect { reason: 0 });
                 self.hand_over_bundle();
                 self.world.outbox_mut().reach = Reach::Offline;
-                self.stage = Stage::LoggingOff { deadline: None };
+                self.stage = Stage::LoggingOff { since: None };
             }
             Stage::BaseApp { purpose: Purpose::Switch { .. }, .. } => {
                 self.retire_link(Duration::ZERO);
-                self.stage = Stage::LoggingOff { deadline: Some(Duration::ZERO) };
+                self.stage = Stage::LoggingOff { since: None };
             }
             _ => {
                 self.retire_link(Duration::ZERO);
@@ -211,11 +218,16 @@ impl<S: Schema> Session<S> {
             Stage::Online { .. } => {
                 if self.silence_deadline().is_some_and(|deadline| now >= deadline) {
                     self.end(LogOffReason::TimedOut, handler);
+                } else if self.stall_deadline().is_some_and(|deadline| now >= deadline) {
+                    self.end(LogOffReason::Stalled, handler);
+                } else if let Err(error) = self.world.check_work() {
+                    self.end(LogOffReason::Protocol(error), handler);
                 }
             }
-            Stage::LoggingOff { deadline } => {
-                if now >= *deadline.get_or_insert(now + LINGER) {
-                    self.end(LogOffReason::Requested, handler);
+            Stage::LoggingOff { since } => {
+                let since = *since.get_or_insert(now);
+                if now >= self.log_off_deadline(since) {
+                    self.end(LogOffReason::Unconfirmed, handler);
                 }
             }
             Stage::Cancelled => self.fail(LogOnError::Cancelled, handler),
@@ -230,12 +242,15 @@ impl<S: Schema> Session<S> {
         let stage = match &self.stage {
             _ if self.job.is_some() || self.failure.is_some() => Some(Duration::ZERO),
             Stage::Offline => None,
-            Stage::Resolving { deadline, .. } | Stage::LoggingOff { deadline } => {
-                Some(deadline.unwrap_or_default())
+            Stage::Resolving { deadline, .. } => Some(deadline.unwrap_or_default()),
+            Stage::LoggingOff { since } => {
+                Some(since.map_or(Duration::ZERO, |since| self.log_off_deadline(since)))
             }
             Stage::LoginApp { login, .. } => Some(login.deadline()),
             Stage::BaseApp { attempts, .. } => Some(attempts.deadline()),
-            Stage::Online { .. } => self.silence_deadline(),
+            Stage::Online { .. } => {
+                self.silence_deadline().into_iter().chain(self.stall_deadline()).min()
+            }
             Stage::Cancelled => Some(Duration::ZERO),
         };
         stage.into_iter().chain(self.send_deadline()).min()
@@ -253,6 +268,41 @@ impl<S: Schema> Session<S> {
 
     fn silence_deadline(&self) -> Option<Duration> {
         self.link.as_ref()?.last_heard()?.checked_add(self.config.timeout)
+    }
+
+    fn stall_deadline(&self) -> Option<Duration> {
+        self.link.as_ref()?.stall_deadline(self.config.timeout)
+    }
+
+    /// When to stop waiting for the answer to a log-off that began at `since`.
+    fn log_off_deadline(&self, since: Duration) -> Duration {
+        let Some(link) = &self.link else { return since };
+        let last_heard = link.last_heard().filter(|_| !link.is_acknowledged()).unwrap_or(since);
+        (since.max(last_heard) + LINGER).min(since + LONGEST_LOG_OFF)
+    }
+
+    /// Why a session that is logging off is over, when `cause` ends it.
+    fn log_off_outcome(&self, cause: LogOffReason) -> LogOffReason {
+        let is_acknowledged = self.link.as_ref().is_some_and(|link| link.is_acknowledged());
+        let is_stream = self.config.transport != Transport::Udp;
+        match cause {
+            LogOffReason::Dropped => cause,
+            _ if is_acknowledged => LogOffReason::Requested,
+            LogOffReason::ByServer | LogOffReason::Closed(io::ErrorKind::UnexpectedEof)
+                if is_stream =>
+            {
+                LogOffReason::Requested
+            }
+            // The server's own log-off has crossed with ours.
+            LogOffReason::ByServer => cause,
+            _ => LogOffReason::Unconfirmed,
+        }
+    }
+
+    /// How long the server has been silent, if there is a channel to it.
+    #[cfg(feature = "swarm")]
+    pub(crate) fn silence(&self) -> Option<Duration> {
+        Some(self.now.saturating_sub(self.link.as_ref()?.last_heard()?))
     }
 
     fn cipher(&self) -> Blowfish {
@@ -278,7 +328,7 @@ impl<S: Schema> Session<S> {
         (self.stage, self.job, self.cipher_key) = (Stage::Offline, None, [0; 16]);
         let outbox = self.world.outbox_mut();
         outbox.reach = Reach::Offline;
-        outbox.bundle.clear();
+        outbox.clear();
         self.world.drop_downloads();
     }
 
@@ -294,13 +344,15 @@ impl<S: Schema> Session<S> {
 
     fn end(&mut self, mut reason: LogOffReason, handler: &mut impl Handler<S>) {
         if self.status() == Status::LoggingOff {
-            reason = LogOffReason::Requested;
+            reason = self.log_off_outcome(reason);
         }
         tracing::info!(%reason, "logged off");
+        let has_lost_calls = reason != LogOffReason::Requested && self.has_undelivered_calls();
         // A server that still listens should not hold the account until its own time-out.
         if matches!(reason, LogOffReason::Protocol(_) | LogOffReason::TimedOut) {
             self.log_off();
         }
+        self.has_lost_calls = has_lost_calls;
         self.go_offline();
         self.world.announce(handler, Event::LoggedOff(&reason));
         self.failure = (!reason.is_orderly()).then_some(Error::Disconnected(reason));

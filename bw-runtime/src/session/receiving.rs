@@ -152,6 +152,9 @@ impl<S: Schema> Session<S> {
         let resolved = self.resolver.resolve(message);
         let update = match resolved {
             Ok(ref update) => update,
+            Err(error) if ServerMessage::is_creation(message.id) && error.is_skippable() => {
+                return Err(ProtocolError::Creation(Box::new(error)).into());
+            }
             Err(error) => return Err(error.into()),
         };
         if self.config.counts_traffic {
@@ -166,11 +169,29 @@ impl<S: Schema> Session<S> {
             None => Ok(()),
             // An unreliable packet can overtake the reply.
             Some(_) if matches!(self.stage, Stage::BaseApp { .. }) => Ok(()),
-            Some(Update::LoggedOff) => Err(Turn::End(LogOffReason::ByServer)),
+            Some(Update::LoggedOff) => Err(Turn::End(LogOffReason::by_server(message.body))),
             Some(Update::SwitchBaseApp { address, resets }) => {
                 Err(Turn::Switch { address, resets, reply_id: message.reply_id })
             }
-            Some(ref update) => Ok(self.world.apply_borrowed(update, handler)?),
+            Some(ref update) => match self.world.apply_borrowed(update, handler) {
+                Ok(()) => Ok(()),
+                Err(error) => Err(self.escalate(update, error).into()),
+            },
+        }
+    }
+
+    /// Makes an error fatal if the session could not in fact go on without its update.
+    #[cold]
+    fn escalate(&self, update: &Update<'_>, error: ProtocolError) -> ProtocolError {
+        let is_needed = match *update {
+            Update::CreateBasePlayer { .. } | Update::CreateCellPlayer { .. } => true,
+            Update::Create { id, .. } => self.world.type_of(id).is_none(),
+            _ => false,
+        };
+        if is_needed && error.is_skippable() {
+            ProtocolError::Creation(Box::new(error))
+        } else {
+            error
         }
     }
 
@@ -182,7 +203,7 @@ impl<S: Schema> Session<S> {
                 Stage::Online { session_key } => {
                     self.switch(address, session_key, resets, reply_id)
                 }
-                _ => return self.end(LogOffReason::Requested, handler),
+                _ => return self.end(LogOffReason::Unconfirmed, handler),
             },
             Turn::Fail(error) => Err(error),
             Turn::End(reason) if is_up => return self.end(reason, handler),

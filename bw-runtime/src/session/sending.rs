@@ -62,18 +62,33 @@ impl<S: Schema> Session<S> {
     /// the session's queue, whose size is limited.
     pub fn set_backlogged(&mut self, link: LinkId, is_backlogged: bool) {
         if let Some(current) = self.link.as_mut().filter(|current| current.id == link) {
-            current.is_backlogged = is_backlogged;
+            let since = current.backlogged_since.unwrap_or(self.now);
+            current.backlogged_since = is_backlogged.then_some(since);
         }
     }
 
+    /// Whether the link has fallen behind, so that calls and moves wait in the session's queue.
+    pub fn is_congested(&self) -> bool {
+        self.link.as_ref().is_some_and(|link| link.is_congested())
+    }
+
+    /// Whether a call has yet to reach the server. Once the session is over: whether one never did.
+    ///
+    /// Over UDP a call has arrived when it is acknowledged. On a stream it counts as arrived when
+    /// the socket has taken it.
+    pub fn has_undelivered_calls(&self) -> bool {
+        self.has_lost_calls
+            || self.world.outbox().has_calls
+            || self.link.as_ref().is_some_and(|link| link.has_undelivered_calls())
+    }
+
     pub(super) fn hand_over_bundle(&mut self) {
+        self.world.number_moves(&mut self.resolver);
         let outbox = self.world.outbox_mut();
-        let channel = self.link.as_mut().and_then(|link| link.channel.as_mut());
-        if let Some(channel) = channel.filter(|_| !outbox.bundle.is_empty()) {
-            channel.send(&outbox.bundle);
+        if let Some(link) = self.link.as_mut().filter(|_| !outbox.bundle.is_empty()) {
+            link.send(&outbox.bundle, outbox.has_calls);
         }
-        outbox.bundle.clear();
-        outbox.is_urgent = false;
+        outbox.clear();
     }
 
     pub(super) fn send_deadline(&self) -> Option<Duration> {

@@ -46,6 +46,8 @@ pub(super) struct Client<S: Schema> {
     caller: Option<Target>,
     /// For the same reason, the latest first.
     departed: VecDeque<Target>,
+    /// The flag of the player's last explicit move, which holds for the implicit ones after it.
+    is_on_ground: bool,
 }
 
 impl<S: Schema> Client<S> {
@@ -75,6 +77,7 @@ impl<S: Schema> Client<S> {
             last_frame: now,
             caller: None,
             departed: VecDeque::new(),
+            is_on_ground: false,
         }
     }
 
@@ -183,7 +186,9 @@ impl<S: Schema> Client<S> {
             (None, _) => {}
             // An unreliable packet can overtake the reply.
             _ if !matches!(self.stage, Stage::Online) => {}
-            (Some(Update::LoggedOff), _) => self.end(self.last_frame, LogOffReason::ByServer, tell),
+            (Some(Update::LoggedOff), _) => {
+                self.end(self.last_frame, LogOffReason::by_server(message.body), tell);
+            }
             (Some(Update::SwitchBaseApp { resets, .. }), _) => self.leave_link(resets),
             (Some(update), _) => {
                 self.world.apply(update, &mut relay(self.number, &mut self.departed, tell))?;
@@ -203,9 +208,10 @@ impl<S: Schema> Client<S> {
         let player = self.world.player().map_or(EntityId::NONE, |player| player.id());
         let (entity, vehicle, pose, on_ground, number) = match ClientMessage::decode(id, body)? {
             Some(ClientMessage::Move { pose, number }) => {
-                (player, self.resolver.vehicle(player), pose, false, Some(number))
+                (player, self.resolver.vehicle(player), pose, self.is_on_ground, Some(number))
             }
             Some(ClientMessage::MoveExplicit { vehicle, pose, on_ground, number }) => {
+                self.is_on_ground = on_ground;
                 (player, vehicle, pose, on_ground, Some(number))
             }
             Some(ClientMessage::WardMove { id, pose }) => {

@@ -39,6 +39,26 @@ impl<'a> Edit<'a> {
         Ok((index, Self { reader, is_alone: true, descent }))
     }
 
+    /// Bounds the memory of the new values, as [`Reader::limit_memory`] does.
+    #[inline]
+    pub(crate) fn limit_memory(&mut self, bytes: usize) {
+        self.reader.limit_memory(bytes);
+        if let Some(descent) = &mut self.descent {
+            descent.memory_left = bytes;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn memory_left(&self) -> usize {
+        self.descent.as_ref().map_or(self.reader.memory_left(), |descent| descent.memory_left)
+    }
+
+    /// The bytes of the elements that a slice has moved along.
+    #[inline]
+    pub(crate) fn shifted(&self) -> usize {
+        self.descent.as_ref().map_or(0, |descent| descent.shifted)
+    }
+
     /// What a [run](Self::run) has not yet read.
     #[inline]
     pub fn reader(&mut self) -> &mut Reader<'a> {

@@ -33,6 +33,8 @@ pub enum Problem {
     BadSlice,
     /// Compressed bytes are damaged, or inflate to more than they state.
     BadCompression,
+    /// The value would take more memory than [the reader allows](super::Reader::limit_memory).
+    TooLarge,
     /// A user's type refused the value, for this reason.
     Refused(String),
 }
@@ -50,6 +52,7 @@ impl fmt::Display for Problem {
             Self::NotAContainer => f.write_str("the change goes inside a value that has no parts"),
             Self::BadSlice => f.write_str("the slice does not fit the value"),
             Self::BadCompression => f.write_str("the compressed data is damaged"),
+            Self::TooLarge => f.write_str("the value would take more memory than is allowed"),
             Self::Refused(reason) => f.write_str(reason),
         }
     }

@@ -61,10 +61,9 @@ macro_rules! tuples {
                 let Some(size) = (const { total(&[$($type::SIZE),+]) }) else {
                     return Ok(($(reader.field::<$type>(names[$at])?,)+));
                 };
-                let Some((mut taken, rest)) = reader.rest().split_at_checked(size) else {
+                let Some(mut taken) = reader.try_take(size) else {
                     return Err(first_short(*reader, names, const { &[$($type::SIZE),+] }));
                 };
-                *reader = Reader::new(rest);
                 Ok(($(next::<$type>(&mut taken),)+))
             }
         }

@@ -40,6 +40,8 @@ pub use reader::Reader;
 pub use scalars::{EntityAddress, Guid};
 pub use sequences::{Long, LongVec};
 pub use text::{Utf16, WideString};
+#[cfg(feature = "dynamic")]
+pub(crate) use traits::ALLOCATION_OVERHEAD;
 pub use traits::{Decode, Encode, Part, ToValue, Wire};
 pub use value::{Name, Value};
 pub use writer::{MAX_LENGTH, Writer, length_size};

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{DecodeError, Encode, Name, Nested, Part, Problem, Reader, Step, Wire, Writer};
+use super::{
+    DecodeError, Encode, MAX_LENGTH, Name, Nested, Part, Problem, Reader, Step, Wire, Writer,
+};
 
 /// The number of bits that tell `count` things apart.
 pub const fn index_bits(count: usize) -> u32 {
@@ -27,11 +29,23 @@ pub struct Descent<'a> {
     is_slice: bool,
     arrived: bool,
     path: Vec<Step>,
+    /// How much more memory the new part may allocate.
+    pub(super) memory_left: usize,
+    /// The bytes of the elements that a slice has moved along.
+    pub(super) shifted: usize,
 }
 
 impl<'a> Descent<'a> {
     pub(super) fn new(body: &'a [u8], is_slice: bool) -> Self {
-        Self { body, bits_read: 0, is_slice, arrived: false, path: Vec::new() }
+        Self {
+            body,
+            bits_read: 0,
+            is_slice,
+            arrived: false,
+            path: Vec::new(),
+            memory_left: usize::MAX,
+            shifted: 0,
+        }
     }
 
     /// Whether the child chosen last is the one to replace.
@@ -74,28 +88,58 @@ impl<'a> Descent<'a> {
 
     /// Reads the one value that follows the path.
     pub fn value<T>(
-        &self,
+        &mut self,
         read: impl FnOnce(&mut Reader<'a>) -> Result<T, DecodeError>,
     ) -> Result<T, DecodeError> {
         let mut reader = self.values();
         let value = read(&mut reader).and_then(|value| reader.finish().map(|()| value));
+        self.memory_left = reader.memory_left();
         value.map_err(|error| error.under(&self.path))
     }
 
-    /// Reads the elements that a slice puts in at `start`.
-    pub fn slice<T>(
+    /// Reads the elements that a slice puts in at `start`. Each takes `footprint` bytes of memory.
+    pub(crate) fn slice<T>(
         &mut self,
         start: usize,
+        footprint: usize,
         mut read: impl FnMut(&mut Reader<'a>) -> Result<T, DecodeError>,
     ) -> Result<Vec<T>, DecodeError> {
         let mut reader = self.values();
         let mut elements = Vec::new();
         while !reader.is_empty() {
             let index = start + elements.len();
-            elements.push(read(&mut reader).map_err(|e| e.in_element(index).under(&self.path))?);
+            let element = reader.reserve(1, footprint).and_then(|()| read(&mut reader));
+            self.memory_left = reader.memory_left();
+            elements.push(element.map_err(|error| error.in_element(index).under(&self.path))?);
         }
         self.path.push(Step::Slice(start..start + elements.len()));
         Ok(elements)
+    }
+
+    /// Puts `new` in the place of a range of a list, and returns what was there.
+    pub(crate) fn splice<T>(
+        &mut self,
+        list: &mut Vec<T>,
+        range: Range<usize>,
+        new: Vec<T>,
+    ) -> Result<Vec<T>, DecodeError> {
+        let length = list.len() - range.len() + new.len();
+        if length > MAX_LENGTH {
+            return Err(self.error(Problem::BadSlice));
+        }
+        if length != list.len() {
+            self.shifted = size_of_val(&list[range.end..]);
+        }
+        // Spare room is not counted against any limit, so there must be little of it.
+        let room = length + length / 8;
+        if length > list.capacity() {
+            list.reserve_exact(room - list.len());
+        }
+        let old = list.splice(range, new).collect();
+        if list.capacity() > room + length / 8 + 4 {
+            list.shrink_to(room);
+        }
+        Ok(old)
     }
 
     /// An error at the place reached so far.
@@ -112,7 +156,9 @@ impl<'a> Descent<'a> {
     }
 
     pub(super) fn values(&self) -> Reader<'a> {
-        Reader::new(&self.body[self.bits_read.div_ceil(8)..])
+        let mut reader = Reader::new(&self.body[self.bits_read.div_ceil(8)..]);
+        reader.limit_memory(self.memory_left);
+        reader
     }
 
     pub(super) fn finish(&mut self, old: Box<dyn Part>) -> Nested {

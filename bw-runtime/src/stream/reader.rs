@@ -4,13 +4,36 @@ use super::{Decode, DecodeError, Problem};
 #[derive(Clone, Copy, Debug)]
 pub struct Reader<'a> {
     rest: &'a [u8],
+    /// How much more memory the values that it reads may allocate.
+    memory_left: usize,
 }
 
 impl<'a> Reader<'a> {
     /// A reader at the start of `bytes`.
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes }
+        Self { rest: bytes, memory_left: usize::MAX }
+    }
+
+    /// Makes reading fail with [`Problem::TooLarge`] before the values' arrays and dicts take more
+    /// than this many bytes of memory. One byte on the wire can stand for hundreds.
+    #[inline]
+    pub fn limit_memory(&mut self, bytes: usize) {
+        self.memory_left = bytes;
+    }
+
+    /// What is left of [the limit](Self::limit_memory).
+    #[inline]
+    pub fn memory_left(&self) -> usize {
+        self.memory_left
+    }
+
+    /// Counts `count` parts of `size` bytes against the limit, before they are allocated.
+    #[inline]
+    pub(crate) fn reserve(&mut self, count: usize, size: usize) -> Result<(), DecodeError> {
+        let left = self.memory_left.checked_sub(count.saturating_mul(size));
+        self.memory_left = left.ok_or_else(|| self.error(Problem::TooLarge))?;
+        Ok(())
     }
 
     /// Runs `read` over `bytes`, which it must use up. An error gets its offset within them.
@@ -60,9 +83,14 @@ impl<'a> Reader<'a> {
     /// Takes the next `length` bytes.
     #[inline]
     pub fn take(&mut self, length: usize) -> Result<&'a [u8], DecodeError> {
-        let (taken, rest) = self.rest.split_at_checked(length).ok_or_else(|| self.short(length))?;
+        self.try_take(length).ok_or_else(|| self.short(length))
+    }
+
+    #[inline(always)]
+    pub(super) fn try_take(&mut self, length: usize) -> Option<&'a [u8]> {
+        let (taken, rest) = self.rest.split_at_checked(length)?;
         self.rest = rest;
-        Ok(taken)
+        Some(taken)
     }
 
     /// Takes the next `N` bytes.
@@ -103,6 +131,24 @@ impl<'a> Reader<'a> {
     pub fn require(&self, count: usize, size: usize) -> Result<(), DecodeError> {
         let needed = count.saturating_mul(size);
         if needed <= self.rest.len() { Ok(()) } else { Err(self.short(needed)) }
+    }
+
+    /// Reads `count` elements, naming the one that fails.
+    #[inline]
+    pub(crate) fn elements<T>(
+        &mut self,
+        count: usize,
+        mut read: impl FnMut(&mut Self) -> Result<T, DecodeError>,
+    ) -> Result<Vec<T>, DecodeError> {
+        let mut elements = Vec::new();
+        for index in 0..count {
+            // One byte can stand for a large element, so room is made only as elements prove real.
+            if index == elements.capacity() {
+                elements.reserve_exact(index.max(256).min(count - index));
+            }
+            elements.push(read(self).map_err(|error| error.in_element(index))?);
+        }
+        Ok(elements)
     }
 
     /// An error at the present position.

@@ -28,6 +28,15 @@ pub(super) fn encode_elements<T: Encode>(elements: &[T], writer: &mut Writer<'_>
     }
 }
 
+/// The most memory that an element takes, besides the bytes of its strings and its own arrays.
+const fn footprint<T: Encode>() -> usize {
+    match T::SIZE {
+        Some(_) => size_of::<T>(),
+        // It may consist of strings, each of 24 bytes with an allocation of at least 32.
+        None => size_of::<T>() * 7 / 3,
+    }
+}
+
 #[inline]
 pub(super) fn decode_elements<'a, T: Decode<'a>>(
     count: usize,
@@ -35,15 +44,12 @@ pub(super) fn decode_elements<'a, T: Decode<'a>>(
 ) -> Result<Vec<T>, DecodeError> {
     if let Some(size @ 1..) = T::SIZE {
         let bytes = reader.take(count.saturating_mul(size))?;
+        reader.reserve(count, footprint::<T>())?;
         return Ok(bytes.chunks_exact(size).map(T::from_plain).collect());
     }
     reader.require(count, 1)?;
-    // One byte can stand for a large element, so room is made only as elements prove real.
-    let mut elements = Vec::with_capacity(count.min(256));
-    for index in 0..count {
-        elements.push(reader.read().map_err(|error| error.in_element(index))?);
-    }
-    Ok(elements)
+    reader.reserve(count, footprint::<T>())?;
+    reader.elements(count, Reader::read)
 }
 
 impl<T: Encode> Encode for [T] {
@@ -102,8 +108,8 @@ impl<T: Wire> Wire for Vec<T> {
         match descent.element(self.len())? {
             Target::Child(index) => descent.visit(&mut self[index]),
             Target::Slice(range) => {
-                let new = descent.slice(range.start, Reader::read)?;
-                Ok(Box::new(self.splice(range, new).collect::<Vec<T>>()))
+                let new = descent.slice(range.start, footprint::<T>(), Reader::read)?;
+                Ok(Box::new(descent.splice(self, range, new)?))
             }
         }
     }
@@ -151,7 +157,8 @@ impl<T: Wire, const N: usize> Wire for [T; N] {
         match descent.element(N)? {
             Target::Child(index) => descent.visit(&mut self[index]),
             Target::Slice(range) => {
-                let mut elements: Vec<T> = descent.slice(range.start, Reader::read)?;
+                let mut elements: Vec<T> =
+                    descent.slice(range.start, footprint::<T>(), Reader::read)?;
                 if elements.len() != range.len() {
                     return Err(descent.error(Problem::BadSlice));
                 }

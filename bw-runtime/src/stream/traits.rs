@@ -2,7 +2,7 @@ use std::any::Any;
 use std::fmt::Debug;
 
 use super::sequences::{decode_elements, encode_elements};
-use super::{DecodeError, Descent, MAX_LENGTH, Problem, Reader, TooLong, Value, Writer};
+use super::{DecodeError, Descent, MAX_LENGTH, Name, Problem, Reader, TooLong, Value, Writer};
 
 /// Something that can be written as BigWorld writes it.
 ///
@@ -51,6 +51,9 @@ pub trait Encode {
         self.append_to(&mut bytes).map(|()| bytes)
     }
 }
+
+/// What an allocator takes beyond the bytes that it is asked for, at most.
+pub(crate) const ALLOCATION_OVERHEAD: usize = 24;
 
 /// The longest string with its length. Nothing this short can hold a length that overflows.
 const MAX_VALUE: usize = MAX_LENGTH + 4;
@@ -104,23 +107,34 @@ pub trait Wire: for<'a> Decode<'a> + ToValue + Debug + Send + Sync + 'static {
 
 /// A property or a part of one, with its type erased.
 pub trait Part: ToValue + Any + Debug + Send + Sync {
-    /// About how many bytes it takes on the wire.
+    /// About how many bytes of memory it takes. This is slow: it visits every part.
     fn weight(&self) -> usize;
 }
 
 impl<T: Wire> Part for T {
+    /// Only the decoder knows a generated type's parts, so it is asked what a copy takes.
     fn weight(&self) -> usize {
-        self.encoded_len()
+        if T::SIZE.is_some() {
+            return size_of::<T>();
+        }
+        let mut bytes = vec![0; self.encoded_len()];
+        self.encode(&mut Writer::new(&mut bytes));
+        let mut reader = Reader::new(&bytes);
+        T::decode(&mut reader).ok();
+        size_of::<T>() + bytes.len() + (usize::MAX - reader.memory_left())
     }
 }
 
 impl Part for Value {
     fn weight(&self) -> usize {
-        match self {
-            Self::List(elements) => 1 + elements.iter().map(Self::weight).sum::<usize>(),
-            Self::Dict(fields) => fields.iter().map(|(_, value)| value.weight()).sum(),
-            other => 1 + other.as_bytes().map_or(0, <[u8]>::len),
-        }
+        let parts = match self {
+            Self::List(elements) => elements.iter().map(Self::weight).sum(),
+            Self::Dict(fields) => {
+                fields.iter().map(|(_, value)| size_of::<Name>() + value.weight()).sum()
+            }
+            other => other.as_bytes().map_or(0, <[u8]>::len),
+        };
+        size_of::<Self>() + if parts == 0 { 0 } else { ALLOCATION_OVERHEAD + parts }
     }
 }
 

@@ -1,10 +1,15 @@
 //! The one way in for what a server or a recording says.
 
+use std::borrow::Cow;
+
 use super::World;
 use crate::mercury::Length;
 use crate::protocol::{Layout, Move, ProtocolError, Update};
-use crate::schema::Schema;
+use crate::schema::{Schema, TypeInfo};
 use crate::{EntityId, Event, Handler};
+
+/// The bytes of a creation before its properties.
+const CREATION_HEADER: usize = 25;
 
 impl<S: Schema> World<S> {
     /// Applies one update, telling `handler` what comes of it.
@@ -80,6 +85,9 @@ impl<S: Schema> World<S> {
             }
             Update::Enter { id } => self.request_entity(id)?,
             Update::Create { id, type_id, vehicle, pose, ref properties } => {
+                // Properties that were inflated did not cross the wire at this length.
+                let on_wire = if let Cow::Borrowed(bytes) = properties { bytes.len() } else { 0 };
+                self.work.add_wire_bytes(CREATION_HEADER + on_wire);
                 self.create_entity(id, type_id, vehicle, pose, properties, handler)?;
             }
             Update::Leave { id, stamps } => self.leave(id, stamps, handler)?,
@@ -110,7 +118,7 @@ impl<S: Schema> World<S> {
                 unreachable!("the frequent updates are applied inline")
             }
         }
-        Ok(())
+        self.work.check()
     }
 
     #[inline]
@@ -118,43 +126,24 @@ impl<S: Schema> World<S> {
         self.records.find(id).ok_or(ProtocolError::UnknownEntity(id))
     }
 
-    /// Notes that `bytes` more may be stored, and fails if the server has stored too much.
-    ///
-    /// Counting exactly at each change would cost more than the change. So the sum only grows,
-    /// and is put right when it passes the limit by half.
+    /// The type of an entity that exists, or whose creation was skipped.
     #[inline]
-    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), ProtocolError> {
-        self.stored += bytes;
-        let limit = self.limits.max_stored;
-        if self.stored > limit.saturating_add(limit / 2) { self.recount(bytes) } else { Ok(()) }
-    }
-
-    #[cold]
-    fn recount(&mut self, coming: usize) -> Result<(), ProtocolError> {
-        let live = self.records.iter().map(|record| (record.type_id, &record.properties));
-        let weights = live.chain(self.cache.iter()).flat_map(|(type_id, properties)| {
-            let indices = 0..self.type_info(type_id).properties.len();
-            indices
-                .filter_map(|index| self.schema.property(properties, index))
-                .map(|it| it.weight())
-        });
-        self.stored =
-            weights.sum::<usize>() + self.space_data.weight() + self.downloads.weight() + coming;
-        if self.stored > self.limits.max_stored {
-            return Err(ProtocolError::OverLimit("stored bytes"));
+    pub(crate) fn type_of(&self, id: EntityId) -> Option<&TypeInfo> {
+        match self.records.get(id) {
+            Some(record) => Some(self.type_info(record.type_id)),
+            None => self.skipped.get(&id).map(|&type_id| self.type_info(type_id)),
         }
-        Ok(())
     }
 }
 
 impl<S: Schema> Layout for World<S> {
     #[inline]
     fn method_length(&self, entity: EntityId, index: usize) -> Option<Length> {
-        Some(self.entity(entity)?.type_info().client_methods.get(index)?.length)
+        Some(self.type_of(entity)?.client_methods.get(index)?.length)
     }
 
     #[inline]
     fn property_length(&self, entity: EntityId, index: usize) -> Option<Length> {
-        Some(self.entity(entity)?.type_info().properties.get(index)?.length)
+        Some(self.type_of(entity)?.properties.get(index)?.length)
     }
 }

@@ -50,10 +50,18 @@ impl<S: Schema> World<S> {
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
         self.check_new_id(id)?;
+        self.charge_defaults(type_id)?;
         self.charge(tagged.len())?;
         let properties = self.cache.redeem(id, type_id).or_else(|| self.schema.create(type_id));
         let mut properties = properties.ok_or(ProtocolError::UnknownType(type_id))?;
-        read_tagged(&self.schema, type_id, &mut properties, tagged)?;
+        let mut memory_left = self.limits.max_stored;
+        let read = read_tagged(&self.schema, type_id, &mut properties, tagged, &mut memory_left);
+        self.charge_decoded(memory_left)?;
+        if let Err(error) = read {
+            self.skipped.insert(id, type_id);
+            return Err(error);
+        }
+        self.skipped.remove(&id);
         let at = self.add(Record::new(id, type_id, properties), handler);
         self.place(at, Frame { space: self.space, vehicle }, pose, handler);
         Ok(())
@@ -65,7 +73,7 @@ impl<S: Schema> World<S> {
                 "an entity with an id that is taken or reserved",
             ));
         }
-        if self.records.len() >= self.limits.max_entities {
+        if self.records.len() + self.skipped.len() >= self.limits.max_entities {
             return Err(ProtocolError::OverLimit("entities"));
         }
         Ok(())
@@ -84,6 +92,7 @@ impl<S: Schema> World<S> {
         }
         let Some(at) = self.records.find(id) else {
             self.cache.forget(id);
+            self.skipped.remove(&id);
             return Ok(());
         };
         self.set_control(at, false, handler);
@@ -133,7 +142,8 @@ impl<S: Schema> World<S> {
                     self.records[at].presence = Presence::InWorld;
                     self.emit(handler, at, Event::EnterWorld);
                     tasks.push(Task::Finish(at));
-                    tasks.extend(self.passengers(at, Presence::Waiting).rev().map(Task::Begin));
+                    let waiting = self.passengers(at, Presence::Waiting);
+                    tasks.extend(waiting.into_iter().rev().map(Task::Begin));
                 }
                 Task::Finish(at) => self.emit(handler, at, Event::Entered),
             }
@@ -168,9 +178,9 @@ impl<S: Schema> World<S> {
                     if self.records[at].presence == Presence::Blocked {
                         continue;
                     }
-                    let mut aboard: Vec<_> = self.passengers(at, Presence::Blocked).collect();
-                    aboard.sort_unstable();
-                    let in_world = self.passengers(at, Presence::InWorld);
+                    let mut aboard = self.passengers(at, Presence::Blocked);
+                    aboard.sort_unstable_by_key(|&passenger| self.records[passenger].id);
+                    let in_world = self.passengers(at, Presence::InWorld).into_iter();
                     aboard.extend(in_world.filter(|&it| !self.records[it].is_stranded));
                     // Vehicles that ride each other would lead back to the first.
                     let aboard = aboard.into_iter().rev().filter(|&passenger| passenger != first);
@@ -218,9 +228,15 @@ impl<S: Schema> World<S> {
 
     /// Withdraws the passengers that a move has put on a missing vehicle, the blocked ones first.
     pub(super) fn withdraw_stranded(&mut self, handler: &mut impl Handler<S>) {
+        if !std::mem::take(&mut self.has_stranded) {
+            return;
+        }
+        self.work.spend_on_passengers(self.riders.len());
         let riders = self.riders.iter().filter_map(|&(.., passenger)| self.records.find(passenger));
         let mut stranded: Vec<_> = riders.filter(|&at| self.records[at].is_stranded).collect();
-        stranded.sort_unstable_by_key(|&at| (self.records[at].presence != Presence::Blocked, at));
+        stranded.sort_unstable_by_key(|&at| {
+            (self.records[at].presence != Presence::Blocked, self.records[at].id)
+        });
         let withdrawn =
             stranded.into_iter().flat_map(|at| self.withdraw(at, &|_| false, handler)).collect();
         self.wait(withdrawn, handler);
@@ -266,6 +282,7 @@ impl<S: Schema> World<S> {
         let record = &mut self.records[at];
         record.shown.frame.vehicle = vehicle;
         record.is_stranded = record.is_in_aoi() && !is_ready;
+        self.has_stranded |= record.is_stranded;
         if vehicle != EntityId::NONE {
             self.next_ticket += 1;
             record.ticket = self.next_ticket;
@@ -279,11 +296,15 @@ impl<S: Schema> World<S> {
         self.riders.remove(&(record.shown.frame.vehicle, record.ticket, record.id));
     }
 
-    fn passengers(&self, at: usize, presence: Presence) -> impl DoubleEndedIterator<Item = usize> {
+    /// A vehicle's passengers with this presence, in boarding order.
+    fn passengers(&mut self, at: usize, presence: Presence) -> Vec<usize> {
         let vehicle = self.records[at].id;
         let aboard =
             self.riders.range((vehicle, 0, EntityId::NONE)..(vehicle, u64::MAX, EntityId::NONE));
-        let aboard = aboard.filter_map(|&(.., passenger)| self.records.find(passenger));
-        aboard.filter(move |&passenger| self.records[passenger].presence == presence)
+        let mut aboard: Vec<_> =
+            aboard.filter_map(|&(.., passenger)| self.records.find(passenger)).collect();
+        self.work.spend_on_passengers(aboard.len());
+        aboard.retain(|&passenger| self.records[passenger].presence == presence);
+        aboard
     }
 }

@@ -1,12 +1,12 @@
 //! What the client does of its own accord: its moves, and entities that only it knows.
 
-use super::outbox::{Command, Steering};
+use super::outbox::{Command, Steering, UnnumberedMove};
 use super::records::Record;
 use super::{Motion, World};
 use crate::filter::Frame;
-use crate::protocol::Resolver;
+use crate::protocol::{ClientMessage, Resolver};
 use crate::schema::{EntityType, Schema};
-use crate::{EntityId, Handler};
+use crate::{EntityId, Handler, Vector3};
 
 impl<S: Schema> World<S> {
     /// Makes an entity that only this client knows and controls, in the player's space.
@@ -85,19 +85,46 @@ impl<S: Schema> World<S> {
     }
 
     /// Queues the latest move of each entity that this client controls, by rising id.
+    ///
+    /// Where every send `repeats` it, a lost move is not resent: a newer one takes its place.
     pub(crate) fn queue_moves(&mut self, resolver: &mut Resolver, repeats: bool) {
+        self.number_moves(resolver);
         for index in 0..self.outbox_mut().steering.len() {
-            let steering = &mut self.outbox_mut().steering[index];
-            let Steering { id, motion: Motion { pose, vehicle, on_ground }, is_sent, .. } =
-                *steering;
-            steering.is_sent = true;
-            if !id.is_client_only() && (repeats || !is_sent) {
-                let frame = Frame { space: self.space, vehicle };
-                let position = self.surroundings().world_pose(frame, pose).position;
-                let message =
-                    resolver.encode_move(id, (self.space, vehicle), pose, on_ground, position);
-                self.outbox_mut().message(message);
+            let Steering { id, motion, is_sent_reliably, .. } = self.outbox_mut().steering[index];
+            if id.is_client_only() || is_sent_reliably && !repeats {
+                continue;
+            }
+            let (frame, position) = ((self.space, motion.vehicle), self.position_of(motion));
+            let message = resolver.encode_move(id, frame, motion.pose, motion.on_ground, position);
+            // Later moves leave out the vehicle and the on-ground flag that an explicit one gives.
+            let is_implicit =
+                matches!(message, ClientMessage::Move { .. } | ClientMessage::WardMove { .. });
+            let outbox = self.outbox_mut();
+            let Ok(start) = outbox.open().map(|bundle| bundle.len()) else { return };
+            outbox.message(message);
+            if repeats && is_implicit {
+                outbox.bundle.mark_unreliable(start);
+            } else {
+                outbox.steering[index].is_sent_reliably = true;
             }
         }
+    }
+
+    /// Numbers the player's moves that were queued ahead of calls, before their bundle leaves.
+    #[inline]
+    pub(crate) fn number_moves(&mut self, resolver: &mut Resolver) {
+        for index in 0..self.outbox_mut().unnumbered.len() {
+            let UnnumberedMove { offset, motion } = self.outbox_mut().unnumbered[index];
+            let position = self.position_of(motion);
+            let number = resolver.number_move(motion.vehicle, motion.on_ground, position);
+            self.outbox_mut().bundle.patch(offset, number);
+        }
+        self.outbox_mut().unnumbered.clear();
+    }
+
+    /// Where in the space a move leads.
+    fn position_of(&self, motion: Motion) -> Vector3 {
+        let frame = Frame { space: self.space, vehicle: motion.vehicle };
+        self.surroundings().world_pose(frame, motion.pose).position
     }
 }

@@ -27,12 +27,14 @@ impl<'w, S: Schema> Mailbox<'w, S> {
         let call = ServerCall { side, target: self.target(index)?, index, args };
         let constants = &world.schema.info().constants;
         let (_, length) = call.measure(constants);
-        TooLong::check(length, world.limits.max_call.min(MAX_LENGTH))
-            .map_err(SendError::TooLong)?;
+        let longest = world.limits.longest_call(world.tick_rate());
+        TooLong::check(length, longest.min(MAX_LENGTH)).map_err(SendError::TooLong)?;
         let subject = Subject::Exposed(self.entity.record.type_id, side, index);
-        world
-            .outbox()
-            .call(subject, length, world.limits.max_queue, |bundle| call.write(bundle, constants))
+        let mut outbox = world.outbox();
+        outbox.check_room(length, world.limits.max_queue)?;
+        outbox.secure_moves(world.player, world.space);
+        outbox.call(subject, |bundle| call.write(bundle, constants));
+        Ok(())
     }
 
     /// Refuses what the server would drop without a word.
@@ -67,11 +69,13 @@ impl<S: Schema> World<S> {
     /// ```
     pub fn record_calls(&mut self, act: impl FnOnce(&mut Self)) -> Vec<ServerCall<Vec<u8>>> {
         let outbox = self.outbox_mut();
-        let reach = mem::replace(&mut outbox.reach, Reach::Online { session_key: 0 });
+        let reach = mem::replace(&mut outbox.reach, Reach::Recording);
+        let had_calls = outbox.has_calls;
         let queued = mem::replace(&mut outbox.bundle, Bundle::new(Transport::Udp));
         act(self);
         let outbox = self.outbox_mut();
         outbox.reach = reach;
+        outbox.has_calls = had_calls;
         let mut recorded = mem::replace(&mut outbox.bundle, queued).as_bytes().to_vec();
 
         let (mut messages, mut calls) = (Messages::new(&mut recorded), Vec::new());

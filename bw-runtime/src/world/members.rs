@@ -18,7 +18,18 @@ impl<S: Schema> World<S> {
     ) -> Result<(), ProtocolError> {
         let at = self.find(id)?;
         let type_id = self.records[at].type_id;
-        let call = Reader::whole(args, |reader| self.schema.decode_call(type_id, index, reader));
+        let mut memory_left = self.limits.max_stored;
+        let call = Reader::whole(args, |reader| {
+            reader.limit_memory(memory_left);
+            let call = self.schema.decode_call(type_id, index, reader);
+            memory_left = reader.memory_left();
+            call
+        });
+        if memory_left != self.limits.max_stored {
+            self.work.add_wire_bytes(args.len());
+            self.work.spend(self.limits.max_stored - memory_left);
+            self.work.check()?;
+        }
         let call = call.map_err(|error| {
             let info = self.type_info(type_id);
             name_member(error, info, &info.client_methods, index)
@@ -39,6 +50,7 @@ impl<S: Schema> World<S> {
     ) -> Result<(), ProtocolError> {
         let at = self.find(id)?;
         self.charge(value.len())?;
+        self.work.add_wire_bytes(value.len());
         self.edit(at, index, &mut Edit::whole(value), value, handler)
     }
 
@@ -51,6 +63,7 @@ impl<S: Schema> World<S> {
     ) -> Result<(), ProtocolError> {
         let at = self.find(id)?;
         self.charge(change.len())?;
+        self.work.add_wire_bytes(change.len());
         let count = self.type_info(self.records[at].type_id).properties.len();
         let (index, mut edit) = Edit::nested(change, is_slice, count)?;
         self.edit(at, index, &mut edit, change, handler)
@@ -64,6 +77,7 @@ impl<S: Schema> World<S> {
     ) -> Result<(), ProtocolError> {
         let at = self.find(id)?;
         self.charge(tagged.len())?;
+        self.work.add_wire_bytes(tagged.len());
         each_tagged(tagged, |index, edit| self.edit(at, index, edit, tagged, handler))
     }
 
@@ -77,7 +91,10 @@ impl<S: Schema> World<S> {
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
         let record = &mut self.records[at];
+        edit.limit_memory(self.limits.max_stored);
         let change = edit_named(&self.schema, record.type_id, &mut record.properties, index, edit);
+        self.work.spend_on_shifting(edit.shifted());
+        self.charge_decoded(edit.memory_left())?;
         let change = change.map_err(|error| error.within(message))?;
         if self.is_notified(at) {
             self.emit(handler, at, Event::Changed(change));
@@ -92,32 +109,39 @@ impl<S: Schema> World<S> {
     }
 }
 
-/// Reads tagged properties without events.
+/// Reads tagged properties without events, and takes what they allocate from `memory_left`.
 pub(super) fn read_tagged<S: Schema>(
     schema: &S,
     type_id: u16,
     properties: &mut S::Properties,
     tagged: &[u8],
+    memory_left: &mut usize,
 ) -> Result<(), ProtocolError> {
     each_tagged(tagged, |index, edit| {
-        edit_named(schema, type_id, properties, index, edit)
-            .map_err(|error| error.within(tagged))?;
+        edit.limit_memory(*memory_left);
+        let change = edit_named(schema, type_id, properties, index, edit);
+        *memory_left = edit.memory_left();
+        change.map_err(|error| error.within(tagged))?;
         Ok(())
     })
 }
 
-/// Reads the player's properties, which come with no tags, without events.
+/// Reads the player's properties, which come with no tags, without events, and takes what they
+/// allocate from `memory_left`.
 pub(super) fn read_plain<'i, S: Schema>(
     schema: &S,
     type_id: u16,
     properties: &mut S::Properties,
     mut indices: impl Iterator<Item = &'i u8>,
     plain: &[u8],
+    memory_left: &mut usize,
 ) -> Result<(), DecodeError> {
     let mut edit = Edit::run(Reader::new(plain));
+    edit.limit_memory(*memory_left);
     let read = indices.try_for_each(|&index| {
         edit_named(schema, type_id, properties, index.into(), &mut edit).map(drop)
     });
+    *memory_left = edit.memory_left();
     read.and_then(|()| edit.reader().finish()).map_err(|error| error.within(plain))
 }
 

@@ -1,6 +1,7 @@
 //! The entities that a client knows, kept as the server says.
 
 mod apply;
+mod budget;
 mod cache;
 mod clock;
 mod downloads;
@@ -17,7 +18,7 @@ mod space_data;
 mod surroundings;
 mod traffic;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -30,6 +31,7 @@ pub use traffic::{Traffic, TrafficRow, Way};
 pub(crate) use outbox::{Outbox, Reach};
 pub(crate) use traffic::Subject;
 
+use self::budget::Work;
 use self::cache::Cache;
 use self::clock::Clock;
 use self::downloads::Downloads;
@@ -65,10 +67,14 @@ type Smoothing = dyn Fn(&TypeInfo) -> Option<Box<dyn Filter>> + Send + Sync;
 pub struct World<S: Schema> {
     schema: S,
     records: Records<S>,
+    /// The types of the entities whose creation was skipped, so that their messages can be too.
+    skipped: BTreeMap<EntityId, u16>,
     /// Each vehicle's passengers in boarding order: the vehicle, a ticket, the passenger.
     riders: BTreeSet<(EntityId, u64, EntityId)>,
     /// Whether any entity may have a filter or be blocked. If none does, a frame visits none.
     needs_frames: bool,
+    /// Whether any passenger may be on a vehicle that is missing.
+    has_stranded: bool,
     next_ticket: u64,
     player: EntityId,
     space: SpaceId,
@@ -76,8 +82,11 @@ pub struct World<S: Schema> {
     space_data: SpaceData,
     downloads: Downloads,
     cache: Cache<S>,
-    /// At least what is stored, in bytes on the wire. It is recounted when it passes the limit.
+    /// At least what is stored, in bytes of memory. It is recounted when it passes the limit.
     stored: usize,
+    /// By type id, the memory that the defaults of its properties take, once that is known.
+    default_weights: Vec<Option<usize>>,
+    work: Work,
     limits: Limits,
     terrain: Option<Box<Terrain>>,
     smoothing: Option<Box<Smoothing>>,
@@ -95,7 +104,9 @@ impl<S: Schema> World<S> {
         Self {
             schema,
             records: Records::default(),
+            skipped: BTreeMap::new(),
             riders: BTreeSet::new(),
+            has_stranded: false,
             needs_frames: false,
             next_ticket: 0,
             player: EntityId::NONE,
@@ -105,6 +116,8 @@ impl<S: Schema> World<S> {
             downloads: Downloads::default(),
             cache: Cache::default(),
             stored: 0,
+            default_weights: Vec::new(),
+            work: Work::default(),
             limits,
             terrain: None,
             smoothing: None,
@@ -220,6 +233,7 @@ impl<S: Schema> World<S> {
 
     pub(crate) fn begin_frame(&mut self, dt: Duration) {
         self.clock.advance(dt);
+        self.work.add_frame();
     }
 
     pub(crate) fn end_frame(&mut self, handler: &mut impl Handler<S>) {

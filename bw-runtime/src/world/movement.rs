@@ -181,7 +181,8 @@ impl<S: Schema> World<S> {
             return;
         }
         let now = self.clock.now();
-        for at in 0..self.records.len() {
+        let order = self.records.take_order();
+        for at in order.iter().map(|&at| at as usize) {
             let output =
                 self.with_filter(at, |filter, world| filter.output(now, &world.surroundings()));
             if let Some(output) = output {
@@ -196,6 +197,7 @@ impl<S: Schema> World<S> {
                 self.admit(at, handler);
             }
         }
+        self.records.put_order_back(order);
     }
 
     #[inline(always)]

@@ -8,14 +8,18 @@ use crate::filter::Filter;
 use crate::mercury::{Bundle, Transport};
 use crate::protocol::ClientMessage;
 use crate::schema::Schema;
-use crate::{EntityId, SendError};
+use crate::{EntityId, SendError, SpaceId};
 
 /// Whether what is queued can get to a server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reach {
     Offline,
     Switching,
-    Online { session_key: u32 },
+    Online {
+        session_key: u32,
+    },
+    /// Calls are taken, for a test to look at.
+    Recording,
 }
 
 pub(super) enum Command<S: Schema> {
@@ -30,7 +34,16 @@ pub(super) struct Steering {
     pub(super) id: EntityId,
     pub(super) motion: Motion,
     pub(super) is_applied: bool,
-    pub(super) is_sent: bool,
+    /// Whether it has been queued in a message that no resend leaves out.
+    pub(super) is_sent_reliably: bool,
+}
+
+/// A move of the player that was queued ahead of a call, and has yet to get its number.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct UnnumberedMove {
+    /// Where the number goes in the bundle.
+    pub(super) offset: usize,
+    pub(super) motion: Motion,
 }
 
 pub(crate) struct Outbox<S: Schema> {
@@ -38,7 +51,12 @@ pub(crate) struct Outbox<S: Schema> {
     pub(crate) bundle: Bundle,
     /// Whether the bundle should leave without waiting for the regular send.
     pub(crate) is_urgent: bool,
+    /// Whether the bundle holds a call.
+    pub(crate) has_calls: bool,
     pub(crate) traffic: Option<Traffic>,
+    pub(super) unnumbered: Vec<UnnumberedMove>,
+    /// Whether any of `steering` may not have been sent reliably.
+    has_loose_moves: bool,
     /// Sorted by id.
     pub(super) steering: Vec<Steering>,
     pub(super) commands: Vec<Command<S>>,
@@ -55,7 +73,10 @@ impl<S: Schema> Default for Outbox<S> {
             reach: Reach::Offline,
             bundle: Bundle::new(Transport::Udp),
             is_urgent: false,
+            has_calls: false,
             traffic: None,
+            unnumbered: Vec::new(),
+            has_loose_moves: false,
             steering: Vec::new(),
             commands: Vec::new(),
             has_work: false,
@@ -76,7 +97,7 @@ impl<S: Schema> Outbox<S> {
                 ClientMessage::Authenticate { key }.write(&mut self.bundle);
                 self.count(Subject::Message(1), 0);
             }
-            Reach::Online { .. } => {}
+            Reach::Online { .. } | Reach::Recording => {}
         }
         Ok(&mut self.bundle)
     }
@@ -95,37 +116,78 @@ impl<S: Schema> Outbox<S> {
         self.is_urgent = !self.bundle.is_empty();
     }
 
-    /// Queues a user's call, whose body has `length` bytes.
+    /// Empties the bundle, which has been sent or never will be.
+    pub(crate) fn clear(&mut self) {
+        self.bundle.clear();
+        self.unnumbered.clear();
+        self.is_urgent = false;
+        self.has_calls = false;
+    }
+
+    /// Fails unless a call whose body has `length` bytes can be queued.
     #[inline]
-    pub(super) fn call(
-        &mut self,
-        subject: Subject,
-        length: usize,
-        max_queue: usize,
-        write: impl FnOnce(&mut Bundle),
-    ) -> Result<(), SendError> {
+    pub(super) fn check_room(&mut self, length: usize, max_queue: usize) -> Result<(), SendError> {
         if !self.bundle.is_empty() && self.bundle.len() + length > max_queue {
             return Err(SendError::QueueFull);
         }
-        let bundle = self.open()?;
-        let start = bundle.len();
-        write(bundle);
+        self.open().map(drop)
+    }
+
+    /// Queues a user's call, for which there [is room](Self::check_room).
+    #[inline]
+    pub(super) fn call(&mut self, subject: Subject, write: impl FnOnce(&mut Bundle)) {
+        let start = self.bundle.len();
+        write(&mut self.bundle);
         self.count(subject, start);
-        Ok(())
+        self.has_calls = true;
+    }
+
+    /// Queues each latest move that the server might not get otherwise, so that what is queued next
+    /// cannot overtake it.
+    ///
+    /// Only the session knows which vehicle the server has on record, so these moves name theirs.
+    #[inline]
+    pub(super) fn secure_moves(&mut self, player: EntityId, space: SpaceId) {
+        if !self.has_loose_moves || !matches!(self.reach, Reach::Online { .. }) {
+            return;
+        }
+        self.has_loose_moves = false;
+        for index in 0..self.steering.len() {
+            let Steering { id, motion, is_sent_reliably, .. } = self.steering[index];
+            if is_sent_reliably || id.is_client_only() {
+                continue;
+            }
+            self.steering[index].is_sent_reliably = true;
+            let (vehicle, pose, on_ground) = (motion.vehicle, motion.pose.into(), motion.on_ground);
+            if id == player {
+                self.message(ClientMessage::MoveExplicit { vehicle, pose, on_ground, number: 0 });
+                self.unnumbered.push(UnnumberedMove { offset: self.bundle.len() - 1, motion });
+            } else {
+                let on_ground = false;
+                self.message(ClientMessage::WardMoveExplicit {
+                    id,
+                    space,
+                    vehicle,
+                    pose,
+                    on_ground,
+                });
+            }
+        }
     }
 
     /// Whether a regular send would have a move in it.
     pub(crate) fn has_moves(&self, repeats: bool) -> bool {
-        self.steering.iter().any(|it| !it.id.is_client_only() && (repeats || !it.is_sent))
+        self.steering.iter().any(|it| !it.id.is_client_only() && (repeats || !it.is_sent_reliably))
     }
 
     pub(super) fn steer(&mut self, id: EntityId, motion: Motion) {
-        let steering = Steering { id, motion, is_applied: false, is_sent: false };
+        let steering = Steering { id, motion, is_applied: false, is_sent_reliably: false };
         match self.steering.binary_search_by_key(&id, |it| it.id) {
             Ok(at) => self.steering[at] = steering,
             Err(at) => self.steering.insert(at, steering),
         }
         self.has_work = true;
+        self.has_loose_moves = true;
     }
 
     pub(super) fn unapplied(&self, id: EntityId) -> Option<Motion> {

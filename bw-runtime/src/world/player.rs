@@ -50,11 +50,15 @@ impl<S: Schema> World<S> {
             return Err(ProtocolError::Unexpected("a second player"));
         }
         self.check_new_id(id)?;
+        self.charge_defaults(type_id)?;
         self.charge(plain.len())?;
         let mut properties =
             self.schema.create(type_id).ok_or(ProtocolError::UnknownType(type_id))?;
         let indices = self.type_info(type_id).base_properties.iter();
-        read_plain(&self.schema, type_id, &mut properties, indices, plain)?;
+        let mut memory_left = self.limits.max_stored;
+        read_plain(&self.schema, type_id, &mut properties, indices, plain, &mut memory_left)?;
+        self.work.add_wire_bytes(plain.len());
+        self.charge_decoded(memory_left)?;
         self.add_player(Record::new(id, type_id, properties), handler);
         Ok(())
     }
@@ -156,7 +160,12 @@ impl<S: Schema> World<S> {
         let info = info.ok_or(ProtocolError::UnknownType(record.type_id))?;
         let indices =
             info.base_properties.iter().filter(|_| with_base).chain(&*info.cell_properties);
-        Ok(read_plain(&self.schema, record.type_id, &mut record.properties, indices, plain)?)
+        let (type_id, properties) = (record.type_id, &mut record.properties);
+        let mut memory_left = self.limits.max_stored;
+        let read = read_plain(&self.schema, type_id, properties, indices, plain, &mut memory_left);
+        self.work.add_wire_bytes(plain.len());
+        self.charge_decoded(memory_left)?;
+        Ok(read?)
     }
 
     /// Removes the blocked, then the waiting, then the rest. The player only loses its place.
@@ -178,7 +187,7 @@ impl<S: Schema> World<S> {
     /// Waiting entities go by their vehicle's id, and others by their own.
     fn in_order_of(&self, order: [Presence; 3]) -> impl Iterator<Item = usize> {
         order.into_iter().flat_map(|presence| {
-            let all = 0..self.records.len();
+            let all = self.records.places();
             let mut group: Vec<_> =
                 all.filter(|&at| self.records[at].presence == presence).collect();
             if presence == Presence::Waiting {
@@ -201,6 +210,7 @@ impl<S: Schema> World<S> {
             }
         }
         self.records.sweep();
+        self.skipped.clear();
     }
 
     /// The player has lost its place by now.

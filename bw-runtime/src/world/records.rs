@@ -1,5 +1,6 @@
 //! The table of entities.
 
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 use std::sync::Weak;
 
@@ -73,15 +74,15 @@ impl<S: Schema> Record<S> {
 
 const HINTS: usize = 128;
 
-/// Sorted by id, which gives a fixed order of events and no hash that a server could aim at.
+/// It is ordered by id, which gives a fixed order of events and no hash that a server could aim at.
 ///
-/// A place in the table stays good until the next insertion or sweep.
+/// A place in the table stays good until the next removal or sweep.
 pub(super) struct Records<S: Schema> {
-    ids: Vec<EntityId>,
-    /// Where each of those is in `records`, so that an insertion moves no record.
-    slots: Vec<u32>,
     /// Side by side, in any order, since a tick visits nearly all of them.
     records: Vec<Record<S>>,
+    places: BTreeMap<EntityId, u32>,
+    /// A copy of those places for a frame to go through. It is empty when it is out of date.
+    order: Vec<u32>,
     /// The entity of the latest event, which is the one that is nearly always looked up next.
     focus: usize,
     /// Where an entity with these low bits in its id was last visited. It may be wrong.
@@ -91,9 +92,9 @@ pub(super) struct Records<S: Schema> {
 impl<S: Schema> Default for Records<S> {
     fn default() -> Self {
         Self {
-            ids: Vec::new(),
-            slots: Vec::new(),
             records: Vec::new(),
+            places: BTreeMap::new(),
+            order: Vec::new(),
             focus: 0,
             hints: [0; HINTS],
         }
@@ -102,7 +103,7 @@ impl<S: Schema> Default for Records<S> {
 
 impl<S: Schema> Records<S> {
     pub(super) fn len(&self) -> usize {
-        self.ids.len()
+        self.records.len()
     }
 
     #[inline]
@@ -112,7 +113,7 @@ impl<S: Schema> Records<S> {
 
     #[inline]
     pub(super) fn find(&self, id: EntityId) -> Option<usize> {
-        if self.ids.get(self.focus) == Some(&id) {
+        if self.is_at(id, self.focus) {
             return Some(self.focus);
         }
         self.hinted(id).or_else(|| self.search(id))
@@ -133,14 +134,20 @@ impl<S: Schema> Records<S> {
     }
 
     #[inline(always)]
-    fn hinted(&self, id: EntityId) -> Option<usize> {
-        let at = self.hints[id.0 as usize % HINTS].into();
-        Some(at).filter(|&at| self.ids.get::<usize>(at) == Some(&id))
+    fn is_at(&self, id: EntityId, at: usize) -> bool {
+        self.records.get(at).is_some_and(|record| record.id == id)
     }
 
+    #[inline(always)]
+    fn hinted(&self, id: EntityId) -> Option<usize> {
+        let at = self.hints[id.0 as usize % HINTS].into();
+        self.is_at(id, at).then_some(at)
+    }
+
+    /// Entities tend to be moved in the order in which they were created.
     fn search(&self, id: EntityId) -> Option<usize> {
         let next = self.focus + 1;
-        if self.ids.get(next) == Some(&id) { Some(next) } else { self.ids.binary_search(&id).ok() }
+        if self.is_at(id, next) { Some(next) } else { self.places.get(&id).map(|&at| at as usize) }
     }
 
     #[inline]
@@ -148,28 +155,46 @@ impl<S: Schema> Records<S> {
         self.find(id).map(|at| &self[at]).filter(|record| record.presence != Presence::Destroyed)
     }
 
+    /// Every place, by rising id.
+    pub(super) fn places(&self) -> impl Iterator<Item = usize> {
+        self.places.values().map(|&at| at as usize)
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = &Record<S>> {
-        self.slots.iter().map(|&slot| &self.records[slot as usize])
+        self.places().map(|at| &self.records[at])
+    }
+
+    /// Lends out [`Self::places`] as a list, so that records can be changed while it is gone through.
+    pub(super) fn take_order(&mut self) -> Vec<u32> {
+        if self.order.is_empty() {
+            self.order.extend(self.places.values());
+        }
+        std::mem::take(&mut self.order)
+    }
+
+    /// Nothing may have been inserted or removed since the list was taken.
+    pub(super) fn put_order_back(&mut self, order: Vec<u32>) {
+        self.order = order;
     }
 
     pub(super) fn insert(&mut self, record: Record<S>) -> usize {
-        let (at, count) = (self.ids.partition_point(|&id| id < record.id), self.len());
-        self.ids.insert(at, record.id);
-        self.slots.insert(at, count as u32);
+        let at = self.len();
+        self.places.insert(record.id, at as u32);
+        self.order.clear();
         // Doubling would waste a third of a bot's memory, and smaller steps fragment the heap.
-        if count == self.records.capacity() {
-            self.records.reserve_exact(count / 8 + 4);
+        if at == self.records.capacity() {
+            self.records.reserve_exact(at / 8 + 4);
         }
         self.records.push(record);
         at
     }
 
     pub(super) fn remove(&mut self, at: usize) -> Record<S> {
-        self.ids.remove(at);
-        let slot = self.slots.remove(at);
-        let record = self.records.swap_remove(slot as usize);
-        if let Some(moved) = self.records.get(slot as usize) {
-            self.slots[self.ids.partition_point(|&id| id < moved.id)] = slot;
+        let record = self.records.swap_remove(at);
+        self.places.remove(&record.id);
+        self.order.clear();
+        if let Some(moved) = self.records.get(at) {
+            self.places.insert(moved.id, at as u32);
         }
         record
     }
@@ -177,17 +202,13 @@ impl<S: Schema> Records<S> {
     /// Removes all that are destroyed, in one pass.
     pub(super) fn sweep(&mut self) {
         self.records.retain(|record| record.presence != Presence::Destroyed);
-        self.records.sort_unstable_by_key(|record| record.id);
-        self.ids = self.records.iter().map(|record| record.id).collect();
-        self.slots = (0..self.len() as u32).collect();
+        self.places = self.records.iter().map(|record| record.id).zip(0..).collect();
+        self.order.clear();
     }
 
     #[cfg(feature = "swarm")]
     pub(super) fn prefetch(&self) {
-        use crate::prefetch::prefetch;
-        prefetch(&*self.ids);
-        prefetch(&*self.slots);
-        prefetch(&self.records[..self.len().min(HINTS)]);
+        crate::prefetch::prefetch(&self.records[..self.len().min(HINTS)]);
     }
 }
 
@@ -196,13 +217,13 @@ impl<S: Schema> Index<usize> for Records<S> {
 
     #[inline]
     fn index(&self, at: usize) -> &Record<S> {
-        &self.records[self.slots[at] as usize]
+        &self.records[at]
     }
 }
 
 impl<S: Schema> IndexMut<usize> for Records<S> {
     #[inline]
     fn index_mut(&mut self, at: usize) -> &mut Record<S> {
-        &mut self.records[self.slots[at] as usize]
+        &mut self.records[at]
     }
 }

@@ -1,16 +1,19 @@
 //! The slow half of a login, which runs off the tick thread: RSA, and the password.
 
+use std::hash::{BuildHasher, RandomState};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use bw_runtime::login::{LoginParams, LoginStatus, PrivateKey};
 use bw_runtime::mercury::Blowfish;
 use bw_runtime::stream::Reader;
-use bw_runtime::{BString, Digest};
+use bw_runtime::{BStr, BString, Digest};
 
+use super::guesses::Guesses;
 use super::{Done, Route};
 use crate::backend::name_key;
-use crate::{Authenticator, Credentials, Refusal};
+use crate::{Authenticator, Config, Credentials, Refusal};
 
 /// The most bytes in a name or a password, as on a stock server.
 pub(crate) const LONGEST_CREDENTIAL: usize = 256;
@@ -25,6 +28,22 @@ pub(crate) struct LoginJob {
     pub(super) route: Route,
     pub(super) reply_id: u32,
     pub(super) params: Vec<u8>,
+    pub(super) now: Duration,
+    /// Whether its address is spared the limits.
+    pub(super) is_trusted: bool,
+    /// The fingerprint of the one login that its challenge was solved for, once that is known.
+    pub(super) bound_to: Option<u64>,
+}
+
+/// What has come of a [`LoginJob`].
+pub(crate) struct Verdict {
+    pub(super) route: Route,
+    pub(super) reply_id: u32,
+    /// It is the same for every repeat of a login, though a stock client encrypts each afresh.
+    pub(super) fingerprint: u64,
+    /// The name that was given, if it could be read.
+    pub(super) name: Option<String>,
+    pub(super) outcome: Result<Checked, Refusal>,
 }
 
 /// A login whose password is right, or is a guest's.
@@ -39,52 +58,74 @@ pub(crate) struct Checked {
 
 pub(crate) struct Checker {
     /// Without one, logins come in the clear.
-    pub(crate) key: Option<PrivateKey>,
-    pub(crate) authenticator: Arc<dyn Authenticator>,
-    pub(crate) digest: Digest,
-    pub(crate) admits_guests: bool,
+    key: Option<PrivateKey>,
+    authenticator: Arc<dyn Authenticator>,
+    digest: Digest,
+    admits_guests: bool,
+    hasher: RandomState,
+    guesses: Mutex<Guesses>,
 }
 
 impl Checker {
-    pub(crate) fn run(&self, job: LoginJob) -> Done {
-        let verdict = catch_unwind(AssertUnwindSafe(|| self.check(&job)));
-        let verdict =
-            verdict.unwrap_or_else(|_| Err(LoginStatus::AUTH_SERVICE_GENERAL_FAILURE.into()));
-        Done::Checked { route: job.route, reply_id: job.reply_id, verdict }
+    pub(crate) fn new(
+        key: Option<PrivateKey>,
+        authenticator: Arc<dyn Authenticator>,
+        digest: Digest,
+        config: &Config,
+    ) -> Self {
+        Self {
+            key,
+            authenticator,
+            digest,
+            admits_guests: config.guests,
+            hasher: RandomState::new(),
+            guesses: Mutex::default(),
+        }
     }
 
-    fn check(&self, job: &LoginJob) -> Result<Checked, Refusal> {
-        // One answer for all that is unreadable, so that it says nothing about the padding.
-        let malformed = || Refusal::from(LoginStatus::MALFORMED_REQUEST);
-        let plain =
-            self.key.as_ref().map_or(Some(job.params.clone()), |key| key.decrypt(&job.params));
-        let plain = plain.ok_or_else(malformed)?;
-        let LoginParams { user, password, cipher_key, digest, nonce } =
-            Reader::new(&plain).read().map_err(|_| malformed())?;
+    pub(crate) fn run(&self, job: LoginJob) -> Done {
+        let plain = match &self.key {
+            Some(key) => key.decrypt(&job.params),
+            None => Some(job.params.clone()),
+        };
+        let fingerprint = self.hasher.hash_one(&plain);
+        let params = plain.as_deref().and_then(|plain| Reader::new(plain).read().ok());
+        let name = params.as_ref().and_then(|params: &LoginParams<'_>| {
+            str::from_utf8(params.user).ok().filter(|name| is_valid_name(name))
+        });
+        let outcome = match &params {
+            _ if job.bound_to.is_some_and(|bound_to| bound_to != fingerprint) => {
+                Err(LoginStatus::CHALLENGE_ERROR.into())
+            }
+            // One answer for all that is unreadable, so that it says nothing about the padding.
+            None => Err(LoginStatus::MALFORMED_REQUEST.into()),
+            Some(params) => catch_unwind(AssertUnwindSafe(|| self.check(&job, params, name)))
+                .unwrap_or_else(|_| Err(LoginStatus::AUTH_SERVICE_GENERAL_FAILURE.into())),
+        };
+        let (route, reply_id, name) = (job.route, job.reply_id, name.map(String::from));
+        Done::Checked(Box::new(Verdict { route, reply_id, fingerprint, name, outcome }))
+    }
+
+    fn check(
+        &self,
+        job: &LoginJob,
+        params: &LoginParams<'_>,
+        name: Option<&str>,
+    ) -> Result<Checked, Refusal> {
+        let LoginParams { password, cipher_key, digest, nonce, .. } = *params;
         let cipher =
             Blowfish::new(cipher_key).ok().filter(|_| password.len() <= LONGEST_CREDENTIAL);
-        let cipher = cipher.ok_or_else(malformed)?;
-
+        let cipher = cipher.ok_or(LoginStatus::MALFORMED_REQUEST)?;
         if digest != Some(self.digest) {
             let message = format!("the server's digest is {}", self.digest);
             return Err(Refusal { status: LoginStatus::BAD_DIGEST, message });
         }
-        let name = str::from_utf8(user).ok().filter(|name| is_valid_name(name));
         let name = name.ok_or(LoginStatus::ILLEGAL_CHARACTERS)?;
         let is_guest = self.admits_guests && !self.authenticator.has_account(name)?;
         if is_guest && name_key(name).is_empty() {
             return Err(LoginStatus::ILLEGAL_CHARACTERS.into());
         }
-        let spelling =
-            if is_guest { name.into() } else { self.authenticator.account_name(name)? };
-        let name = spelling.as_str();
-        if !is_guest {
-            self.authenticator.authenticate(&Credentials {
-                name,
-                password,
-                address: job.route.address,
-            })?;
-        }
+        let name = if is_guest { name.into() } else { self.authenticate(job, name, password)? };
         Ok(Checked {
             name: name.into(),
             password: password.into(),
@@ -93,4 +134,38 @@ impl Checker {
             secret: (cipher_key.into(), nonce),
         })
     }
+
+    /// Checks a password within the limits on guessing, and returns the account's own spelling.
+    fn authenticate(&self, job: &LoginJob, name: &str, password: &BStr) -> Result<String, Refusal> {
+        let (key, address) = (self.hasher.hash_one(name_key(name)), job.route.address);
+        if !job.is_trusted && !self.guesses().allows(key, *address.ip(), job.now) {
+            let message = "too many wrong passwords; try again later".into();
+            return Err(Refusal { status: LoginStatus::RATE_LIMITED, message });
+        }
+        let account = self.authenticator.account_name(name)?;
+        let outcome =
+            self.authenticator.authenticate(&Credentials { name: &account, password, address });
+        match &outcome {
+            _ if job.is_trusted => {}
+            Ok(()) => self.guesses().note_right(key, *address.ip()),
+            Err(refusal) if is_servers_fault(refusal.status) => {}
+            Err(_) => self.guesses().note_wrong(key, *address.ip(), job.now),
+        }
+        outcome.map(|()| account)
+    }
+
+    fn guesses(&self) -> MutexGuard<'_, Guesses> {
+        self.guesses.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn is_servers_fault(status: LoginStatus) -> bool {
+    [
+        LoginStatus::DB_GENERAL_FAILURE,
+        LoginStatus::DB_NOT_READY,
+        LoginStatus::AUTH_SERVICE_UNREACHABLE,
+        LoginStatus::AUTH_SERVICE_INVALID_RESPONSE,
+        LoginStatus::AUTH_SERVICE_GENERAL_FAILURE,
+    ]
+    .contains(&status)
 }

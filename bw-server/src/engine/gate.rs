@@ -1,7 +1,8 @@
 //! What strangers may ask, and the cheap checks that come before any RSA.
 
 use std::collections::HashMap;
-use std::net::{Ipv4Addr, SocketAddrV4};
+use std::fmt;
+use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use bw_runtime::discovery::{Answer, ProbeReply, Process, Query};
@@ -11,7 +12,7 @@ use bw_runtime::protocol::ClientMessage;
 use bw_runtime::stream::Encode;
 
 use super::admission::Admissions;
-use super::rates::{Bucket, Rate};
+use super::rates::{Buckets, LogLimit, Rate};
 use super::{Engine, Io, LoginJob, Route};
 use crate::{Challenge, Game, Refusal};
 
@@ -19,7 +20,8 @@ use crate::{Challenge, Game, Refusal};
 const MOST_BLOCKS: usize = 3;
 const ENGINE: [u16; 3] = [14, 4, 1];
 const MOST_ATTEMPTS: usize = 1 << 14;
-const MOST_ADDRESSES: usize = 1 << 16;
+/// A client asks this often at most, so a solved challenge need pay for no more decryptions.
+const MOST_REPEATS: u8 = 10;
 /// As long as a client may take to solve a challenge.
 const ATTEMPT_LIFE: Duration = Duration::from_secs(300);
 const DELAY: Duration = Duration::from_secs(1);
@@ -31,20 +33,27 @@ const LONGEST_MESSAGE: usize = 200;
 pub(super) struct Gate {
     key_size: Option<usize>,
     attempts: HashMap<Route, Attempt>,
-    addresses: HashMap<Ipv4Addr, Bucket>,
+    addresses: Buckets<Ipv4Addr>,
+    pub(super) wrong_keys: Buckets<Ipv4Addr>,
+    refusal_log: LogLimit,
     pub(super) admissions: Admissions,
 }
 
 /// A login that has been challenged or is being worked on.
+#[derive(Default)]
 struct Attempt {
     since: Duration,
     challenge: Vec<u8>,
     /// Set once a solution has come.
     has_passed: Option<bool>,
     is_working: bool,
+    /// The fingerprint of the login that came with the solution. It is good for no other.
+    bound_to: Option<u64>,
+    repeats: u8,
 }
 
 /// A stranger's login key, and the request to answer if it is good.
+#[derive(Clone, Copy)]
 pub(super) struct KeyShown {
     pub(super) login_key: u32,
     pub(super) reply_id: u32,
@@ -55,7 +64,9 @@ impl Gate {
         Self {
             key_size,
             attempts: HashMap::new(),
-            addresses: HashMap::new(),
+            addresses: Buckets::default(),
+            wrong_keys: Buckets::default(),
+            refusal_log: LogLimit::default(),
             admissions: Admissions::default(),
         }
     }
@@ -67,6 +78,13 @@ impl Gate {
             let mut times = Vec::from_iter(self.attempts.values().map(|attempt| attempt.since));
             let middle = *times.select_nth_unstable(MOST_ATTEMPTS / 2).1;
             self.attempts.retain(|_, attempt| attempt.is_working || attempt.since > middle);
+        }
+    }
+
+    /// Ties the route's challenge to the first login that was checked with it.
+    pub(super) fn bind(&mut self, route: Route, fingerprint: u64) {
+        if let Some(attempt) = self.attempts.get_mut(&route) {
+            attempt.bound_to.get_or_insert(fingerprint);
         }
     }
 
@@ -120,7 +138,7 @@ impl<G: Game> Engine<G> {
     pub(super) fn hear_plea(&mut self, route: Route, plea: Plea, io: &mut impl Io) {
         match plea {
             _ if self.is_stopping => {}
-            Plea::Key(shown) => self.open_session(route, shown, io),
+            Plea::Key(shown) => self.redeem_key(route, shown, io),
             Plea::Probe { reply_id } if self.config.answers_probes && self.spend(route) => {
                 let reply = ProbeReply::new(&self.config.name, "", self.stats.logins);
                 self.answer(route, reply_id, &reply.to_bytes().unwrap_or_default(), io);
@@ -131,9 +149,9 @@ impl<G: Game> Engine<G> {
                 if self.gate.attempts.get(&route).is_some_and(|it| it.is_working) => {}
             Plea::Login { solution, reply_id, version, params } => {
                 match self.screen(route, solution.as_deref(), version, &params) {
-                    Ok(None) => self.start_work(LoginJob { route, reply_id, params }, io),
+                    Ok(None) => self.start_work(route, reply_id, params, io),
                     Ok(Some(challenge)) => self.reply(route, reply_id, &challenge, None, io),
-                    Err(status) => self.refuse(route, reply_id, status.into(), io),
+                    Err(status) => self.refuse(route, reply_id, None, status.into(), io),
                 }
             }
         }
@@ -142,12 +160,11 @@ impl<G: Game> Engine<G> {
     /// The answer to a search for servers, from a server that listens on `port`.
     pub(crate) fn answer_search(
         &mut self,
-        address: SocketAddrV4,
+        route: Route,
         datagram: &[u8],
         port: u16,
     ) -> Option<Vec<u8>> {
-        let query =
-            Query::decode(datagram).filter(|_| self.spend(Route { address, stream: None }))?;
+        let query = Query::decode(datagram).filter(|_| self.spend(route))?;
         let (user, digest) =
             (&*self.config.name, self.world.definitions().client.digest.to_string());
         let port = self.config.public_address.map_or(port, |it| it.port());
@@ -162,25 +179,47 @@ impl<G: Game> Engine<G> {
         Answer::to(&query, vec![login_app]).to_datagram().ok()
     }
 
+    /// Whether the route's address is spared the limits on addresses.
+    pub(super) fn is_trusted(&self, route: Route) -> bool {
+        self.config.limits.trusts_loopback && route.address.ip().is_loopback()
+    }
+
+    pub(super) fn login_rate(&self) -> Rate {
+        let rate = Rate::per_second(self.config.limits.logins_per_second.into(), 4);
+        rate.excusing(self.pause.excused(self.now))
+    }
+
     /// Takes one from the allowance of the route's address.
     pub(super) fn spend(&mut self, route: Route) -> bool {
-        let (ip, addresses) = (*route.address.ip(), &mut self.gate.addresses);
-        if self.config.limits.trusts_loopback && ip.is_loopback() {
-            return true;
+        let rate = self.login_rate();
+        self.is_trusted(route) || self.gate.addresses.take(*route.address.ip(), self.now, rate)
+    }
+
+    /// Counts and logs a login, or a part of one, that is turned away.
+    pub(super) fn log_refusal(
+        &mut self,
+        route: Route,
+        name: Option<&str>,
+        reason: impl fmt::Display,
+    ) {
+        self.stats.refused_logins += 1;
+        if self.gate.refusal_log.allows(self.now) {
+            tracing::warn!(address = %route.address, name, "refused a login: {reason}");
         }
-        let rate = Rate { per_second: self.config.limits.logins_per_second, burst: 4 };
-        (addresses.len() < MOST_ADDRESSES || addresses.contains_key(&ip))
-            && addresses.entry(ip).or_default().take(self.now, 1, rate)
     }
 
     pub(super) fn refuse(
         &mut self,
         route: Route,
         reply_id: u32,
+        name: Option<&str>,
         Refusal { status, message }: Refusal,
         io: &mut impl Io,
     ) {
-        tracing::debug!(address = %route.address, ?status, "refused a login");
+        match message.as_str() {
+            "" => self.log_refusal(route, name, status),
+            message => self.log_refusal(route, name, format_args!("{status}: {message:?}")),
+        }
         // These two would be read as something other than a refusal.
         let is_refusal = ![LoginStatus::LOGGED_ON, LoginStatus::CHALLENGE_ISSUED].contains(&status);
         let status = if is_refusal { status } else { LoginStatus::CUSTOM_DEFINED_ERROR };
@@ -193,9 +232,14 @@ impl<G: Game> Engine<G> {
         self.gate
             .attempts
             .retain(|_, attempt| attempt.is_working || now < attempt.since + ATTEMPT_LIFE);
-        self.gate.addresses.retain(|_, bucket| !bucket.is_full(now));
-        for account in self.gate.admissions.expire(now) {
-            self.world.close_account(&account);
+        let time = now.saturating_sub(self.pause.excused(now));
+        self.gate.addresses.expire(time);
+        self.gate.wrong_keys.expire(time);
+        for key in self.gate.admissions.lapsed(now) {
+            self.cancel_ticket(&key);
+        }
+        if let Some(count) = self.gate.refusal_log.take_left_out(now) {
+            tracing::warn!(count, "refused more logins");
         }
     }
 
@@ -226,6 +270,11 @@ impl<G: Game> Engine<G> {
             Challenge::CuckooCycle => "cuckoo_cycle",
         };
         self.gate.make_room();
+        // A login with no solution is a new one, which must earn its own.
+        let is_spent = |it: &Attempt| it.has_passed.is_some() && solution.is_none();
+        if self.gate.attempts.get(&route).is_some_and(is_spent) {
+            self.gate.attempts.remove(&route);
+        }
         let (now, is_delay) = (self.now, self.config.challenge == Challenge::Delay);
         let attempt = self.gate.attempts.entry(route).or_insert_with(|| {
             let prefix = format!("{:x}:", u64::from_le_bytes(SystemSecrets::bytes()));
@@ -233,7 +282,7 @@ impl<G: Game> Engine<G> {
                 true => delay().to_le_bytes().into(),
                 false => cuckoo::challenge(&prefix, cuckoo::DEFAULT_EDGES),
             };
-            Attempt { since: now, challenge, has_passed: None, is_working: false }
+            Attempt { since: now, challenge, ..Attempt::default() }
         });
         if let Some(solution) = solution.filter(|_| attempt.has_passed.is_none()) {
             attempt.has_passed = Some(match is_delay {
@@ -246,24 +295,23 @@ impl<G: Game> Engine<G> {
                 kind: kind.into(),
                 data: attempt.challenge.clone(),
             })),
-            Some(true) => Ok(None),
-            Some(false) => Err(LoginStatus::CHALLENGE_ERROR),
+            Some(true) if attempt.repeats < MOST_REPEATS => {
+                attempt.repeats += 1;
+                Ok(None)
+            }
+            Some(_) => Err(LoginStatus::CHALLENGE_ERROR),
         }
     }
 
     /// If the checkers are swamped there is no answer, and the client asks again in a second.
-    fn start_work(&mut self, job: LoginJob, io: &mut impl Io) {
-        let (route, reply_id) = (job.route, job.reply_id);
-        if io.check(job) {
-            let fresh = Attempt {
-                since: self.now,
-                challenge: Vec::new(),
-                has_passed: None,
-                is_working: false,
-            };
+    fn start_work(&mut self, route: Route, reply_id: u32, params: Vec<u8>, io: &mut impl Io) {
+        let (now, is_trusted) = (self.now, self.is_trusted(route));
+        let bound_to = self.gate.attempts.get(&route).and_then(|attempt| attempt.bound_to);
+        if io.check(LoginJob { route, reply_id, params, now, is_trusted, bound_to }) {
+            let fresh = Attempt { since: now, ..Attempt::default() };
             self.gate.attempts.entry(route).or_insert(fresh).is_working = true;
         } else if route.stream.is_some() {
-            self.refuse(route, reply_id, LoginStatus::DBAPP_OVERLOAD.into(), io);
+            self.refuse(route, reply_id, None, LoginStatus::DBAPP_OVERLOAD.into(), io);
         }
     }
 }
@@ -289,14 +337,13 @@ mod tests {
     #[test]
     fn unanswered_challenges_give_way_to_new_ones() {
         let mut gate = Gate::new(None);
-        let route =
-            |ip| Route { address: SocketAddrV4::new(Ipv4Addr::from_bits(ip), 1), stream: None };
+        let address = |ip| std::net::SocketAddrV4::new(Ipv4Addr::from_bits(ip), 1);
+        let route = |ip| Route { address: address(ip), local: None, stream: None };
         let count = 3 * MOST_ATTEMPTS as u32;
         for ip in 0..count {
             gate.make_room();
             let since = Duration::from_millis(ip.into());
-            let attempt =
-                Attempt { since, challenge: Vec::new(), has_passed: None, is_working: ip == 0 };
+            let attempt = Attempt { since, is_working: ip == 0, ..Attempt::default() };
             gate.attempts.insert(route(ip), attempt);
             assert!(gate.attempts.len() <= MOST_ATTEMPTS);
         }

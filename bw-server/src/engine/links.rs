@@ -1,5 +1,6 @@
 //! Sorts what arrives: to a session, to one that is closing, or to the gate.
 
+use std::io::ErrorKind;
 use std::net::SocketAddrV4;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use crate::{Challenge, Departure, Game};
 
 /// The longest frame from a stream that has not logged in.
 const LONGEST_PLEA: usize = 2048;
-const MOST_STRANGERS: usize = 4096;
+pub(crate) const MOST_STRANGERS: usize = 4096;
 /// The bytes that such a stream may send in all.
 const MOST_STRANGE_BYTES: u64 = 32 << 10;
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -34,9 +35,9 @@ impl<G: Game> Engine<G> {
             self.hear_peer(client, bytes);
             self.see_off(io);
         } else if let Some((channel, _)) = self.closing.get_mut(&route) {
-            // A stream that cannot be read on would pile up all that follows.
-            if channel.receive(self.now, bytes, |_| {}).is_err() && route.stream.is_some() {
-                self.stream_ended(route, io);
+            // Only acknowledgements still matter, and a stream has none.
+            if route.stream.is_none() {
+                channel.receive(self.now, bytes, |_| {}).ok();
             }
         } else if let Some(stream) = route.stream {
             self.hear_stranger(route, stream, bytes, io);
@@ -50,27 +51,39 @@ impl<G: Game> Engine<G> {
     }
 
     /// Returns whether a new stream is welcome.
-    pub(crate) fn open_stream(&mut self, stream: StreamId, address: SocketAddrV4) -> bool {
+    pub(crate) fn open_stream(&mut self, stream: StreamId, route: Route) -> bool {
         let patience = if self.config.challenge == Challenge::None {
             PATIENCE
         } else {
             PATIENCE_WITH_CHALLENGE
         };
+        let address = route.address;
         let is_welcome = self.strangers.len() < MOST_STRANGERS
-            && self.spend(Route { address, stream: Some(stream) });
+            && (self.gate.admissions.take_owed_stream(*address.ip()) || self.spend(route));
         if is_welcome {
             self.strangers
                 .insert(stream, Stranger { address, channel: None, deadline: self.now + patience });
+        } else {
+            self.log_refusal(route, None, "too many streams are being opened");
         }
         is_welcome
     }
 
-    /// The peer has closed a stream, or it has failed.
-    pub(crate) fn stream_ended(&mut self, route: Route, io: &mut impl Io) {
+    /// The peer has closed a stream, which is an `UnexpectedEof`, or it has failed.
+    pub(crate) fn stream_ended(&mut self, route: Route, cause: ErrorKind, io: &mut impl Io) {
         if let Some(&client) = self.routes.get(&route) {
-            self.world.dismiss(client, Departure::LoggedOff);
+            let departure = match cause {
+                ErrorKind::UnexpectedEof => Departure::LoggedOff,
+                ErrorKind::TimedOut => Departure::TimedOut,
+                other => Departure::Lost(other),
+            };
+            self.world.dismiss(client, departure);
             self.see_off(io);
         }
+        self.close_stream(route, io);
+    }
+
+    fn close_stream(&mut self, route: Route, io: &mut impl Io) {
         self.closing.remove(&route);
         if let Some(stream) = route.stream {
             self.strangers.remove(&stream);
@@ -133,7 +146,7 @@ impl<G: Game> Engine<G> {
         if !self.config.transports.contains(transport)
             || channel.stats().bytes_received > MOST_STRANGE_BYTES
         {
-            return self.stream_ended(route, io);
+            return self.close_stream(route, io);
         }
         while let Some((_, channel)) =
             self.strangers.get_mut(&stream).and_then(|it| it.channel.as_mut())
@@ -141,7 +154,7 @@ impl<G: Game> Engine<G> {
             match channel.next_bundle().map(|messages| messages.map(|it| Plea::read(it, true))) {
                 Ok(None) => return,
                 Ok(Some(Some(plea))) => self.hear_plea(route, plea, io),
-                _ => return self.stream_ended(route, io),
+                _ => return self.close_stream(route, io),
             }
         }
     }

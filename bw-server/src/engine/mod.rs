@@ -3,12 +3,14 @@
 mod admission;
 mod checker;
 mod gate;
+mod guesses;
 mod links;
+mod load;
 mod peers;
 mod rates;
 
 use std::any::Any;
-use std::net::SocketAddrV4;
+use std::net::{Ipv4Addr, SocketAddrV4};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,13 +21,16 @@ use foldhash::HashMap;
 #[cfg(feature = "sqlite")]
 pub(crate) use self::checker::LONGEST_CREDENTIAL;
 pub(crate) use self::checker::is_valid_name;
-pub(crate) use self::checker::{Checked, Checker, LoginJob};
+pub(crate) use self::checker::{Checked, Checker, LoginJob, Verdict};
 use self::gate::Gate;
+pub(crate) use self::links::MOST_STRANGERS;
 use self::links::Stranger;
+use self::load::Load;
 use self::peers::Peer;
+pub(crate) use self::rates::LogLimit;
+use self::rates::Outage;
 use crate::{
-    ClientId, Config, Definitions, Departure, Game, GameError, Refusal, Save, SaveId, ServerError,
-    World,
+    ClientId, Config, Definitions, Departure, Game, GameError, Save, SaveId, ServerError, World,
 };
 
 /// One TCP connection.
@@ -36,6 +41,8 @@ pub(crate) struct StreamId(pub(crate) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Route {
     pub(crate) address: SocketAddrV4,
+    /// The server's own address that they use, where the system tells it.
+    pub(crate) local: Option<Ipv4Addr>,
     pub(crate) stream: Option<StreamId>,
 }
 
@@ -45,7 +52,7 @@ pub(crate) trait Io {
     fn close(&mut self, stream: StreamId);
     fn is_backlogged(&self, stream: StreamId) -> bool;
     /// The address at which a peer reaches this server.
-    fn own_address(&self, peer: SocketAddrV4) -> SocketAddrV4;
+    fn own_address(&self, route: Route) -> SocketAddrV4;
     /// Starts a check off the tick thread, unless too many are waiting.
     fn check(&mut self, job: LoginJob) -> bool;
     fn use_storage(&mut self, job: StorageJob);
@@ -59,7 +66,7 @@ pub(crate) enum StorageJob {
 
 /// Work that has come back from another thread.
 pub(crate) enum Done {
-    Checked { route: Route, reply_id: u32, verdict: Result<Checked, Refusal> },
+    Checked(Box<Verdict>),
     Loaded(Arc<str>, Result<Vec<Save>, GameError>),
     Stored(SaveId),
 }
@@ -72,7 +79,9 @@ pub struct ServerStats {
     pub clients: usize,
     /// Sessions that have begun.
     pub logins: u64,
-    /// Sessions that ended in any way but a log-off, a dismissal or the shutdown.
+    /// Logins that were refused.
+    pub refused_logins: u64,
+    /// Sessions whose end was not [orderly](Departure::is_orderly).
     pub dropped: u64,
     /// Ticks that were due.
     pub ticks: u64,
@@ -82,6 +91,10 @@ pub struct ServerStats {
     pub calls: u64,
     /// Calls and moves that were not allowed, or came too late.
     pub refused: u64,
+    /// Panics in the game's code.
+    pub panics: u64,
+    /// Whether so many ticks are late that distant entities' moves are being left out.
+    pub is_overloaded: bool,
 }
 
 pub(crate) struct Engine<G> {
@@ -99,18 +112,25 @@ pub(crate) struct Engine<G> {
     /// Links of ended sessions, kept until their last words have arrived or the time given.
     closing: HashMap<Route, (Channel, Duration)>,
     is_stopping: bool,
+    /// When the sockets were last read.
+    last_read: Duration,
+    /// The server's own last pause.
+    pause: Outage,
+    load: Load,
+    panic_log: LogLimit,
 }
 
 impl<G: Game> Engine<G> {
     /// `key_size` is the length of an RSA block, if logins are encrypted.
     pub(crate) fn start(
-        config: Config,
+        mut config: Config,
         definitions: Definitions,
         mut game: G,
         key_size: Option<usize>,
         server_saves: Vec<Save>,
     ) -> Result<Self, ServerError> {
         config.check()?;
+        config.limits.max_call = config.longest_call();
         let mut world = World::new(definitions, &config);
         world.fill_server_account(server_saves);
         game.on_start(&mut world).map_err(ServerError::Game)?;
@@ -126,6 +146,10 @@ impl<G: Game> Engine<G> {
             strangers: HashMap::default(),
             closing: HashMap::default(),
             is_stopping: false,
+            last_read: Duration::ZERO,
+            pause: Outage::default(),
+            load: Load::default(),
+            panic_log: LogLimit::default(),
         })
     }
 
@@ -137,11 +161,21 @@ impl<G: Game> Engine<G> {
         self.now = now;
     }
 
+    /// The sockets are about to be read. Returns how long ago they last were.
+    pub(crate) fn begin_reading(&mut self, now: Duration) -> Duration {
+        self.now = now;
+        self.pause.note(self.last_read, now, self.config.tick());
+        now - std::mem::replace(&mut self.last_read, now)
+    }
+
+    pub(crate) fn stats(&self) -> ServerStats {
+        let World { panics, is_overloaded, .. } = self.world;
+        ServerStats { panics, is_overloaded, ..self.stats }
+    }
+
     pub(crate) fn finish(&mut self, done: Done, io: &mut impl Io) {
         match done {
-            Done::Checked { route, reply_id, verdict } => {
-                self.checked(route, reply_id, verdict, io)
-            }
+            Done::Checked(verdict) => self.checked(*verdict, io),
             Done::Loaded(account, saves) => self.loaded(&account, saves, io),
             Done::Stored(save) => self.run_game(|game, world| game.on_saved(world, save)),
         }
@@ -150,6 +184,8 @@ impl<G: Game> Engine<G> {
     /// Runs the game for one tick and tells every client. Then game time moves on by `ticks`, which
     /// is more than one if the server has fallen behind.
     pub(crate) fn tick(&mut self, ticks: u32, io: &mut impl Io) {
+        self.stats.late_ticks += u64::from(ticks - 1);
+        self.world.is_overloaded = self.load.update(self.now, self.stats.late_ticks);
         if !self.is_stopping {
             self.run_game(|game, world| game.on_tick(world));
         }
@@ -163,6 +199,9 @@ impl<G: Game> Engine<G> {
         let due = self.stats.ticks..self.stats.ticks + u64::from(ticks);
         if due.contains(&due.start.next_multiple_of(self.config.tick_rate.into())) {
             self.expire_logins();
+            if let Some(count) = self.panic_log.take_left_out(self.now) {
+                tracing::error!(count, in_all = self.world.panics, "the game keeps panicking");
+            }
         }
         // A share each tick, so that no one tick has to save everything.
         let rounds = (self.config.save_interval.div_duration_f64(self.config.tick()) as u64).max(1);
@@ -171,7 +210,6 @@ impl<G: Game> Engine<G> {
         }
         self.hand_over_saves(io);
         self.stats.ticks += u64::from(ticks);
-        self.stats.late_ticks += u64::from(ticks - 1);
     }
 
     /// Logs everyone off and saves everything. Tick on while it [is closing](Self::is_closing).
@@ -200,8 +238,10 @@ impl<G: Game> Engine<G> {
 
     /// Runs a part of the game that no one client is to blame for.
     fn run_game(&mut self, run: impl FnOnce(&mut G, &mut World)) {
-        if let Err(message) = guarded(&mut self.game, &mut self.world, run) {
-            tracing::error!(?message, "the game panicked");
+        if let Err(message) = guarded(&mut self.game, &mut self.world, run)
+            && self.panic_log.allows(self.now)
+        {
+            tracing::error!(reason = ?message, "the game panicked");
         }
     }
 }
@@ -218,6 +258,7 @@ fn guarded<G, T>(
 
 /// Passes on what a game had changed when it panicked, and returns the panic's message.
 pub(crate) fn recover(world: &mut World, panic: &(dyn Any + Send)) -> String {
+    world.panics += 1;
     world.flush_part_changes();
     let message = panic.downcast_ref::<String>().map(String::as_str);
     message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic").into()

@@ -6,9 +6,9 @@ use bw_runtime::Transport;
 use bw_runtime::mercury::{Bundle, Channel, LinkError, Messages, UdpChannel};
 use bw_runtime::protocol::ClientMessage;
 
-use super::admission::{Ticket, random_key};
+use super::admission::{Ticket, holder, random_key};
 use super::gate::KeyShown;
-use super::rates::{Bucket, Rate};
+use super::rates::{Bucket, Outage, Rate};
 use super::{Engine, Io, Route, ServerStats, guarded};
 use crate::world::Inbound;
 use crate::{ClientId, Departure, Game, Limits, World};
@@ -19,7 +19,9 @@ const LEAST_BUNDLE_LIMIT: usize = 512 << 10;
 const FIRST_WORD: Duration = Duration::from_secs(20);
 const LINGER: Duration = Duration::from_secs(2);
 /// Datagrams beyond this are not even decrypted. Anyone can forge them, so they cost no session.
-const DATAGRAMS: Rate = Rate { per_second: 1000, burst: 1 };
+const DATAGRAMS: Rate = Rate::per_second(1000, 1);
+/// What a stream may carry each second besides messages: framing, padding and pings.
+const STREAM_OVERHEAD: u64 = 32 << 10;
 
 pub(super) struct Peer {
     pub(super) client: ClientId,
@@ -30,7 +32,10 @@ pub(super) struct Peer {
     /// Whether it has sent a sound packet. Until then it is sent nothing but its session key.
     is_heard: bool,
     last_served: Duration,
-    datagrams: Bucket,
+    /// The last time that its link carried nothing.
+    outage: Outage,
+    /// For datagrams, or for the raw bytes of a stream.
+    input: Bucket,
     messages: Bucket,
     bytes: Bucket,
     caused: Bucket,
@@ -43,6 +48,8 @@ struct Hearing<'a, G> {
     stats: &'a mut ServerStats,
     limits: &'a Limits,
     now: Duration,
+    /// How far back its unused allowance still counts.
+    excused: Duration,
     client: ClientId,
     session_key: u32,
     messages: &'a mut Bucket,
@@ -54,13 +61,10 @@ impl<G: Game> Engine<G> {
     pub(super) fn open_session(
         &mut self,
         route: Route,
+        Ticket { identity, cipher, .. }: Ticket,
         KeyShown { login_key, reply_id }: KeyShown,
         io: &mut impl Io,
     ) {
-        let Some(Ticket { identity, cipher, .. }) = self.gate.admissions.redeem(login_key) else {
-            // A guess gets no answer, and a lucky one would still lack the cipher key.
-            return;
-        };
         let max_bundle = LEAST_BUNDLE_LIMIT.max(2 * self.config.limits.max_call);
         let stream = route.stream.and_then(|stream| self.strangers.remove(&stream)?.channel);
         let (transport, mut channel) = match stream {
@@ -69,7 +73,10 @@ impl<G: Game> Engine<G> {
                 channel.set_max_bundle(max_bundle);
                 (transport, Channel::Stream(channel))
             }
-            None => (Transport::Udp, Channel::Udp(UdpChannel::new(Some(cipher), max_bundle))),
+            None => {
+                let channel = UdpChannel::new(Some(cipher), max_bundle).with_mtu(self.config.mtu);
+                (Transport::Udp, Channel::Udp(channel))
+            }
         };
         let (session_key, mut bundle) =
             (random_key(|key| key != login_key), Bundle::new(transport));
@@ -78,7 +85,9 @@ impl<G: Game> Engine<G> {
         channel.transmit(self.now, |bytes| io.send(route, bytes));
 
         tracing::info!(name = &*identity.name, address = %route.address, %transport, "logged in");
+        let holder = holder(&identity.name, identity.is_guest);
         let client = self.world.add_client(identity, route.address, transport);
+        self.gate.admissions.begin_session(&holder, client);
         self.peers.resize_with(self.peers.len().max(client.slot() + 1), || None);
         self.peers[client.slot()] = Some(Box::new(Peer {
             client,
@@ -88,7 +97,8 @@ impl<G: Game> Engine<G> {
             opened: self.now,
             is_heard: false,
             last_served: self.now,
-            datagrams: Bucket::default(),
+            outage: Outage::default(),
+            input: Bucket::default(),
             messages: Bucket::default(),
             bytes: Bucket::default(),
             caused: Bucket::default(),
@@ -100,11 +110,25 @@ impl<G: Game> Engine<G> {
 
     #[inline]
     pub(super) fn hear_peer(&mut self, client: ClientId, bytes: &mut [u8]) {
-        let Self { game, world, stats, config, peers, now, .. } = self;
+        let Self { game, world, stats, config, peers, now, pause, .. } = self;
         let Some(peer) = &mut peers[client.slot()] else { return };
         bw_runtime::__prefetch(&**peer);
         peer.channel.prefetch();
-        if peer.route.stream.is_none() && !peer.datagrams.take(*now, 1, DATAGRAMS) {
+        // Over UDP even an idle client acknowledges each tick, so silence is the link's doing.
+        if let (None, Some(last_heard)) = (peer.route.stream, peer.channel.last_heard()) {
+            peer.outage.note(last_heard, *now, config.tick());
+        }
+        let excused = pause.excused(*now).max(peer.outage.excused(*now));
+        if peer.route.stream.is_some() {
+            let per_second = 2 * u64::from(config.limits.bytes_per_second) + STREAM_OVERHEAD;
+            if !peer.input.take(
+                *now,
+                bytes.len(),
+                Rate::per_second(per_second, 8).excusing(excused),
+            ) {
+                return world.dismiss(client, Departure::Flooding);
+            }
+        } else if !peer.input.take(*now, 1, DATAGRAMS.excusing(excused)) {
             return;
         }
         let Peer { channel, session_key, messages, bytes: allowance, caused, is_heard, .. } =
@@ -116,6 +140,7 @@ impl<G: Game> Engine<G> {
             stats,
             limits,
             now,
+            excused,
             client,
             session_key,
             messages,
@@ -143,24 +168,20 @@ impl<G: Game> Engine<G> {
             let Peer { client, route, .. } = **peer;
             self.world.prefetch(client);
             peer.channel.prefetch();
-            let is_stuck =
-                peer.channel.is_congested() || route.stream.is_some_and(|it| io.is_backlogged(it));
-            if is_stuck {
+            let is_backlogged = route.stream.is_some_and(|stream| io.is_backlogged(stream));
+            if is_backlogged || peer.channel.is_congested() {
                 self.world.hold(client);
             } else if peer.is_heard {
                 self.world.serve(client, |bundle| peer.channel.send(bundle));
                 peer.last_served = now;
             }
-            peer.channel.transmit(now, |bytes| io.send(route, bytes));
+            // Pongs then wait in the channel, which bounds them.
+            if !is_backlogged {
+                peer.channel.transmit(now, |bytes| io.send(route, bytes));
+            }
             peer.channel.acknowledge(|bytes| io.send(route, bytes));
-
-            // A client with nothing to say still acknowledges over UDP, and a stream shows its own end.
-            let last_heard =
-                peer.channel.last_heard().filter(|_| route.stream.is_none()).unwrap_or(now);
-            if now >= last_heard + timeout || !peer.is_heard && now >= peer.opened + FIRST_WORD {
-                self.world.dismiss(client, Departure::TimedOut);
-            } else if peer.is_heard && now >= peer.last_served + timeout {
-                self.world.dismiss(client, Departure::TooSlow);
+            if let Some(departure) = peer.expiry(now, timeout) {
+                self.world.dismiss(client, departure);
             }
         }
     }
@@ -187,23 +208,49 @@ impl<G: Game> Engine<G> {
         let Peer { route, mut channel, .. } = *peer;
         if let Some(identity) = self.world.remove_client(client, |bundle| channel.send(bundle)) {
             tracing::info!(name = &*identity.name, %departure, "left");
-            self.gate.admissions.release(&identity.name);
-            self.world.close_account(&identity.name);
+            self.gate.admissions.end_session(&identity);
+            if !identity.is_guest {
+                self.world.close_account(&identity.name);
+            }
         }
         channel.transmit(self.now, |bytes| io.send(route, bytes));
         self.routes.remove(&route);
         self.closing.insert(route, (channel, self.now + LINGER));
         self.stats.clients -= 1;
-        let is_orderly =
-            matches!(departure, Departure::LoggedOff | Departure::Dismissed | Departure::Shutdown);
-        self.stats.dropped += u64::from(!is_orderly);
+        self.stats.dropped += u64::from(!departure.is_orderly());
+    }
+}
+
+impl Peer {
+    /// Why its link is past saving, if it is.
+    #[inline]
+    fn expiry(&self, now: Duration, timeout: Duration) -> Option<Departure> {
+        if !self.is_heard && now >= self.opened + FIRST_WORD {
+            return Some(Departure::TimedOut);
+        }
+        // A client on a stream need never speak, and the system notices when it has vanished.
+        if self.route.stream.is_some() {
+            return (self.is_heard && now >= self.last_served + timeout)
+                .then_some(Departure::TooSlow);
+        }
+        if self.channel.last_heard().is_some_and(|last_heard| now >= last_heard + timeout) {
+            return Some(Departure::TimedOut);
+        }
+        let is_stalled =
+            self.channel.stall_deadline(timeout).is_some_and(|deadline| now >= deadline);
+        is_stalled.then_some(Departure::Stalled)
     }
 }
 
 impl<G: Game> Hearing<'_, G> {
     #[inline]
+    fn rate(&self, per_second: u32, burst_seconds: u64) -> Rate {
+        Rate::per_second(per_second.into(), burst_seconds).excusing(self.excused)
+    }
+
+    #[inline]
     fn bundle(&mut self, mut messages: Messages<'_>) -> Result<(), Departure> {
-        let rate = Rate { per_second: self.limits.bytes_per_second, burst: 8 };
+        let rate = self.rate(self.limits.bytes_per_second, 8);
         if !self.bytes.take(self.now, messages.remaining().max(1), rate) {
             return Err(Departure::Flooding);
         }
@@ -227,7 +274,7 @@ impl<G: Game> Hearing<'_, G> {
                 _ if is_authentic => self.world.receive(self.client, message)?,
                 _ => Inbound::Refused,
             };
-            let rate = Rate { per_second: self.limits.messages_per_second, burst: 2 };
+            let rate = self.rate(self.limits.messages_per_second, 2);
             if !matches!(inbound, Inbound::Answer) && !self.messages.take(self.now, 1, rate) {
                 return Err(Departure::Flooding);
             }
@@ -256,7 +303,8 @@ impl<G: Game> Hearing<'_, G> {
                 decoded.map_err(|error| Departure::Broken(error.to_string()))?;
                 let per_second = self.limits.caused_bytes_per_second;
                 let caused = world.caused.min(per_second as usize);
-                if !self.caused.take(self.now, caused, Rate { per_second, burst: 4 }) {
+                let rate = self.rate(per_second, 4);
+                if !self.caused.take(self.now, caused, rate) {
                     return Err(Departure::Flooding);
                 }
             }
@@ -273,6 +321,6 @@ impl<G: Game> Hearing<'_, G> {
 }
 
 fn failure(message: String) -> Departure {
-    tracing::error!(?message, "the game failed, and a client is dropped for it");
+    tracing::error!(reason = ?message, "the game failed, and a client is dropped for it");
     Departure::GameFailed(message)
 }

@@ -1,12 +1,14 @@
 //! Datagrams in batches: one system call for each batch on Linux, and one for each datagram elsewhere.
 
 use std::io::{self, ErrorKind};
-use std::net::SocketAddrV4;
+use std::net::{Ipv4Addr, SocketAddrV4};
 use std::ops::Range;
 
 use mio::net::UdpSocket;
 
-const BATCH: usize = 32;
+use crate::engine::Route;
+
+pub(super) const BATCH: usize = 32;
 /// More than any Mercury packet. A longer datagram is cut, and so fails its checks.
 const LONGEST: usize = 2048;
 
@@ -16,14 +18,20 @@ type Buffers = [[u8; LONGEST]; BATCH];
 pub(super) struct Outgoing {
     bytes: Vec<u8>,
     queued: Vec<(Range<usize>, SocketAddrV4)>,
+    /// The address that they are all sent from, unless the system is left to choose.
+    source: Option<Ipv4Addr>,
 }
 
 impl Outgoing {
     #[inline]
-    pub(super) fn push(&mut self, socket: &UdpSocket, to: SocketAddrV4, datagram: &[u8]) {
+    pub(super) fn push(&mut self, socket: &UdpSocket, route: Route, datagram: &[u8]) {
+        if route.local != self.source {
+            self.flush(socket);
+            self.source = route.local;
+        }
         let start = self.bytes.len();
         self.bytes.extend_from_slice(datagram);
-        self.queued.push((start..self.bytes.len(), to));
+        self.queued.push((start..self.bytes.len(), route.address));
         if self.queued.len() == BATCH {
             self.flush(socket);
         }
@@ -33,7 +41,8 @@ impl Outgoing {
     pub(super) fn flush(&mut self, socket: &UdpSocket) {
         let mut rest = &self.queued[..];
         while !rest.is_empty() {
-            rest = &rest[system::send(socket, &self.bytes, rest).unwrap_or(0).max(1)..];
+            let sent = system::send(socket, self.source, &self.bytes, rest).unwrap_or(0);
+            rest = &rest[sent.max(1)..];
         }
         self.bytes.clear();
         self.queued.clear();
@@ -42,7 +51,7 @@ impl Outgoing {
 
 pub(super) struct Incoming {
     buffers: Box<Buffers>,
-    arrived: Vec<(usize, Option<SocketAddrV4>)>,
+    arrived: Vec<(usize, Option<Route>)>,
 }
 
 impl Incoming {
@@ -59,10 +68,16 @@ impl Incoming {
         }
     }
 
-    pub(super) fn datagrams(&mut self) -> impl Iterator<Item = (SocketAddrV4, &mut [u8])> {
+    pub(super) fn datagrams(&mut self) -> impl Iterator<Item = (Route, &mut [u8])> {
         let arrived = self.arrived.iter().zip(self.buffers.iter_mut());
         arrived.filter_map(|(&(length, from), buffer)| Some((from?, &mut buffer[..length])))
     }
+}
+
+/// Makes a socket on a wildcard address tell which of the machine's addresses each datagram came
+/// to. A client's connected socket takes an answer from no other.
+pub(super) fn report_local_addresses(socket: &UdpSocket) -> io::Result<()> {
+    if socket.local_addr()?.ip().is_unspecified() { system::report_local(socket) } else { Ok(()) }
 }
 
 #[cfg(target_os = "linux")]
@@ -70,34 +85,60 @@ mod system {
     use std::io::{IoSlice, IoSliceMut};
     use std::os::fd::AsRawFd;
 
-    use nix::sys::socket::{MsgFlags, MultiHeaders, SockaddrIn, recvmmsg, sendmmsg};
+    use nix::libc::{in_addr, in_pktinfo};
+    use nix::sys::socket::{
+        ControlMessage, ControlMessageOwned, MsgFlags, MultiHeaders, SockaddrIn, recvmmsg,
+        sendmmsg, setsockopt, sockopt,
+    };
 
     use super::*;
+
+    pub(super) fn report_local(socket: &UdpSocket) -> io::Result<()> {
+        Ok(setsockopt(socket, sockopt::Ipv4PacketInfo, &true)?)
+    }
 
     /// Sends some from the front, and returns how many.
     pub(super) fn send(
         socket: &UdpSocket,
+        source: Option<Ipv4Addr>,
         bytes: &[u8],
         queued: &[(Range<usize>, SocketAddrV4)],
     ) -> io::Result<usize> {
         let slices =
             Vec::from_iter(queued.iter().map(|(range, _)| [IoSlice::new(&bytes[range.clone()])]));
         let addresses = Vec::from_iter(queued.iter().map(|&(_, to)| Some(SockaddrIn::from(to))));
-        let mut headers = MultiHeaders::preallocate(queued.len(), None);
-        Ok(sendmmsg(socket.as_raw_fd(), &mut headers, &slices, addresses, [], MsgFlags::empty())?
-            .count())
+        let info = source.map(|source| in_pktinfo {
+            ipi_ifindex: 0,
+            ipi_spec_dst: in_addr { s_addr: source.to_bits().to_be() },
+            ipi_addr: in_addr { s_addr: 0 },
+        });
+        let control = info.as_ref().map(ControlMessage::Ipv4PacketInfo);
+        let space = info.map(|_| nix::cmsg_space!(in_pktinfo));
+        let mut headers = MultiHeaders::preallocate(queued.len(), space);
+        let (socket, flags) = (socket.as_raw_fd(), MsgFlags::empty());
+        Ok(sendmmsg(socket, &mut headers, &slices, addresses, control.as_slice(), flags)?.count())
     }
 
     pub(super) fn receive(
         socket: &UdpSocket,
         buffers: &mut Buffers,
-        arrived: &mut Vec<(usize, Option<SocketAddrV4>)>,
+        arrived: &mut Vec<(usize, Option<Route>)>,
     ) -> io::Result<()> {
         let mut slices = buffers.each_mut().map(|buffer| [IoSliceMut::new(buffer)]);
-        let mut headers = MultiHeaders::<SockaddrIn>::preallocate(BATCH, None);
+        let space = Some(nix::cmsg_space!(in_pktinfo));
+        let mut headers = MultiHeaders::<SockaddrIn>::preallocate(BATCH, space);
         let results =
             recvmmsg(socket.as_raw_fd(), &mut headers, &mut slices, MsgFlags::empty(), None)?;
-        arrived.extend(results.map(|it| (it.bytes, it.address.map(Into::into))));
+        for result in results {
+            let local = match result.cmsgs().ok().and_then(|mut messages| messages.next()) {
+                Some(ControlMessageOwned::Ipv4PacketInfo(info)) => {
+                    Some(Ipv4Addr::from_bits(u32::from_be(info.ipi_spec_dst.s_addr)))
+                }
+                _ => None,
+            };
+            let route = result.address.map(|it| Route { address: it.into(), local, stream: None });
+            arrived.push((result.bytes, route));
+        }
         Ok(())
     }
 }
@@ -109,8 +150,15 @@ use portable as system;
 mod portable {
     use super::*;
 
+    /// Here the system chooses the address that an answer is sent from.
+    #[cfg(not(target_os = "linux"))]
+    pub(super) fn report_local(_: &UdpSocket) -> io::Result<()> {
+        Ok(())
+    }
+
     pub(super) fn send(
         socket: &UdpSocket,
+        _source: Option<Ipv4Addr>,
         bytes: &[u8],
         queued: &[(Range<usize>, SocketAddrV4)],
     ) -> io::Result<usize> {
@@ -121,11 +169,15 @@ mod portable {
     pub(super) fn receive(
         socket: &UdpSocket,
         buffers: &mut Buffers,
-        arrived: &mut Vec<(usize, Option<SocketAddrV4>)>,
+        arrived: &mut Vec<(usize, Option<Route>)>,
     ) -> io::Result<()> {
         buffers.iter_mut().try_for_each(|buffer| {
             let (length, from) = socket.recv_from(buffer)?;
-            arrived.push((length, crate::net::sockets::as_v4(from)));
+            let address = crate::net::sockets::as_v4(from);
+            arrived.push((
+                length,
+                address.map(|address| Route { address, local: None, stream: None }),
+            ));
             Ok(())
         })
     }
@@ -142,19 +194,20 @@ mod tests {
         let own = as_v4(socket.local_addr().unwrap()).unwrap();
         let (mut outgoing, mut incoming) = (Outgoing::default(), Incoming::new());
         let read = |incoming: &mut Incoming| {
-            Vec::from_iter(incoming.datagrams().map(|(from, it)| (from, it.to_vec())))
+            Vec::from_iter(incoming.datagrams().map(|(from, it)| (from.address, it.to_vec())))
         };
 
-        outgoing.push(&socket, own, b"first");
-        outgoing.push(&socket, SocketAddrV4::new(*own.ip(), 0), b"to no port");
-        outgoing.push(&socket, own, b"last");
+        let to = |address| Route { address, local: None, stream: None };
+        outgoing.push(&socket, to(own), b"first");
+        outgoing.push(&socket, to(SocketAddrV4::new(*own.ip(), 0)), b"to no port");
+        outgoing.push(&socket, to(own), b"last");
         outgoing.flush(&socket);
         while incoming.arrived.len() < 2 {
             portable::receive(&socket, &mut incoming.buffers, &mut incoming.arrived).ok();
         }
         assert_eq!(read(&mut incoming), [(own, b"first".into()), (own, b"last".into())]);
 
-        assert_eq!(portable::send(&socket, b"-back", &[(1..5, own)]).unwrap(), 1);
+        assert_eq!(portable::send(&socket, None, b"-back", &[(1..5, own)]).unwrap(), 1);
         while !incoming.receive(&socket) && incoming.arrived.is_empty() {}
         assert_eq!(read(&mut incoming), [(own, b"back".into())]);
     }

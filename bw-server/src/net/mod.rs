@@ -1,6 +1,7 @@
 //! The engine on real sockets, with threads for logins and for storage.
 
 mod datagrams;
+mod reader;
 mod server;
 mod sockets;
 mod streams;

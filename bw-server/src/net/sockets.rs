@@ -8,11 +8,11 @@ use mio::net::{TcpListener, UdpSocket};
 use mio::{Interest, Registry, Token};
 use socket2::SockRef;
 
-use super::datagrams::Outgoing;
+use super::datagrams::{Outgoing, report_local_addresses};
 use super::streams::Streams;
 use super::workers::Workers;
 use crate::Config;
-use crate::engine::{Io, LoginJob, Route, StorageJob, StreamId};
+use crate::engine::{Io, LoginJob, MOST_STRANGERS, Route, StorageJob, StreamId};
 
 pub(super) const WAKER: Token = Token(0);
 pub(super) const UDP: Token = Token(1);
@@ -23,6 +23,8 @@ pub(super) const FIRST_STREAM: usize = 16;
 
 /// Every client's datagrams may arrive while one tick is being sent. The system may give less.
 const BUFFER_SIZE: usize = 8 << 20;
+/// Descriptors for all that is not a client.
+const SPARE_DESCRIPTORS: usize = 64;
 
 pub(super) struct Sockets {
     pub(super) udp: UdpSocket,
@@ -38,15 +40,18 @@ impl Sockets {
         let mut attempts = (1..tries).map(|_| Self::bind_once(config));
         let mut sockets =
             attempts.find(Result::is_ok).unwrap_or_else(|| Self::bind_once(config))?;
+        report_local_addresses(&sockets.udp)?;
         registry.register(&mut sockets.udp, UDP, Interest::READABLE)?;
         if let Some(listener) = &mut sockets.listener {
             registry.register(listener, LISTENER, Interest::READABLE)?;
+            reserve_descriptors(config.max_clients);
         }
         if let Some(address) = config.discovery_address {
             let named = |error: io::Error| {
                 io::Error::new(error.kind(), format!("for discovery, {address}: {error}"))
             };
             let socket = sockets.discovery.insert(UdpSocket::bind(address.into()).map_err(named)?);
+            report_local_addresses(socket)?;
             registry.register(socket, DISCOVERY, Interest::READABLE)?;
         }
         Ok(sockets)
@@ -83,7 +88,7 @@ impl Io for Outside {
     fn send(&mut self, route: Route, bytes: &[u8]) {
         match route.stream {
             Some(stream) => self.streams.send(stream, bytes),
-            None => self.datagrams.push(&self.sockets.udp, route.address, bytes),
+            None => self.datagrams.push(&self.sockets.udp, route, bytes),
         }
     }
 
@@ -95,10 +100,13 @@ impl Io for Outside {
         self.streams.is_backlogged(stream)
     }
 
-    fn own_address(&self, peer: SocketAddrV4) -> SocketAddrV4 {
+    fn own_address(&self, route: Route) -> SocketAddrV4 {
         let bound = self.sockets.address;
-        let routed = bound.ip().is_unspecified().then(|| source_for(peer)).flatten();
-        routed.map_or(bound, |ip| SocketAddrV4::new(ip, bound.port()))
+        if !bound.ip().is_unspecified() {
+            return bound;
+        }
+        let local = route.local.or_else(|| source_for(route.address));
+        local.map_or(bound, |ip| SocketAddrV4::new(ip, bound.port()))
     }
 
     fn check(&mut self, job: LoginJob) -> bool {
@@ -107,6 +115,19 @@ impl Io for Outside {
 
     fn use_storage(&mut self, job: StorageJob) {
         self.workers.use_storage(job);
+    }
+}
+
+/// Raises the process's limit of open files, since each client on a stream needs one.
+fn reserve_descriptors(clients: usize) {
+    let needed = clients.saturating_add(SPARE_DESCRIPTORS) as u64;
+    match rlimit::increase_nofile_limit(needed.saturating_add(MOST_STRANGERS as u64)) {
+        Ok(allowed) if allowed >= needed => {}
+        Ok(allowed) => tracing::warn!(
+            "{clients} clients over TCP need {needed} file descriptors, and the limit is {allowed}: \
+             raise it with `ulimit -n {needed}`"
+        ),
+        Err(error) => tracing::warn!(%error, "cannot raise the limit of file descriptors"),
     }
 }
 

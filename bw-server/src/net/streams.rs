@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::SocketAddrV4;
 use std::time::Duration;
 
 use mio::net::TcpStream;
@@ -12,16 +11,18 @@ use crate::engine::{Route, StreamId};
 
 struct Stream {
     socket: TcpStream,
-    address: SocketAddrV4,
+    route: Route,
     unsent: Vec<u8>,
+    /// What a write failed with. The system tells it only once, and then shows a plain end.
+    failure: Option<ErrorKind>,
 }
 
 #[derive(Default)]
 pub(super) struct Streams(HashMap<StreamId, Stream>);
 
 impl Streams {
-    pub(super) fn insert(&mut self, id: StreamId, socket: TcpStream, address: SocketAddrV4) {
-        self.0.insert(id, Stream { socket, address, unsent: Vec::new() });
+    pub(super) fn insert(&mut self, id: StreamId, socket: TcpStream, route: Route) {
+        self.0.insert(id, Stream { socket, route, unsent: Vec::new(), failure: None });
     }
 
     pub(super) fn remove(&mut self, id: StreamId) {
@@ -29,7 +30,7 @@ impl Streams {
     }
 
     pub(super) fn route(&self, id: StreamId) -> Option<Route> {
-        self.0.get(&id).map(|stream| Route { address: stream.address, stream: Some(id) })
+        self.0.get(&id).map(|stream| stream.route)
     }
 
     pub(super) fn is_backlogged(&self, id: StreamId) -> bool {
@@ -38,22 +39,31 @@ impl Streams {
 
     /// Sends what was left over, then `bytes`. A failure shows when the stream is next read.
     pub(super) fn send(&mut self, id: StreamId, bytes: &[u8]) {
-        let Some(Stream { socket, unsent, .. }) = self.0.get_mut(&id) else { return };
+        let Some(Stream { socket, unsent, failure, .. }) = self.0.get_mut(&id) else { return };
         unsent.extend_from_slice(bytes);
         while !unsent.is_empty() {
-            let Ok(written @ 1..) = socket.write(unsent) else { return };
-            unsent.drain(..written);
+            match socket.write(unsent) {
+                Ok(written @ 1..) => drop(unsent.drain(..written)),
+                // A broken pipe only follows an end that the reader sees for itself.
+                Err(error)
+                    if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::BrokenPipe) =>
+                {
+                    failure.get_or_insert(error.kind());
+                    return;
+                }
+                _ => return,
+            }
         }
         unsent.shrink_to(4096);
     }
 
     /// The length of what was read, or `None` if nothing is waiting. The end is an error.
     pub(super) fn read(&mut self, id: StreamId, buffer: &mut [u8]) -> io::Result<Option<usize>> {
-        match self.0.get_mut(&id).map(|stream| stream.socket.read(buffer)) {
-            None => Ok(None),
-            Some(Ok(0)) => Err(ErrorKind::UnexpectedEof.into()),
-            Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => Ok(None),
-            Some(read) => read.map(Some),
+        let Some(stream) = self.0.get_mut(&id) else { return Ok(None) };
+        match stream.socket.read(buffer) {
+            Ok(0) => Err(stream.failure.unwrap_or(ErrorKind::UnexpectedEof).into()),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
+            read => read.map(Some),
         }
     }
 }

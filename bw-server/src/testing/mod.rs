@@ -24,7 +24,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bw_runtime::schema::Schema;
-use bw_runtime::{BadLink, Handler};
+use bw_runtime::{BadLink, Handler, Way};
 
 pub use self::client::TestClient;
 use self::wire::{SERVER, Wire};
@@ -69,9 +69,8 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
         definitions: Definitions,
         game: G,
     ) -> Result<Self, ServerError> {
-        let (digest, admits_guests) = (definitions.client.digest, config.guests);
         let checker =
-            Checker { key: None, authenticator: Arc::new(backend.clone()), digest, admits_guests };
+            Checker::new(None, Arc::new(backend.clone()), definitions.client.digest, &config);
         let mut vault = Vault::new(Box::new(backend));
         let saves = vault.load("").map_err(ServerError::Storage)?;
         let engine = Engine::start(config, definitions, game, None, saves)?;
@@ -103,7 +102,30 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
 
     /// Makes all UDP traffic suffer these conditions, in each direction.
     pub fn simulate(&mut self, conditions: BadLink) {
-        self.wire.simulate(conditions);
+        self.simulate_each_way(conditions, BadLink { seed: !conditions.seed, ..conditions });
+    }
+
+    /// Gives each direction its own conditions. All clients share a direction's bottleneck.
+    pub fn simulate_each_way(&mut self, to_server: BadLink, to_clients: BadLink) {
+        self.wire.up.set(to_server);
+        self.wire.down.set(to_clients);
+    }
+
+    /// The bytes that wait for the bottleneck in one direction.
+    pub fn queued(&self, way: Way) -> usize {
+        match way {
+            Way::ToServer => self.wire.up.queued(),
+            Way::ToClient => self.wire.down.queued(),
+        }
+    }
+
+    /// The bytes of all the datagrams that have been sent in one direction, lost or not, with
+    /// their IP and UDP headers.
+    pub fn bytes_sent(&self, way: Way) -> u64 {
+        match way {
+            Way::ToServer => self.wire.bytes_up,
+            Way::ToClient => self.wire.bytes_down,
+        }
     }
 
     /// The simulated time since the start.
@@ -128,7 +150,7 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
 
     /// The server's counts.
     pub fn stats(&self) -> ServerStats {
-        self.engine.stats
+        self.engine.stats()
     }
 
     /// Runs for this much simulated time.

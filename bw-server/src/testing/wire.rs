@@ -1,9 +1,11 @@
 //! The pretended network and threads between a test's server and its clients.
 
 use std::collections::{HashMap, VecDeque};
+use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::time::Duration;
 
+use bw_runtime::mercury::IP_AND_UDP_HEADERS;
 use bw_runtime::session::{JobId, LinkId, Output};
 use bw_runtime::{BadLink, LinkSimulator, Transport};
 
@@ -33,8 +35,10 @@ pub(super) struct Wire {
     routes: HashMap<(usize, LinkId), Route>,
     links: HashMap<Route, (usize, LinkId)>,
     opened: usize,
-    up: LinkSimulator<Route>,
-    down: LinkSimulator<Route>,
+    pub(super) up: LinkSimulator<Route>,
+    pub(super) down: LinkSimulator<Route>,
+    pub(super) bytes_up: u64,
+    pub(super) bytes_down: u64,
     streams_up: VecDeque<(Route, OnStream)>,
     /// By seat.
     inboxes: HashMap<usize, Vec<Arrival>>,
@@ -45,26 +49,21 @@ pub(super) struct Wire {
 
 impl Wire {
     pub(super) fn new(checker: Checker, vault: Vault) -> Self {
-        let (routes, links, streams_up, inboxes, done) = Default::default();
-        let [up, down] = [BadLink::default(); 2].map(LinkSimulator::new);
         Self {
             now: Duration::ZERO,
-            routes,
-            links,
+            routes: HashMap::new(),
+            links: HashMap::new(),
             opened: 0,
-            up,
-            down,
-            streams_up,
-            inboxes,
+            up: LinkSimulator::new(BadLink::PERFECT),
+            down: LinkSimulator::new(BadLink::PERFECT),
+            bytes_up: 0,
+            bytes_down: 0,
+            streams_up: VecDeque::new(),
+            inboxes: HashMap::new(),
             checker,
             vault,
-            done,
+            done: VecDeque::new(),
         }
-    }
-
-    pub(super) fn simulate(&mut self, conditions: BadLink) {
-        self.up.set(conditions);
-        self.down.set(BadLink { seed: !conditions.seed, ..conditions });
     }
 
     pub(super) fn arrivals(&mut self, seat: Seat) -> Vec<Arrival> {
@@ -80,13 +79,17 @@ impl Wire {
                 self.opened += 1;
                 let ip = Ipv4Addr::from_bits(FIRST_CLIENT.to_bits() + seat as u32);
                 let stream = (transport != Transport::Udp).then_some(StreamId(self.opened));
-                let route = Route { address: SocketAddrV4::new(ip, self.opened as u16), stream };
+                let address = SocketAddrV4::new(ip, self.opened as u16);
+                let route = Route { address, local: None, stream };
                 self.routes.insert((seat, link), route);
                 self.links.insert(route, (seat, link));
                 self.streams_up.extend(stream.map(|_| (route, OnStream::Open)));
             }
             Output::Send { link, bytes } => match self.routes[&(seat, link)] {
-                route @ Route { stream: None, .. } => self.up.push(self.now, route, bytes),
+                route @ Route { stream: None, .. } => {
+                    self.bytes_up += (bytes.len() + IP_AND_UDP_HEADERS) as u64;
+                    self.up.push(self.now, route, bytes);
+                }
                 route => self.streams_up.push_back((route, OnStream::Bytes(bytes.into()))),
             },
             Output::Close { link } => {
@@ -103,15 +106,15 @@ impl Wire {
 
     /// Gives the server all that has come for it.
     pub(super) fn deliver<G: Game>(&mut self, engine: &mut Engine<G>) {
-        engine.set_time(self.now);
+        engine.begin_reading(self.now);
         while let Some((route, mut bytes)) = self.up.pop(self.now) {
             engine.receive(route, &mut bytes, self);
         }
         while let Some((route, what)) = self.streams_up.pop_front() {
             match (what, route.stream) {
-                (OnStream::Open, Some(stream)) if engine.open_stream(stream, route.address) => {}
+                (OnStream::Open, Some(stream)) if engine.open_stream(stream, route) => {}
                 (OnStream::Bytes(mut bytes), _) => engine.receive(route, &mut bytes, self),
-                _ => engine.stream_ended(route, self),
+                _ => engine.stream_ended(route, ErrorKind::UnexpectedEof, self),
             }
         }
         self.flush_vault();
@@ -134,7 +137,10 @@ impl Wire {
 impl Io for Wire {
     fn send(&mut self, route: Route, bytes: &[u8]) {
         match route.stream {
-            None => self.down.push(self.now, route, bytes),
+            None => {
+                self.bytes_down += (bytes.len() + IP_AND_UDP_HEADERS) as u64;
+                self.down.push(self.now, route, bytes);
+            }
             Some(_) => self.arrive(route, |link| Arrival::Bytes(link, bytes.into())),
         }
     }
@@ -155,7 +161,7 @@ impl Io for Wire {
         seat.and_then(|seat| self.inboxes.get(&seat)).is_some_and(|inbox| inbox.len() >= 100)
     }
 
-    fn own_address(&self, _: SocketAddrV4) -> SocketAddrV4 {
+    fn own_address(&self, _: Route) -> SocketAddrV4 {
         SERVER
     }
 

@@ -18,6 +18,8 @@ use crate::{Definitions, Departure};
 
 /// A turn is this much longer for each metre of distance.
 const SLOWING: f64 = 0.2;
+/// In an overload the view is cut into this many rings. The nearest keeps all its moves.
+const SHEDDING_BANDS: f32 = 5.0;
 /// Guesses in bytes, which only decide whether the view has to be put in order.
 const COST_OF_MOVE: usize = 10;
 const COST_OF_NEWS: usize = 64;
@@ -321,10 +323,10 @@ impl World {
                 scratch,
                 player,
             };
-            client.agent.serve(
-                &mut around,
-                &mut Telling { bundle, client: id, reference, scale: settings.scale },
-            );
+            let shedding_step = self.is_overloaded.then_some(settings.radius / SHEDDING_BANDS);
+            let scale = settings.scale;
+            let mut to = Telling { bundle, client: id, reference, scale, shedding_step };
+            client.agent.serve(&mut around, &mut to);
         }
         client.outbox.take(send);
         if client.agent.unasked.len() > MOST_UNASKED {

@@ -192,7 +192,7 @@ impl World {
             id,
             identity,
             address,
-            outbox: Outbox::new(transport),
+            outbox: Outbox::new(transport, self.settings.mtu),
             agent: Agent::default(),
             is_connected: false,
             player: None,
@@ -249,7 +249,9 @@ impl World {
         if client.departure == Some(Departure::TooSlow) {
             client.outbox.take(|_| {});
         }
-        client.outbox.message(self.tick, ServerMessage::LoggedOff { reason: 0 });
+        // Without this, a client could not tell that its last calls were acknowledged and never run.
+        let is_dropped = client.departure.is_some_and(|departure| !departure.is_orderly());
+        client.outbox.message(self.tick, ServerMessage::LoggedOff { reason: is_dropped.into() });
         client.outbox.take(send);
         Some(client.identity)
     }

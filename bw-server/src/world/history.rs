@@ -45,13 +45,20 @@ pub(super) enum Latest {
     Method(usize),
 }
 
+/// How an event goes to watchers.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Delivery {
+    pub(super) reach: Reach,
+    pub(super) replaces: Option<Latest>,
+    pub(super) is_reliable: bool,
+}
+
 #[derive(Debug)]
 pub(super) struct Event {
     pub(super) number: u64,
     /// The entity's stay in a space, whose watchers alone may hear of it.
     pub(super) stay: u32,
-    pub(super) reach: Reach,
-    pub(super) replaces: Option<Latest>,
+    pub(super) delivery: Delivery,
     pub(super) message: Encoded,
 }
 
@@ -75,10 +82,13 @@ impl History {
     }
 
     pub(super) fn push(&mut self, event: Event) {
+        let Delivery { replaces, reach, .. } = event.delivery;
         let is_replaced = |old: &Event| {
-            (old.replaces, old.reach, old.stay) == (event.replaces, event.reach, event.stay)
+            old.delivery.replaces == replaces
+                && old.delivery.reach == reach
+                && old.stay == event.stay
         };
-        if let Some(at) = event.replaces.and_then(|_| self.events.iter().rposition(is_replaced)) {
+        if let Some(at) = replaces.and_then(|_| self.events.iter().rposition(is_replaced)) {
             self.size -= self.events.remove(at).map_or(0, |old| old.size());
         }
         self.size += event.size();

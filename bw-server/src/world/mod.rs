@@ -57,6 +57,10 @@ pub struct World {
     part_changes: PartChanges,
     /// The bytes of changes and calls since this was last cleared, once for each client that gets them.
     pub(crate) caused: usize,
+    /// Whether ticks are running late, so that distant moves are shed.
+    pub(crate) is_overloaded: bool,
+    /// How often the game has panicked.
+    pub(crate) panics: u64,
     scratch: Scratch,
     tick: u32,
 }
@@ -72,12 +76,13 @@ struct Settings {
     /// Bytes for each client and tick.
     budget: usize,
     max_backlog: usize,
+    mtu: usize,
 }
 
 impl World {
     pub(crate) fn new(definitions: Definitions, config: &Config) -> Self {
-        /// What IP and UDP add to each tick's packet.
-        const HEADERS: usize = 28;
+        /// What IP, UDP, Mercury and the cipher add to each tick's packet.
+        const HEADERS: usize = 48;
         let budget = config.bandwidth as usize / 8 / usize::from(config.tick_rate);
         Self {
             definitions: Arc::new(definitions),
@@ -88,6 +93,7 @@ impl World {
                 scale: scale_for(config.radius + config.hysteresis),
                 budget: budget.saturating_sub(HEADERS),
                 max_backlog: config.limits.max_backlog,
+                mtu: config.mtu,
             },
             entities: Entities::default(),
             spaces: BTreeMap::new(),
@@ -98,6 +104,8 @@ impl World {
             saves: Saves::default(),
             part_changes: PartChanges::default(),
             caused: 0,
+            is_overloaded: false,
+            panics: 0,
             scratch: Scratch::default(),
             tick: 0,
         }

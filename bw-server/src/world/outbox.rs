@@ -17,8 +17,8 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
-    pub(super) fn new(transport: Transport) -> Self {
-        Self { bundle: Bundle::new(transport), tick: None, selected: EntityId::NONE }
+    pub(super) fn new(transport: Transport, mtu: usize) -> Self {
+        Self { bundle: Bundle::with_mtu(transport, mtu), tick: None, selected: EntityId::NONE }
     }
 
     pub(super) fn len(&self) -> usize {

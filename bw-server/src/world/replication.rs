@@ -4,7 +4,7 @@ use bw_runtime::mercury::Length;
 use bw_runtime::protocol::{MethodIds, ServerMessage, property_id};
 use bw_runtime::stream::{Encode, PathWriter, Rest};
 
-use super::history::{Encoded, Event, Latest, Reach};
+use super::history::{Delivery, Encoded, Event, Latest, Reach};
 use super::parts::{Edit, PartChange, Place};
 use super::{Audience, World};
 use crate::Departure;
@@ -73,17 +73,10 @@ impl World {
                 (audience == Audience::All, Some(Reach::Within(rule.distance)))
             }
         };
-        if is_for_own {
-            self.tell_own_client(slot, &message);
-        }
-        if let Some(reach) = reach {
-            self.tell_watchers(
-                slot,
-                reach,
-                rule.is_latest_only.then_some(Latest::Method(index)),
-                message,
-            );
-        }
+        let replaces = rule.is_latest_only.then_some(Latest::Method(index));
+        let delivery =
+            reach.map(|reach| Delivery { reach, replaces, is_reliable: rule.is_reliable });
+        self.send_event(slot, is_for_own, delivery, message);
     }
 
     /// Passes on a change to a property: these parts of it, or else all of it.
@@ -98,8 +91,8 @@ impl World {
         let reach = rule.level.filter(|_| spot.watchers > 0).map(Reach::Level);
 
         // A change that may be skipped cannot build on the one before it.
-        let parts =
-            parts.filter(|_| rule.has_parts && !(rule.is_latest_only && rule.level.is_some()));
+        let may_be_skipped = rule.level.is_some() && (rule.is_latest_only || !rule.is_reliable);
+        let parts = parts.filter(|_| rule.has_parts && !may_be_skipped);
         let messages = match parts {
             _ if !is_for_own && reach.is_none() => Vec::new(),
             Some(parts) => {
@@ -107,18 +100,11 @@ impl World {
             }
             None => self.whole_property(slot, index).into_iter().collect(),
         };
+        let replaces = rule.is_latest_only.then_some(Latest::Property(index));
+        let delivery =
+            reach.map(|reach| Delivery { reach, replaces, is_reliable: rule.is_reliable });
         for message in messages {
-            if is_for_own {
-                self.tell_own_client(slot, &message);
-            }
-            if let Some(reach) = reach {
-                self.tell_watchers(
-                    slot,
-                    reach,
-                    rule.is_latest_only.then_some(Latest::Property(index)),
-                    message,
-                );
-            }
+            self.send_event(slot, is_for_own, delivery, message);
         }
         if rule.level.is_some() {
             let spot = &mut self.entities.spots[slot];
@@ -145,6 +131,21 @@ impl World {
         Some(Encoded { id, length: properties[client_index].length, body })
     }
 
+    fn send_event(
+        &mut self,
+        slot: usize,
+        is_for_own: bool,
+        delivery: Option<Delivery>,
+        message: Encoded,
+    ) {
+        if is_for_own {
+            self.tell_own_client(slot, &message);
+        }
+        if let Some(delivery) = delivery {
+            self.tell_watchers(slot, delivery, message);
+        }
+    }
+
     fn tell_own_client(&mut self, slot: usize, message: &Encoded) {
         let Some(id) = self.entities.record(slot).client else { return };
         let Some(client) = self.clients.get_mut(id) else { return };
@@ -155,13 +156,7 @@ impl World {
         client.outbox.for_player(self.tick, self.entities.spots[slot].id, message);
     }
 
-    fn tell_watchers(
-        &mut self,
-        slot: usize,
-        reach: Reach,
-        replaces: Option<Latest>,
-        message: Encoded,
-    ) {
+    fn tell_watchers(&mut self, slot: usize, delivery: Delivery, message: Encoded) {
         let (spot, history) = (&mut self.entities.spots[slot], &mut self.entities.histories[slot]);
         if spot.watchers == 0 {
             return;
@@ -169,10 +164,10 @@ impl World {
         if history.is_empty() {
             self.entities.eventful.push(slot);
         }
-        let audience = if let Reach::Only(_) = reach { 1 } else { spot.watchers as usize };
+        let audience = if let Reach::Only(_) = delivery.reach { 1 } else { spot.watchers as usize };
         self.caused = self.caused.saturating_add(message.size().saturating_mul(audience));
         spot.latest += 1;
-        history.push(Event { number: spot.latest, stay: spot.stay, reach, replaces, message });
+        history.push(Event { number: spot.latest, stay: spot.stay, delivery, message });
     }
 }
 

@@ -13,6 +13,8 @@ use crate::Kind;
 
 /// Six labelled detail levels, and the outermost.
 const LEVELS: usize = 7;
+/// The most moves of an entity that are left out in a row.
+const MOST_SHED: u8 = 4;
 pub(super) const NO_ALIAS: u8 = 255;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +37,8 @@ pub(super) struct Sight {
     /// Whether the client believes that it moves the entity.
     pub(super) is_ward: bool,
     level: u8,
+    /// The turns since its last move was sent, while the server is overloaded.
+    moves_shed: u8,
     pub(super) vehicle: EntityId,
     pub(super) jumps: u32,
     pub(super) seen: u64,
@@ -51,6 +55,8 @@ pub(super) struct Telling<'a> {
     pub(super) client: ClientId,
     pub(super) reference: Vector3,
     pub(super) scale: f32,
+    /// In an overload, one more move is left out for each this many metres of distance.
+    pub(super) shedding_step: Option<f32>,
 }
 
 impl Sight {
@@ -63,6 +69,7 @@ impl Sight {
             alias: NO_ALIAS,
             is_ward: false,
             level: 0,
+            moves_shed: 0,
             vehicle: EntityId::NONE,
             jumps: 0,
             seen: 0,
@@ -114,13 +121,36 @@ impl Sight {
             self.change_control(spot, to.bundle);
         }
         self.tell_vehicle(spot, to.bundle);
-        let mut is_selected = !self.is_ward && self.tell_pose(spot, kind, to);
+        let has_jumped = !self.is_ward && self.jumps != spot.jumps;
+        if has_jumped {
+            self.jumps = spot.jumps;
+            self.select(to.bundle);
+            ServerMessage::Teleport { pose: spot.pose }.write(to.bundle);
+        }
+        let move_start = to.bundle.len();
+        let has_moved =
+            !self.is_ward && !has_jumped && !self.sheds_move(to) && self.tell_pose(spot, kind, to);
+        let move_end = to.bundle.len();
+        let mut is_selected = has_jumped || has_moved;
         if self.seen != spot.latest {
             is_selected = self.tell_events(entities, is_selected, to);
         }
         if !kind.levels.is_empty() {
             self.change_level(entities, kind, is_selected, to.bundle);
         }
+        // Each turn has a move, even at rest, so a lost one need not be resent. But a move also
+        // selects the entity for whatever follows it.
+        if has_moved && to.bundle.len() == move_end {
+            to.bundle.mark_unreliable(move_start);
+        }
+    }
+
+    #[inline]
+    fn sheds_move(&mut self, to: &Telling<'_>) -> bool {
+        let Some(step) = to.shedding_step else { return false };
+        let sheds = self.moves_shed < ((self.distance / step) as u8).min(MOST_SHED);
+        self.moves_shed = if sheds { self.moves_shed + 1 } else { 0 };
+        sheds
     }
 
     /// Whether events that it was owed are gone, so that the entity has to leave and enter afresh.
@@ -171,15 +201,10 @@ impl Sight {
         }
     }
 
-    /// Returns whether the entity is now selected.
+    /// Returns whether a move was due at this distance. It selects the entity.
     #[inline]
-    fn tell_pose(&mut self, spot: &Spot, kind: &Kind, to: &mut Telling<'_>) -> bool {
+    fn tell_pose(&self, spot: &Spot, kind: &Kind, to: &mut Telling<'_>) -> bool {
         let pose = spot.pose;
-        if std::mem::replace(&mut self.jumps, spot.jumps) != spot.jumps {
-            self.select(to.bundle);
-            ServerMessage::Teleport { pose }.write(to.bundle);
-            return true;
-        }
         let [has_position, has_yaw, has_pitch, has_roll] =
             kind.volatile.map(|reach| self.distance <= reach);
         if !(has_position || has_yaw) {
@@ -224,7 +249,7 @@ impl Sight {
         to: &mut Telling<'_>,
     ) -> bool {
         for event in entities.histories[self.slot].after(self.seen, self.stay) {
-            let is_reached = match event.reach {
+            let is_reached = match event.delivery.reach {
                 Reach::Level(level) => self.level <= level,
                 Reach::Within(distance) => self.distance <= distance,
                 Reach::Only(client) => client == to.client,
@@ -233,7 +258,11 @@ impl Sight {
                 if !std::mem::replace(&mut is_selected, true) {
                     self.select(to.bundle);
                 }
+                let start = to.bundle.len();
                 event.message.write(to.bundle);
+                if !event.delivery.is_reliable {
+                    to.bundle.mark_unreliable(start);
+                }
             }
         }
         self.seen = entities.spots[self.slot].latest;

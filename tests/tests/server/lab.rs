@@ -21,10 +21,17 @@ pub(crate) struct Lab {
     pub(crate) space: SpaceId,
     /// The calls that have reached the game.
     pub(crate) calls: Vec<String>,
+    /// The x at which each `say` found its speaker.
+    pub(crate) speakers: Vec<f32>,
+    /// The moves that have reached the game.
+    pub(crate) moves: Vec<Motion>,
     pub(crate) departures: Vec<(String, Departure)>,
     pub(crate) saved: Vec<SaveId>,
     /// Moves beyond this x are refused.
     pub(crate) wall: Option<f32>,
+    pub(crate) panics_each_tick: bool,
+    /// How long each tick takes.
+    pub(crate) tick_work: Duration,
 }
 
 impl Game for Lab {
@@ -54,7 +61,13 @@ impl Game for Lab {
     }
 
     fn allows_move(&mut self, _: &World, _: EntityId, motion: &Motion) -> bool {
+        self.moves.push(*motion);
         self.wall.is_none_or(|wall| motion.pose.position.x <= wall)
+    }
+
+    fn on_tick(&mut self, _: &mut World) {
+        assert!(!self.panics_each_tick, "the tick was told to");
+        std::thread::sleep(self.tick_work);
     }
 
     fn on_disconnect(&mut self, world: &mut World, client: ClientId, reason: &Departure) {
@@ -70,6 +83,7 @@ impl server::AvatarHandler for Lab {
     fn cell_say(&mut self, cx: &mut Call<'_, server::Avatar>, text: &str) {
         assert!(text != "panic", "the handler was told to");
         self.calls.push(format!("{} says {text} as {}", cx.caller, cx.target));
+        self.speakers.push(cx.entity().pose().position.x);
         cx.entity().all_clients().on_chat("", text);
     }
 }

@@ -5,7 +5,7 @@ use bw_runtime::{Error, Hash, LogOnError, Transport};
 use bw_server::testing::{Seat, TestKit};
 use bw_server::{Challenge, Config, Departure, Limits, Memory};
 
-use crate::lab::{Entities, Kit, Lab, Moves, enter, kit, kit_with, server};
+use crate::lab::{Entities, Kit, Lab, Moves, SECOND, enter, item, kit, kit_with, server};
 
 fn with_alice(config: Config) -> Kit {
     let memory = Memory::default().with_account("alice", "wonderland");
@@ -20,19 +20,74 @@ fn refusal(kit: &Kit, seat: Seat) -> Option<LoginStatus> {
 }
 
 #[test]
-fn by_default_only_known_accounts_get_in_and_only_once() {
+fn by_default_only_known_accounts_get_in() {
     let mut kit = with_alice(Config::default());
     let attempts = [
         ("alice", "wrong", Some(LoginStatus::INVALID_PASSWORD)),
         ("nobody", "wonderland", Some(LoginStatus::INVALID_PASSWORD)),
         ("alice", "wonderland", None),
-        ("alice", "wonderland", Some(LoginStatus::ALREADY_LOGGED_IN)),
+        ("alice", "wrong", Some(LoginStatus::INVALID_PASSWORD)),
     ];
     for (name, password, expected) in attempts {
         let seat = kit.log_in(Entities, name, password);
         assert_eq!(refusal(&kit, seat), expected, "{name} {password}");
     }
     assert_eq!(kit.stats().clients, 1);
+}
+
+#[test]
+fn the_right_password_takes_over_from_a_crashed_session_with_its_saves() {
+    for transport in [Transport::Udp, Transport::Tcp] {
+        let mut kit = with_alice(Config { max_clients: 1, ..Config::default() });
+        let log_in = |kit: &mut Kit| {
+            let config = bw_runtime::Config { transport, ..Default::default() };
+            let seat = kit.connect_with(Entities, "alice", "wonderland", (), config);
+            (seat, enter(kit, seat))
+        };
+        let (old, id) = log_in(&mut kit);
+        kit.edit::<server::Avatar>(id).edit_inventory(|it| it.push(item(7, "unsaved")));
+        kit[old].is_frozen = true;
+        let start = kit.now();
+        let (new, _) = log_in(&mut kit);
+        assert!(kit.now() - start < SECOND);
+        let player = kit[new].world().player_as::<arena::Avatar>().unwrap();
+        assert_eq!(player.props().inventory, [item(7, "unsaved")]);
+        assert_eq!(kit.game().departures, [("alice".into(), Departure::Replaced)]);
+        assert_eq!((kit.stats().clients, kit.stats().dropped), (1, 0));
+    }
+}
+
+/// Whoever replays a login cannot read the answer, and so gets exactly as far as this client.
+#[test]
+fn a_login_that_never_presents_its_key_takes_nothing_over() {
+    let memory = Memory::default().with_account("alice", "wonderland");
+    let mut kit: Kit =
+        TestKit::with(Config::default(), memory, server::definitions(), Lab::default()).unwrap();
+    let alice = kit.log_in(Entities, "alice", "wonderland");
+    let id = enter(&mut kit, alice);
+    let replay = kit.connect_with(Entities, "alice", "wonderland", (), Default::default());
+    kit.step();
+    kit[replay].is_frozen = true;
+    kit.run_for(40 * SECOND);
+    assert_eq!((kit[alice].is_active(), &*kit.game().departures), (true, &[][..]));
+
+    kit.edit::<server::Avatar>(id).edit_inventory(|it| it.push(item(7, "later")));
+    let again = kit.log_in(Entities, "alice", "wonderland");
+    enter(&mut kit, again);
+    assert_eq!(kit[again].world().player_as::<arena::Avatar>().unwrap().props().inventory.len(), 1);
+}
+
+#[test]
+fn a_guest_takes_nothing_over_in_any_spelling() {
+    let mut kit = kit();
+    let (bob, _) = kit.join("bob");
+    for name in ["bob", "BOB", "ｂｏｂ", "b\u{200B}ob"] {
+        let seat = kit.connect(Entities, name);
+        assert_eq!(refusal(&kit, seat), Some(LoginStatus::ALREADY_LOGGED_IN), "{name}");
+    }
+    kit[bob].session.log_off();
+    kit.settle();
+    kit.join("BOB");
 }
 
 #[test]

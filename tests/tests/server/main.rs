@@ -2,11 +2,14 @@
 
 mod any_order;
 mod authority;
+mod congestion;
 mod extensions;
+mod guessing;
 mod lab;
 mod logins;
 mod names;
 mod overhearing;
+mod overload;
 mod presence;
 mod reference_order;
 mod replication;

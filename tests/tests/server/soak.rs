@@ -5,30 +5,31 @@ use std::time::Duration;
 
 use bw_runtime::mercury::{Blowfish, Bundle, Length, Seq, UdpChannel};
 use bw_runtime::stream::Rest;
-use bw_runtime::{BadLink, EntityId, LinkSimulator, Pose, Transport};
+use bw_runtime::{BadLink, Bottleneck, EntityId, LinkSimulator, Pose, Transport, Way};
 use bw_server::testing::Seat;
 use fastrand::Rng;
 
+use crate::congestion::ride_out_a_hiccup;
 use crate::lab::{Kit, Moves, SECOND, item, kit, server};
 
 const TICK: Duration = Duration::from_millis(100);
-const PERFECT: BadLink = BadLink {
-    loss: 0.0,
-    duplication: 0.0,
-    reordering: 0.0,
-    latency: Duration::ZERO,
-    jitter: Duration::ZERO,
-    seed: 0,
-};
+const PERFECT: BadLink = BadLink::PERFECT;
 const STORMY: BadLink = BadLink {
     loss: 0.25,
     duplication: 0.25,
     reordering: 0.3,
     latency: SECOND,
     jitter: SECOND,
-    seed: 0,
+    ..PERFECT
 };
 const NEARLY_DEAD: BadLink = BadLink { loss: 0.9, latency: Duration::from_millis(20), ..PERFECT };
+const BURSTY: BadLink = BadLink { loss: 0.2, burst: 12.0, ..BadLink::POOR };
+/// It has little more room than the game needs, and carries no more than the default MTU.
+const NARROW: BadLink = BadLink {
+    bottleneck: Some(Bottleneck { bytes_per_second: 8000, queue: 6000 }),
+    mtu: Some(1280),
+    ..BadLink::POOR
+};
 
 struct Soak {
     kit: Kit,
@@ -61,9 +62,13 @@ impl Soak {
             soak.kit.run_for(TICK);
         }
 
-        // Within every detail level, a client is owed all there is to know.
+        // Within every detail level, a client is owed all there is to know. Nothing has been at
+        // these places before, so a stale move cannot pass for the last one.
         for (x, wolf) in soak.wolves.clone().into_iter().enumerate() {
-            soak.kit.put(wolf, x as f32 - 6.0);
+            soak.kit.put(wolf, x as f32 - 7.5);
+        }
+        for (seat, _) in players {
+            soak.kit[seat].world().player().unwrap().move_to(Pose::at([0.0, 0.0, -2.0])).unwrap();
         }
         let deadline = soak.kit.now() + 300 * SECOND;
         while let Err(difference) = soak.compare() {
@@ -174,7 +179,8 @@ fn cross_the_wrap(link: BadLink, seed: u64) {
     let mut step = 0;
     while step < MESSAGES || ends.iter().any(|end| end.unacknowledged() > 0) {
         let now = TICK * step;
-        assert!(now < 600 * SECOND, "seed {seed}");
+        // At 90% loss about one packet a second gets through and is acknowledged.
+        assert!(now < 1800 * SECOND, "seed {seed}");
         for (from, end) in ends.iter_mut().enumerate() {
             if step < MESSAGES {
                 let mut bundle = Bundle::new(Transport::Udp);
@@ -216,6 +222,11 @@ fn soak(seeds: Range<u64>) {
         Soak::run(NEARLY_DEAD, false, seed);
         Soak::run(PERFECT, true, seed);
         Soak::run(STORMY, true, seed);
+        Soak::run(BURSTY, false, seed);
+        Soak::run(NARROW, true, seed);
+        let mut random = Rng::with_seed(seed);
+        let choked = [random.u64(..100), random.u64(..100)];
+        ride_out_a_hiccup(10, choked, 0.2 + 3.0 * random.f64(), seed);
         idle(NEARLY_DEAD, seed);
         cross_the_wrap(STORMY, seed);
         cross_the_wrap(NEARLY_DEAD, seed);
@@ -227,10 +238,17 @@ fn messages_arrive_once_and_in_order_and_worlds_end_equal() {
     soak(0..4);
 }
 
-/// With this seed the window fills, and then nothing but the oldest packet is sent for a while.
 #[test]
-fn a_full_window_does_not_let_a_nearly_dead_link_fall_silent() {
-    idle(NEARLY_DEAD, 925);
+fn an_idle_client_that_hears_nothing_still_shows_that_it_is_alive() {
+    let mut kit = kit();
+    kit.join("alice");
+    kit.settle();
+    kit.simulate_each_way(PERFECT, BadLink { loss: 1.0, ..PERFECT });
+    let before = kit.bytes_sent(Way::ToServer);
+    kit.run_for(10 * SECOND);
+    // A bare acknowledgement takes 44 bytes with its IP and UDP headers.
+    let datagrams = (kit.bytes_sent(Way::ToServer) - before) / 44;
+    assert!((35..=40).contains(&datagrams), "{datagrams}");
 }
 
 #[test]

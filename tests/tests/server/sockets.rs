@@ -1,13 +1,14 @@
 //! The server on real loopback sockets, with real keys.
 
-use std::io::Write;
+use std::io::{ErrorKind, Read, Write};
 use std::net::{TcpStream, UdpSocket};
 use std::time::{Duration, Instant};
 
 use bw_runtime::discovery::{Answer, ProbeReply, Query};
 use bw_runtime::login::LoginMessage;
 use bw_runtime::mercury::Bundle;
-use bw_runtime::{Connection, PublicKey, Transport};
+use bw_runtime::session::{Output, Session};
+use bw_runtime::{Connection, Pose, PublicKey, Transport};
 use bw_server::{Backend, Config, Database, Departure, Running, Server};
 
 use crate::lab::{Entities, Lab, SECOND, server};
@@ -103,9 +104,7 @@ fn probes_and_searches_are_answered_only_when_asked_for() {
     let mut probe = Bundle::new(Transport::Udp);
     LoginMessage::Probe { reply_id: 5 }.write(&mut probe);
     let (probe, query) = (probe.to_datagram().unwrap(), Query::default().to_datagram().unwrap());
-    let bind = |config| {
-        Server::bind(config, Backend::temporary(), server::definitions(), Lab::default()).unwrap()
-    };
+    let bind = |config| bind(config, Lab::default());
 
     let mut quiet = bind(Config::local());
     let address = quiet.address();
@@ -127,4 +126,128 @@ fn probes_and_searches_are_answered_only_when_asked_for() {
         (answer.login_apps[0].port, answer.login_apps[0].user.to_string()),
         (own.port(), "Lab".into())
     );
+}
+
+/// Runs until the one client that there is has gone.
+fn departure(server: &mut Server<Lab>) -> Departure {
+    while server.game().0.departures.is_empty() {
+        server.poll(SECOND).unwrap();
+    }
+    server.game().0.departures.remove(0).1
+}
+
+/// Logs in by hand, with the server polled in turn, and returns the session's stream.
+fn log_in_over(transport: Transport, server: &mut Server<Lab>) -> TcpStream {
+    let config = bw_runtime::Config { transport, ..bw_runtime::Config::new(server.public_key()) };
+    let mut session = Session::new(Entities, config);
+    session.log_on(&server.address().to_string(), "alice", "").unwrap();
+    let (mut socket, mut buffer) = (None, [0; 4096]);
+    while session.world().player().is_none() {
+        session.begin_frame(Duration::ZERO, Duration::ZERO);
+        if let Some((link, stream)) = &mut socket
+            && let Ok(length) = TcpStream::read(stream, &mut buffer)
+        {
+            session.receive(*link, &mut buffer[..length], &mut ());
+        }
+        session.end_frame(&mut ()).unwrap();
+        session.transmit(|output| match output {
+            Output::Open { link, address, .. } => {
+                let (_, stream) = socket.insert((link, TcpStream::connect(address).unwrap()));
+                stream.set_nonblocking(true).unwrap();
+            }
+            Output::Send { bytes, .. } => socket.as_mut().unwrap().1.write_all(bytes).unwrap(),
+            _ => {}
+        });
+        server.poll(SECOND / 100).unwrap();
+    }
+    socket.unwrap().1
+}
+
+fn bind(config: Config, game: Lab) -> Server<Lab> {
+    Server::bind(config, Backend::temporary(), server::definitions(), game).unwrap()
+}
+
+#[test]
+fn a_stream_that_is_reset_has_not_logged_off() {
+    let mut server = bind(Config::local(), Lab::default());
+    let stream = log_in_over(Transport::Tcp, &mut server);
+    // Closing a socket with bytes unread resets it.
+    while stream.peek(&mut [0]).is_err() {
+        server.poll(SECOND).unwrap();
+    }
+    drop(stream);
+    assert_eq!(departure(&mut server), Departure::Lost(ErrorKind::ConnectionReset));
+    assert_eq!(server.stats().dropped, 1);
+}
+
+#[test]
+fn a_client_that_pings_and_never_reads_is_dropped() {
+    let mut server = bind(Config::local(), Lab::default());
+    let mut stream = log_in_over(Transport::WebSocket, &mut server);
+    let pings = [&[0x89, 0x80 | 125, 0, 0, 0, 0][..], &[7; 125]].concat().repeat(100);
+    for _ in 0..200 {
+        stream.write_all(&pings).unwrap();
+        server.poll(Duration::ZERO).unwrap();
+    }
+    assert!(matches!(departure(&mut server), Departure::Broken(_) | Departure::Flooding));
+}
+
+/// It counts ticks, not seconds, so that a busy machine changes nothing.
+#[test]
+fn a_server_whose_ticks_are_all_late_reads_all_its_input_between_them() {
+    const CLIENTS: usize = 150;
+    for transport in [Transport::Udp, Transport::Tcp] {
+        let mut server = bind(Config::local(), Lab::default());
+        let config =
+            bw_runtime::Config { transport, ..bw_runtime::Config::new(server.public_key()) };
+        let mut clients = Vec::from_iter((0..CLIENTS).map(|number| {
+            let mut client = Connection::new(Entities, config.clone()).unwrap();
+            client.log_on(&server.address().to_string(), number.to_string(), "").unwrap();
+            client
+        }));
+        let update = |clients: &mut [Connection<Entities>]| {
+            clients.iter_mut().for_each(|it| it.update(Duration::ZERO, &mut ()).unwrap());
+        };
+        while clients.iter().any(|client| client.world().entities().count() < CLIENTS) {
+            update(&mut clients);
+            server.poll(SECOND / 100).unwrap();
+        }
+
+        server.game().0.tick_work = SECOND * 3 / 20;
+        (0..10).for_each(|_| {
+            update(&mut clients);
+            server.poll(SECOND).unwrap();
+        });
+        assert!(server.stats().is_overloaded);
+        server.game().0.moves.clear();
+        for client in &mut clients {
+            for x in [1.0, 2.0, 3.0] {
+                client.world().player().unwrap().move_to(Pose::at([x, 0.0, 0.0])).unwrap();
+                client.flush();
+            }
+        }
+        server.poll(SECOND).unwrap();
+        assert_eq!(server.game().0.moves.len(), 3 * CLIENTS, "{transport}");
+        server.game().0.tick_work = Duration::ZERO;
+    }
+}
+
+/// It listens on every address, but only loopback ones are ever sent to.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_on_a_wildcard_address_answers_from_the_one_that_was_asked() {
+    let server = spawn(
+        Config { address: "0.0.0.0:0".parse().unwrap(), ..Config::local() },
+        Backend::temporary(),
+    );
+    for (host, transport) in [(2, Transport::Udp), (3, Transport::Udp), (4, Transport::Tcp)] {
+        let allows_base_app = std::sync::Arc::new(|login_app, base_app| login_app == base_app);
+        let config = bw_runtime::Config::new(server.public_key());
+        let mut client =
+            Connection::new(Entities, bw_runtime::Config { transport, allows_base_app, ..config })
+                .unwrap();
+        let address = format!("127.0.0.{host}:{}", server.address().port());
+        client.log_on(&address, host.to_string(), "").unwrap();
+        run_until(&mut client, |it| it.world().player().is_some());
+    }
 }

@@ -13,6 +13,7 @@ use anyhow::{Result, bail, ensure};
 use bw_runtime::dynamic::Dynamic;
 use bw_runtime::swarm::{Bot, BotError, Plan, Swarm};
 use bw_runtime::{EntityId, Event, Handler, World};
+use bw_server::StopSignal;
 use clap::Args;
 
 use self::movement::{Movement, Walker};
@@ -40,7 +41,7 @@ pub(crate) struct Bots {
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = seconds)]
     duration: Duration,
 
-    /// The most logins a second. At most 32 are under way, so a slow server sets its own pace
+    /// The most logins a second. The ramp slows down by itself for a server that cannot keep up
     #[arg(long, value_name = "N", default_value_t = 200.0)]
     ramp: f64,
 
@@ -91,13 +92,13 @@ impl Bots {
             threads: self.threads.unwrap_or(defaults.threads),
             ..defaults
         };
-        interrupt::catch(|| {})?;
+        let signal = interrupt::catch(|| {})?;
         let swarm = Swarm::start(schema, self.server.config()?, plan, move |number| Actor {
             player: Player::new(scenario.clone(), format!("{prefix}{number}")),
             walker: Walker::new(movement, number),
         })?;
 
-        watch(&swarm, count);
+        watch(&swarm, count, &signal);
         let report = swarm.wait();
         if self.json {
             out.json(&report::json(&report, count))
@@ -107,7 +108,7 @@ impl Bots {
         // A reader that has gone does not turn a failure into a success.
         .or_else(|error| if report.failed() > 0 { Ok(()) } else { Err(error) })?;
         ensure!(report.failed() == 0, "{} of {count} bots failed", report.failed());
-        if interrupt::is_requested() {
+        if signal.is_requested() {
             bail!(Exit(interrupt::STATUS));
         }
         Ok(())
@@ -115,12 +116,12 @@ impl Bots {
 }
 
 /// Prints progress on standard error until the swarm has finished.
-fn watch(swarm: &Swarm, count: usize) {
+fn watch(swarm: &Swarm, count: usize, signal: &StopSignal) {
     let interval = Duration::from_secs(if io::stderr().is_terminal() { 1 } else { 5 });
     let mut last = swarm.report();
     while !swarm.is_finished() {
         std::thread::sleep(Duration::from_millis(50));
-        if interrupt::is_requested() {
+        if signal.is_requested() {
             swarm.stop();
         }
         let now = swarm.report();

@@ -1,13 +1,15 @@
 //! `bw connect`.
 
+mod pacer;
 mod script;
 
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use bw_runtime::dynamic::Dynamic;
 use bw_runtime::{Connection, Status, from_fn};
+use bw_server::StopSignal;
 use clap::Args;
 
 use self::script::{Script, Timing};
@@ -52,49 +54,62 @@ impl Connect {
         // An entity is shown where the server last put it.
         connection.world_mut().set_smoothing(|_| None);
         connection.log_on(&self.server.address, &self.user, password()?)?;
-        interrupt::catch(connection.waker())?;
+        let signal = interrupt::catch(connection.waker())?;
 
         let is_typed = io::stdin().is_terminal();
         let patience = self.wait.unwrap_or(Duration::from_secs(if is_typed { 2 } else { 10 }));
         let timing = Timing { patience, linger: self.linger };
         let mut script = Script::read(io::stdin(), connection.waker(), timing, self.printer);
+        // If the output fails, the session is still ended in good order and accounted for.
+        let mut printed = Ok(());
         while connection.is_active() {
-            self.frame(&mut connection, &mut script, out)?;
+            self.frame(&mut connection, &mut script, &signal, out, &mut printed)?;
         }
-        match interrupt::is_requested() {
-            true => bail!(Exit(interrupt::STATUS)),
-            // Whoever typed a line has seen its error already.
-            false if is_typed => Ok(()),
-            false => script.outcome(),
+        if signal.is_requested() {
+            bail!(Exit(interrupt::STATUS));
         }
+        // Whoever typed a line has seen its error already.
+        if !is_typed {
+            script.outcome()?;
+        }
+        ensure!(
+            !connection.has_undelivered_calls(),
+            "the session ended before the last call arrived"
+        );
+        printed
     }
 
     fn frame(
         &self,
         connection: &mut Connection<Dynamic>,
         script: &mut Script,
+        signal: &StopSignal,
         out: &mut Output,
+        printed: &mut Result<()>,
     ) -> Result<()> {
         let mut pause = Duration::from_secs(1);
-        if interrupt::is_requested() {
-            connection.log_off();
-        } else if matches!(connection.status(), Status::Online | Status::Switching) {
-            pause = script.advance(connection, out)?;
+        if printed.is_ok() && !signal.is_requested() {
+            if matches!(connection.status(), Status::Online | Status::Switching) {
+                match script.advance(connection, out) {
+                    Ok(most) => pause = most,
+                    Err(error) => *printed = Err(error),
+                }
+            }
+            if printed.is_ok() {
+                *printed = out.flush();
+            }
         }
-        out.flush()?;
+        if printed.is_err() || signal.is_requested() {
+            connection.log_off();
+        }
 
         let dt = connection.wait(pause)?;
-        let mut printed = Ok(());
-        let outcome = connection.update(
-            dt,
-            &mut from_fn(|world, id, event| {
-                script.observe(world, id, event);
-                if printed.is_ok() {
-                    printed = self.printer.event(out, world, id, event);
-                }
-            }),
-        );
-        outcome?;
-        printed
+        let mut handler = from_fn(|world, id, event| {
+            script.observe(world, id, event);
+            if printed.is_ok() {
+                *printed = self.printer.event(out, world, id, event);
+            }
+        });
+        Ok(connection.update(dt, &mut handler)?)
     }
 }

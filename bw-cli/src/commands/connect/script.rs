@@ -11,6 +11,7 @@ use bw_runtime::dynamic::Dynamic;
 use bw_runtime::protocol::Side;
 use bw_runtime::{Connection, EntityId, Event, Pose, World};
 
+use super::pacer::Pacer;
 use crate::events::{Printer, Record};
 use crate::input::{Line, Lines};
 use crate::lines::target::{self, Refusal, Target};
@@ -23,6 +24,13 @@ const BATCH: usize = 64;
 const RECHECK: Duration = Duration::from_millis(20);
 /// Five ticks: time for a server to begin handing the client to another player.
 const HANDOVER: Duration = Duration::from_millis(500);
+/// How long the reader may take for a line that is there to be read.
+const READING_TIME: Duration = Duration::from_millis(250);
+/// The most that a call's target and sub-slot add to its arguments.
+const CALL_HEADER: usize = 5;
+const LONGEST_MOVE: usize = 28;
+/// How far unread input is searched for a line that matters. It may have no end.
+const MOST_NEEDLESS_LINES: usize = 1 << 20;
 
 pub(super) struct Timing {
     /// How long a line may wait.
@@ -42,6 +50,7 @@ pub(super) struct Script {
     pending: Option<Pending>,
     has_ended: bool,
     timing: Timing,
+    pacer: Pacer,
     printer: Printer,
     /// When the present wait began. A line that fails leaves it, so the next does not wait anew.
     since: Instant,
@@ -76,6 +85,7 @@ impl Script {
             pending: None,
             has_ended: false,
             timing,
+            pacer: Pacer::new(now),
             printer,
             since: now,
             last_call: None,
@@ -118,6 +128,10 @@ impl Script {
         let delay = 2 * stats.round_trip.unwrap_or_default();
 
         for _ in 0..BATCH {
+            // What piles up behind a slow link would reach the server all at once.
+            if connection.is_congested() || !self.pacer.is_ready(Instant::now()) {
+                return Ok(RECHECK);
+            }
             let Some(pending) = self.next_line(out)? else {
                 if !self.has_ended {
                     self.since = Instant::now();
@@ -153,11 +167,14 @@ impl Script {
     pub(super) fn outcome(self) -> Result<()> {
         let is_needless =
             |it: &Command| matches!(it, Command::Comment | Command::Quit | Command::Pause(_));
-        let unread = self.lines.try_iter().take(if self.has_ended { 0 } else { BATCH }).flatten();
-        let unread =
-            unread.filter(|line| !Command::parse(&line.bytes).is_ok_and(|it| is_needless(&it)));
+        // Input that stays open with nothing more to say has no unread line.
+        let unread = std::iter::from_fn(|| self.lines.recv_timeout(READING_TIME).ok()?.ok());
+        let unread = unread.take(if self.has_ended { 0 } else { MOST_NEEDLESS_LINES });
+        let unread = unread.map(|line| (line.number, Command::parse(&line.bytes).ok()));
+        let unread = unread.take_while(|(_, command)| !matches!(command, Some(Command::Quit)));
+        let unread = unread.filter(|(_, command)| !command.as_ref().is_some_and(is_needless));
         let pending = self.pending.filter(|it| !is_needless(&it.command)).map(|it| it.number);
-        match (pending.into_iter().chain(unread.map(|line| line.number)).next(), self.failures) {
+        match (pending.into_iter().chain(unread.map(|(number, _)| number)).next(), self.failures) {
             (Some(number), _) => bail!("the session ended before line {number}"),
             (None, 0) => Ok(()),
             (None, 1) => bail!("1 line failed"),
@@ -228,7 +245,10 @@ impl Script {
                 let pose = Pose { position: *position, direction };
                 entity.move_to(pose)?;
                 let record = Record::client_move(entity, pose.into());
-                // Otherwise a later move would replace it, and a later call overtake it.
+                // A later call or the log-off sends it once more, reliably.
+                (0..2)
+                    .for_each(|_| self.pacer.note(Instant::now(), LONGEST_MOVE, world.tick_rate()));
+                // Otherwise a later move would replace it.
                 connection.flush();
                 record
             }
@@ -258,7 +278,8 @@ impl Script {
         args: &[bw_runtime::Value],
     ) -> Result<Record, Refusal> {
         let entity = target.find(world)?;
-        let args = target::call(target, entity, (side, method), args)?;
+        let (args, length) = target::call(target, entity, (side, method), args)?;
+        self.pacer.note(Instant::now(), CALL_HEADER + length, world.tick_rate());
         self.last_call = Some((entity.id(), method.into(), Instant::now()));
         self.heard.clear();
         Ok(Record::call((entity.id(), entity.type_info()), side, method, args))

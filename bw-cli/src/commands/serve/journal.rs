@@ -1,37 +1,116 @@
-//! Prints on a thread of its own, so that a stalled terminal or pipe cannot hold up the tick.
+//! Prints on a thread of its own, so that a stalled terminal or pipe holds up neither the tick nor
+//! the end of the program.
 
-use std::io;
-use std::sync::mpsc::{SyncSender, sync_channel};
-use std::thread::{self, JoinHandle};
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use crate::terminal::Output;
+use crate::terminal::printable;
 
-const MOST_WAITING: usize = 8192;
+/// Lines beyond this many bytes are left out, and counted.
+const MOST_WAITING: usize = 32 << 20;
+/// At the end, a reader that takes nothing for this long is given up on.
+const STALL: Duration = Duration::from_secs(1);
+const LONGEST_DRAIN: Duration = Duration::from_secs(5);
 
+#[derive(Clone)]
 pub(super) struct Journal {
-    lines: SyncSender<String>,
-    left_out: u64,
+    lines: Sender<String>,
+    counts: Arc<Counts>,
+}
+
+#[derive(Default)]
+struct Counts {
+    /// The memory of the lines that have not been printed.
+    waiting: AtomicUsize,
+    left_out: AtomicU64,
 }
 
 impl Journal {
-    /// The thread ends when the journal has been dropped and all is printed.
-    pub(super) fn start() -> io::Result<(Self, JoinHandle<()>)> {
-        let (lines, waiting) = sync_channel(MOST_WAITING);
-        let printer = thread::Builder::new().spawn(move || {
-            let mut out = Output::stdout();
-            while let Ok(first) = waiting.recv() {
-                [first].into_iter().chain(waiting.try_iter()).for_each(|line| out.report(line));
-                out.flush().ok();
-            }
-        })?;
-        Ok((Self { lines, left_out: 0 }, printer))
+    pub(super) fn start(sink: impl Write + Send + 'static) -> io::Result<Self> {
+        let (lines, queue) = mpsc::channel();
+        let counts = Arc::<Counts>::default();
+        let shared = counts.clone();
+        thread::Builder::new().spawn(move || print(&queue, &shared, BufWriter::new(sink)))?;
+        Ok(Self { lines, counts })
     }
 
-    pub(super) fn write(&mut self, line: String) {
-        let notice = || format!("({} lines were left out: the output is too slow)", self.left_out);
-        if self.left_out > 0 && self.lines.try_send(notice()).is_ok() {
-            self.left_out = 0;
+    /// Prints exactly one line, whatever the text holds.
+    pub(super) fn line(&self, line: String) {
+        if self.counts.waiting.load(Relaxed) > MOST_WAITING {
+            self.counts.left_out.fetch_add(1, Relaxed);
+            return;
         }
-        self.left_out += u64::from(self.lines.try_send(line).is_err());
+        self.counts.waiting.fetch_add(weight(&line), Relaxed);
+        self.lines.send(line).ok();
+    }
+
+    /// Waits while the reader keeps taking lines, and returns whether it has had them all.
+    pub(super) fn drain(&self) -> bool {
+        let start = Instant::now();
+        let mut last_progress = start;
+        let mut waiting = self.counts.waiting.load(Relaxed);
+        while waiting > 0 && last_progress.elapsed() < STALL && start.elapsed() < LONGEST_DRAIN {
+            thread::sleep(Duration::from_millis(5));
+            let before = std::mem::replace(&mut waiting, self.counts.waiting.load(Relaxed));
+            if waiting < before {
+                last_progress = Instant::now();
+            }
+        }
+        waiting == 0
+    }
+}
+
+/// For the log, which writes each message whole.
+impl Write for Journal {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        String::from_utf8_lossy(bytes).lines().for_each(|line| self.line(line.into()));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn weight(line: &str) -> usize {
+    size_of::<String>() + line.len()
+}
+
+/// The server's work must go on even if nobody reads of it, so errors are ignored.
+fn print(queue: &Receiver<String>, counts: &Counts, mut sink: impl Write) {
+    for line in queue {
+        writeln!(sink, "{}", printable(&line)).ok();
+        let is_last = counts.waiting.load(Relaxed) == weight(&line);
+        if is_last {
+            if let left_out @ 1.. = counts.left_out.swap(0, Relaxed) {
+                writeln!(sink, "({left_out} lines were left out: the output is too slow)").ok();
+            }
+            sink.flush().ok();
+        }
+        counts.waiting.fetch_sub(weight(&line), Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+
+    use super::*;
+
+    #[test]
+    fn a_stalled_reader_gets_the_first_lines_and_a_count_of_the_rest() {
+        let (reader, writer) = io::pipe().unwrap();
+        let journal = Journal::start(writer).unwrap();
+        (0..40).for_each(|_| journal.line("x".repeat(1 << 20)));
+        assert!(!journal.drain());
+        drop(journal);
+        let lines = Vec::from_iter(BufReader::new(reader).lines().map(Result::unwrap));
+        assert_eq!(lines.len(), 33);
+        assert_eq!(lines[32], "(8 lines were left out: the output is too slow)");
     }
 }

@@ -1,23 +1,25 @@
 //! `bw serve`.
 
 mod journal;
+mod settings;
 mod stand_in;
 
+use std::io;
 use std::net::SocketAddrV4;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use bw_runtime::login::DEFAULT_PORT;
-use bw_server::{Backend, Config, Server};
+use bw_server::{Backend, Server};
 use clap::Args;
 
 use self::journal::Journal;
+use self::settings::Settings;
 use self::stand_in::StandIn;
 use crate::arguments::resolve;
 use crate::interrupt;
 use crate::resources::Resources;
-use crate::terminal::Output;
 
 pub(super) const DEFAULT_DATA: &str = "bw-data";
 
@@ -52,18 +54,35 @@ pub(crate) struct Serve {
 }
 
 impl Serve {
-    pub(crate) fn run(self, out: &mut Output) -> Result<()> {
-        let mut config = self.config.map(Config::from_file).transpose()?.unwrap_or_default();
-        config.address = self.listen.unwrap_or(config.address);
-        config.guests |= self.guests;
-        let schema = self.resources.schema()?;
-        let (journal, printer) = Journal::start()?;
-        let game = StandIn::new(schema.clone(), &self.player, config.radius, journal)?;
+    pub(crate) fn run(self) -> Result<()> {
+        let (out, log) = (Journal::start(io::stdout())?, Journal::start(io::stderr())?);
+        let writer = log.clone();
         tracing_subscriber::fmt()
             .with_max_level(tracing::Level::WARN)
-            .with_writer(std::io::stderr)
+            .with_writer(move || writer.clone())
             .init();
+        std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
 
+        let outcome = self.serve(&out);
+        let is_drained = out.drain() & log.drain();
+        if is_drained {
+            return outcome;
+        }
+        // A stalled printer holds its stream's lock, for which an ordinary return would wait.
+        if let Err(error) = &outcome {
+            log.line(format!("error: {error:#}"));
+            log.drain();
+        }
+        std::process::exit(outcome.is_err().into())
+    }
+
+    fn serve(self, out: &Journal) -> Result<()> {
+        let settings = self.config.as_deref().map(Settings::read).transpose()?.unwrap_or_default();
+        let schema = self.resources.schema()?;
+        let fresh_player = settings.fresh_player(&schema, &self.player)?;
+        let mut config = settings.config;
+        config.address = self.listen.unwrap_or(config.address);
+        config.guests |= self.guests;
         let admitted = match config.guests {
             true => "any name is admitted".into(),
             false => {
@@ -72,22 +91,18 @@ impl Serve {
         };
         let definitions = bw_server::dynamic::definitions(&schema);
         let digest = definitions.client.digest;
-        interrupt::catch(|| {})?;
-        let mut server = Server::bind(config, Backend::open(&self.data)?, definitions, game)?;
-        out.report(format_args!("listening on {}", server.address()));
-        out.report(format_args!(
-            "the public key is {}",
-            self.data.join("loginapp.pubkey").display()
-        ));
-        out.report(format_args!("the digest is {digest}"));
-        out.report(admitted);
-        out.flush().ok();
+        let game = StandIn::new(schema, self.player, fresh_player, config.radius, out.clone());
 
-        while !interrupt::is_requested() {
+        let signal = interrupt::catch(|| {})?;
+        let mut server = Server::bind(config, Backend::open(&self.data)?, definitions, game)?;
+        out.line(format!("listening on {}", server.address()));
+        out.line(format!("the public key is {}", self.data.join("loginapp.pubkey").display()));
+        out.line(format!("the digest is {digest}"));
+        out.line(admitted);
+        while !signal.is_requested() {
             server.poll(Duration::from_secs(1))?;
         }
-        drop(server.stop()?);
-        printer.join().ok();
+        server.stop()?;
         Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! A game with no rules: everyone gets a player and a place, and calls are only printed.
 
-use anyhow::{Context, Result};
 use bw_runtime::dynamic::Dynamic;
 use bw_runtime::{Pose, SpaceId};
 use bw_server::dynamic::DynamicState;
@@ -25,18 +24,13 @@ pub(super) struct StandIn {
 impl StandIn {
     pub(super) fn new(
         schema: Dynamic,
-        player_type: &str,
+        player_type: String,
+        fresh_player: DynamicState,
         radius: f32,
         journal: Journal,
-    ) -> Result<Self> {
-        let fresh_player =
-            schema.entity(player_type).and_then(|_| DynamicState::new(&schema, player_type));
-        let fresh_player = fresh_player.with_context(|| {
-            let known = Vec::from_iter(schema.definitions().client_types().map(|it| &*it.name));
-            format!("there is no client type {player_type:?}; there are: {}", known.join(", "))
-        })?;
-        let (player_type, space) = (player_type.into(), SpaceId::NONE);
-        Ok(Self { schema, player_type, fresh_player, space, radius, seats: Vec::new(), journal })
+    ) -> Self {
+        let space = SpaceId::NONE;
+        Self { schema, player_type, fresh_player, space, radius, seats: Vec::new(), journal }
     }
 
     /// Seats lie like a sunflower's seeds, so the crowd is as dense however large it grows.
@@ -52,7 +46,7 @@ impl StandIn {
 
     fn tell(&mut self, world: &World, client: ClientId, what: impl std::fmt::Display) {
         let name = world.client(client).map_or("", |client| client.name());
-        self.journal.write(format!("{name}: {what}"));
+        self.journal.line(format!("{name}: {what}"));
     }
 }
 

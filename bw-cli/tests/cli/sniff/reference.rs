@@ -61,6 +61,8 @@ fn every_recording_gives_the_calls_and_moves_that_the_original_reported() {
         compare(["call", "call"], [&call, &their_call]);
         compare(["method", "onEntityMethod"], [&call, &their_call]);
         compare(["client_move", "move"], [&place, &place]);
+        let footing = |line: &Json| line["on_ground"].clone();
+        compare(["client_move", "move"], [&footing, &footing]);
         compare(["log_on_failed", "onLogOnFailure"], [&nothing, &nothing]);
         compare(["logged_on", "onLoggedOn"], [&nothing, &nothing]);
         compare(["logged_off", "onLoggedOff"], [&nothing, &nothing]);

@@ -3,21 +3,30 @@
 use std::time::Duration;
 
 use super::pace::Pace;
+use super::ramp::{Attempt, Outcome};
 use super::{Bot, Report};
+use crate::login::LoginStatus;
 use crate::net::driver::{Driver, Wiring};
 use crate::schema::Schema;
 use crate::session::Session;
-use crate::{Error, LogOffReason, Status};
+use crate::{Error, LogOffReason, LogOnError, Status};
 
 /// A bot with nothing to say still times the round trip this often.
 const PING_INTERVAL: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, PartialEq)]
+/// A server that has said nothing for this long is not just late.
+const SILENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy)]
 enum Stage {
-    LoggingOn,
+    LoggingOn(Attempt),
+    /// The server was too busy, and it waits for its turn to try again.
+    Waiting,
     Online,
-    /// It has been told to log off, so its end is no failure.
-    Leaving,
+    /// It has been told to log off.
+    Leaving {
+        has_failed: bool,
+    },
     Gone,
 }
 
@@ -34,6 +43,7 @@ pub(super) struct Member<S: Schema, B> {
     pub(super) session: Session<S>,
     driver: Driver,
     bot: B,
+    number: usize,
     stage: Stage,
     last_frame: Duration,
     last_tick: Duration,
@@ -46,31 +56,45 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
         mut session: Session<S>,
         mut bot: B,
         number: usize,
+        attempt: Attempt,
         shared: &mut Shared<'_>,
     ) -> Self {
-        let (plan, now) = (&shared.pace.plan, shared.now);
         session.world_mut().set_smoothing(|_| None);
         bot.prepare(session.world_mut());
-        let started =
-            session.log_on(&plan.address, format!("{}{number}", plan.user_prefix), &plan.password);
-        let (driver, stage) = (Driver::default(), Stage::LoggingOn);
         let mut member = Self {
             session,
-            driver,
+            driver: Driver::default(),
             bot,
-            stage,
-            last_frame: now,
-            last_tick: now,
-            next_ping: now,
+            number,
+            stage: Stage::Waiting,
+            last_frame: shared.now,
+            last_tick: shared.now,
+            next_ping: shared.now,
             timed: 0,
         };
-        member.take_stock(started.map_err(Error::LogOn), shared);
+        member.log_on(attempt, shared);
         member.receive(shared);
         member
     }
 
     pub(super) fn is_gone(&self) -> bool {
-        self.stage == Stage::Gone
+        matches!(self.stage, Stage::Gone)
+    }
+
+    pub(super) fn is_online(&self) -> bool {
+        matches!(self.stage, Stage::Online)
+    }
+
+    pub(super) fn is_server_silent(&self) -> bool {
+        self.is_online() && self.session.silence().is_some_and(|silence| silence >= SILENCE)
+    }
+
+    fn log_on(&mut self, attempt: Attempt, shared: &mut Shared<'_>) {
+        let plan = &shared.pace.plan;
+        let name = format!("{}{}", plan.user_prefix, self.number);
+        self.stage = Stage::LoggingOn(attempt);
+        let started = self.session.log_on(&plan.address, name, &plan.password);
+        self.take_stock(started.map_err(Error::LogOn), shared);
     }
 
     /// A frame for what has arrived.
@@ -102,20 +126,28 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
         let dt = now - std::mem::replace(&mut self.last_tick, now);
         match self.stage {
             Stage::Gone => return,
-            Stage::LoggingOn if is_over => self.session.log_off(),
-            Stage::Online if is_over => self.leave(shared),
+            Stage::Waiting if is_over => self.stage = Stage::Gone,
+            Stage::Waiting => {
+                let Some(attempt) = shared.pace.ramp().begin(now) else { return };
+                self.log_on(attempt, shared);
+            }
+            Stage::LoggingOn(_) if is_over => self.session.log_off(),
+            Stage::LoggingOn(ref mut attempt) if self.session.is_login_late() => {
+                shared.pace.ramp().note_late(attempt, now);
+            }
+            Stage::Online if is_over => self.leave(false),
             Stage::Online => {
                 shared.report.ticks += 1;
                 shared.report.late_ticks += u64::from(dt >= 2 * shared.pace.plan.tick);
                 if let Err(error) = self.bot.tick(self.session.world(), dt) {
                     shared.report.fail(error, 1);
-                    self.leave(shared);
+                    self.leave(true);
                 } else if now >= self.next_ping {
                     self.next_ping = now + PING_INTERVAL;
                     self.session.ping();
                 }
             }
-            Stage::LoggingOn | Stage::Leaving => {}
+            Stage::LoggingOn(_) | Stage::Leaving { .. } => {}
         }
         self.session.flush();
         // The poll tells of all that arrives on a socket, but not of a finished job.
@@ -125,41 +157,64 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
         );
     }
 
-    fn leave(&mut self, shared: &mut Shared<'_>) {
+    fn leave(&mut self, has_failed: bool) {
         self.session.log_off();
-        self.stage = Stage::Leaving;
-        shared.report.online -= 1;
+        self.stage = Stage::Leaving { has_failed };
     }
 
     #[inline]
     fn take_stock(&mut self, outcome: Result<(), Error>, shared: &mut Shared<'_>) {
-        let (status, stats, report) =
-            (self.session.status(), self.session.stats(), &mut *shared.report);
-        if std::mem::replace(&mut self.timed, stats.round_trips_timed) < stats.round_trips_timed {
-            report.round_trips.record(stats.latest_round_trip.as_micros() as u64).ok();
+        let (status, stats) = (self.session.status(), self.session.stats());
+        if self.timed < stats.round_trips_timed {
+            shared.report.round_trips.record(stats.latest_round_trip.as_micros() as u64).ok();
         }
-        // A session can begin and end within one frame.
-        let has_been_online = stats.reliable_received > 0 || status == Status::Online;
-        if self.stage == Stage::LoggingOn
+        self.timed = stats.round_trips_timed;
+        if let Stage::LoggingOn(attempt) = self.stage
             && !matches!(status, Status::LoggingOn | Status::LoggingOff)
         {
-            shared.pace.end_login();
-            if has_been_online && !matches!(outcome, Err(Error::LogOn(_))) {
-                (self.stage, report.logged_on, report.online) =
-                    (Stage::Online, report.logged_on + 1, report.online + 1);
-            }
+            self.end_login(attempt, &outcome, shared);
         }
         if status != Status::Offline {
             return;
         }
-        match std::mem::replace(&mut self.stage, Stage::Gone) {
-            Stage::LoggingOn => outcome.unwrap_or_else(|error| report.fail(error, 1)),
-            Stage::Online => {
-                (report.online, report.dropped) = (report.online - 1, report.dropped + 1);
-                report
-                    .fail(outcome.err().unwrap_or(Error::Disconnected(LogOffReason::ByServer)), 1);
+        let loss = match self.stage {
+            Stage::Online => outcome.err().or(Some(Error::Disconnected(LogOffReason::ByServer))),
+            Stage::Leaving { has_failed } => outcome.err().filter(|_| !has_failed),
+            Stage::LoggingOn(_) | Stage::Waiting | Stage::Gone => return,
+        };
+        self.stage = Stage::Gone;
+        if let Some(error) = loss {
+            shared.report.dropped += 1;
+            shared.report.fail(error, 1);
+        }
+    }
+
+    fn end_login(&mut self, attempt: Attempt, result: &Result<(), Error>, shared: &mut Shared<'_>) {
+        // A session can begin and end within one frame.
+        let has_been_online =
+            self.session.stats().reliable_received > 0 || self.session.status() == Status::Online;
+        let outcome = match result {
+            Err(Error::LogOn(LogOnError::NoLoginAppResponse(_))) => Outcome::Unanswered,
+            Err(Error::LogOn(error)) if error.status() == Some(LoginStatus::RATE_LIMITED) => {
+                Outcome::RateLimited
             }
-            Stage::Leaving | Stage::Gone => {}
+            Err(Error::LogOn(_)) => Outcome::Failed,
+            _ if has_been_online => Outcome::Admitted,
+            _ => Outcome::Failed,
+        };
+        if shared.pace.ramp().end(attempt, outcome, shared.now) {
+            self.stage = Stage::Waiting;
+            return;
+        }
+        shared.pace.end_login();
+        if outcome == Outcome::Admitted {
+            self.stage = Stage::Online;
+            shared.report.logged_on += 1;
+            return;
+        }
+        self.stage = Stage::Gone;
+        if let Err(error) = result {
+            shared.report.fail(error, 1);
         }
     }
 }

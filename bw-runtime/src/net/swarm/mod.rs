@@ -25,6 +25,7 @@
 
 mod member;
 mod pace;
+mod ramp;
 mod report;
 mod worker;
 
@@ -75,7 +76,8 @@ pub struct Plan {
     pub password: BString,
     /// The most logins that start in a second: 200.
     pub logins_per_second: f64,
-    /// The most that are under way at once, which slows the ramp to the server's own pace: 32.
+    /// The most that are under way at once: 32. There are fewer while the server answers late or
+    /// says that it limits the rate, and logins that fail for those reasons are tried again.
     pub logins_at_once: usize,
     /// How long they stay once the last login has ended: 10 s.
     pub duration: Duration,

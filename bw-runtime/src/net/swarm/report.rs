@@ -15,9 +15,12 @@ pub struct Report {
     pub ramp: Option<Duration>,
     /// Bots that got in.
     pub logged_on: usize,
-    /// Those that are in now.
+    /// Those that are in now, and hear the server.
     pub online: usize,
-    /// Those that lost their session, or that the server logged off.
+    /// Those that have not heard the server for three seconds, and have yet to time out.
+    pub silent: usize,
+    /// Those that lost their session, that the server logged off, or whose own log-off it never
+    /// confirmed.
     pub dropped: usize,
     /// Bots that did not get in, were dropped or gave up, by cause.
     pub failures: BTreeMap<String, usize>,
@@ -56,6 +59,7 @@ impl Report {
     pub(super) fn add(&mut self, part: &Self) {
         self.logged_on += part.logged_on;
         self.online += part.online;
+        self.silent += part.silent;
         self.dropped += part.dropped;
         self.ticks += part.ticks;
         self.late_ticks += part.late_ticks;
@@ -74,6 +78,7 @@ impl Default for Report {
             ramp,
             logged_on: 0,
             online: 0,
+            silent: 0,
             dropped: 0,
             failures,
             ticks: 0,

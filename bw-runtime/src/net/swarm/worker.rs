@@ -82,10 +82,13 @@ impl<S: Schema + Clone> Worker<S> {
             }
 
             let is_over = pace.is_over(now);
-            while let Some(number) = numbers.next_if(|&it| !is_over && pace.begin_login(it, now)) {
+            while let Some(&number) = numbers.peek().filter(|_| !is_over)
+                && let Some(attempt) = pace.begin_login(number, now)
+            {
+                numbers.next();
                 shared.wiring.token = Token(members.len());
                 let session = Session::new(self.schema.clone(), self.config.clone());
-                members.push(Member::start(session, make(number), number, shared));
+                members.push(Member::start(session, make(number), number, attempt, shared));
             }
             for place in turns.due(now) {
                 members.get(place + 1).into_iter().for_each(prefetch);
@@ -110,9 +113,11 @@ impl<S: Schema + Clone> Worker<S> {
         }
     }
 
-    fn publish<B>(&self, report: &mut Report, members: &[Member<S, B>]) {
+    fn publish<B: Bot<S>>(&self, report: &mut Report, members: &[Member<S, B>]) {
         report.link = LinkStats::default();
         members.iter().for_each(|member| report.link += member.session.stats());
+        report.silent = members.iter().filter(|member| member.is_server_silent()).count();
+        report.online = members.iter().filter(|member| member.is_online()).count() - report.silent;
         self.published.lock().unwrap_or_else(PoisonError::into_inner).clone_from(report);
     }
 }

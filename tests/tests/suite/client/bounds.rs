@@ -1,9 +1,9 @@
 //! A server that asks for more memory, time or sockets than it should.
 
 use bw_runtime::mercury::{Bundle, Length};
-use bw_runtime::protocol::{Creation, ProtocolError, ServerMessage};
-use bw_runtime::schema::EntityType;
-use bw_runtime::stream::{Encode, Rest};
+use bw_runtime::protocol::{Creation, ProtocolError, ServerMessage, Update};
+use bw_runtime::schema::{EntityType, Schema};
+use bw_runtime::stream::{Encode, PathWriter, Rest};
 use bw_runtime::{Config, EntityId, Error, Limits, LogOffReason, Pose, SpaceId, Status};
 use bw_tests::arena::Monster;
 use bw_tests::scene::Scene;
@@ -70,7 +70,12 @@ fn a_long_bundle() {
 
 #[test]
 fn creations_that_inflate_and_are_then_skipped() {
-    let packed = miniz_oxide::deflate::compress_to_vec_zlib(&[0; 4001], 9);
+    let mut creation = Bundle::new(bw_runtime::Transport::Udp);
+    let (id, type_id) = (EntityId(2), Monster::TYPE_ID);
+    Creation { id, type_id, pose: Pose::default(), is_detailed: false }.write(&mut creation, &());
+    let mut content = creation.as_bytes()[4..].to_vec();
+    content.resize(4000, 0xFF);
+    let packed = miniz_oxide::deflate::compress_to_vec_zlib(&content, 9);
     let wrapped = [&[9, 0xFF, 0xA0, 0x0F, 0][..], &packed.to_bytes().unwrap()].concat();
     let bombs = |bundle: &mut Bundle, _| {
         (0..3).for_each(|_| ServerMessage::CreateEntity { wrapped: Rest(&wrapped) }.write(bundle));
@@ -122,4 +127,55 @@ fn a_ring_of_vehicles_ends() {
         scene.leave(2),
         "LeaveWorld:3 Left:3 LeaveAoi:3 LeaveWorld:2 Left:2 LeaveAoi:2 Destroyed:2"
     );
+}
+
+#[test]
+fn a_crowd_of_passengers_cannot_come_and_go_for_a_few_bytes() {
+    let mut scene = Scene::with_player();
+    // Falling ids are the worst order for a sorted table.
+    (3..60_003).rev().for_each(|id| drop(scene.create(id, 2)));
+    let (id, type_id, vehicle) = (EntityId(2), Monster::TYPE_ID, EntityId::NONE);
+    let comes = Update::Create {
+        id,
+        type_id,
+        vehicle,
+        pose: Pose::default(),
+        properties: [].as_slice().into(),
+    };
+    let updates = [comes, Update::Leave { id, stamps: &[] }].into_iter().cycle().take(800);
+    let mut outcomes = updates.map(|update| scene.world.apply(update, &mut ())).enumerate();
+    let (passed, refusal) = outcomes.find(|(_, outcome)| outcome.is_err()).unwrap();
+    assert_eq!(refusal, Err(ProtocolError::OverLimit("work for its bytes")));
+    assert!((2..10).contains(&passed), "{passed}");
+}
+
+#[test]
+fn a_full_ferry_may_come_and_go_in_every_frame() {
+    let mut scene = Scene::with_player();
+    (3..1003).for_each(|id| drop(scene.create(id, 2)));
+    for _ in 0..200 {
+        scene.create(2, 0);
+        scene.leave(2);
+        scene.update();
+    }
+    scene.create(2, 0);
+    assert_eq!(scene.world.entities().count(), 1002);
+}
+
+#[test]
+fn a_long_array_cannot_be_shifted_again_and_again_for_a_few_bytes() {
+    const COUNT: usize = 4_000_000;
+    let mut scene = Scene::with_player();
+    scene.create(2, 0);
+    let properties = &scene.world.schema().info().get(Monster::TYPE_ID).unwrap().properties;
+    let (index, members) =
+        (properties.iter().position(|it| &*it.name == "scars").unwrap(), properties.len());
+    let id = EntityId(2);
+    scene.apply(Update::Property { id, index, value: &vec![0u16; COUNT].to_bytes().unwrap() });
+    let refusal = (0..1000).find_map(|removed| {
+        let path = PathWriter::default().enter(index, members).slice(0..1, COUNT - removed);
+        let change = &path.to_bytes().unwrap();
+        scene.world.apply(Update::Nested { id, is_slice: true, change }, &mut ()).err()
+    });
+    assert_eq!(refusal, Some(ProtocolError::OverLimit("work for its bytes")));
 }

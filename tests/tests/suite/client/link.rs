@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use bw_runtime::mercury::{Blowfish, Length, REPLY};
-use bw_runtime::protocol::ServerMessage;
-use bw_runtime::schema::Schema;
-use bw_runtime::stream::Encode;
-use bw_runtime::{Config, Error, LogOffReason, SendError, Status, Way};
-use bw_tests::arena::{Account, Entities};
+use bw_runtime::mercury::{Blowfish, Bundle, Length, REPLY};
+use bw_runtime::protocol::{Creation, ServerMessage, property_id};
+use bw_runtime::schema::{EntityType, Schema};
+use bw_runtime::stream::{Encode, Rest};
+use bw_runtime::{Config, EntityId, Error, LogOffReason, Pose, SendError, Status, Way};
+use bw_tests::arena::{Account, Entities, Monster};
 
 use super::scripted::{SESSION_KEY, Scripted, TICK, base_app, cipher, plain_config};
 
@@ -144,13 +144,70 @@ fn a_switch_is_answered_only_if_it_is_a_request() {
 }
 
 #[test]
-fn logging_off_is_repeated_and_ends_without_an_answer() {
+fn logging_off_is_repeated_and_is_an_error_unless_it_is_acknowledged() {
+    for is_acknowledged in [true, false] {
+        let mut client = Scripted::online(plain_config());
+        client.is_deaf = true;
+        client.session.log_off();
+        client.frame(TICK);
+        client.is_deaf = false;
+        (0..10).for_each(|_| client.frame(TICK));
+        assert_eq!(client.heard.last(), Some(&(11, vec![0])));
+        if is_acknowledged {
+            client.tick();
+        }
+        (0..10).for_each(|_| client.frame(TICK));
+        assert_eq!(client.log.take(), "LoggedOff");
+        match &client.errors[..] {
+            [] => assert!(is_acknowledged),
+            [Error::Disconnected(LogOffReason::Unconfirmed)] => assert!(!is_acknowledged),
+            errors => panic!("{errors:?}"),
+        }
+    }
+}
+
+#[test]
+fn a_call_that_crosses_with_the_end_of_the_session_is_known_to_be_lost() {
+    for is_lost in [true, false] {
+        let mut client = Scripted::online(plain_config());
+        client.is_deaf = is_lost;
+        ping(&client, 7).unwrap();
+        assert!(client.session.has_undelivered_calls());
+        client.frame(TICK);
+        client.say(ServerMessage::LoggedOff { reason: 0 });
+        assert_eq!((client.session.has_undelivered_calls(), client.errors.len()), (is_lost, 0));
+    }
+}
+
+#[test]
+fn the_session_outlives_the_messages_of_an_entity_whose_creation_was_skipped() {
     let mut client = Scripted::online(plain_config());
-    client.is_deaf = true;
-    client.session.log_off();
-    client.frame(TICK);
-    client.is_deaf = false;
-    (0..20).for_each(|_| client.frame(TICK));
-    assert_eq!(client.heard.last(), Some(&(11, vec![0])));
-    assert_eq!((&*client.log.take(), client.errors.len()), ("LoggedOff", 0));
+    let (id, type_id) = (EntityId(2), Monster::TYPE_ID);
+    let creation = Creation { id, type_id, pose: Pose::default(), is_detailed: false };
+    let properties = &Entities.info().get(type_id).unwrap().properties;
+    let health = properties.iter().position(|it| &*it.name == "health").unwrap();
+    client.send(|bundle| {
+        creation.write(bundle, &Rest(&[1, health as u8, 0]));
+        ServerMessage::Select { id }.write(bundle);
+        bundle.message(property_id(health).unwrap(), Length::Fixed(2), &5i16);
+        ServerMessage::Leave { id, stamps: Rest(&[]) }.write(bundle);
+        creation.write(bundle, &());
+    });
+    assert!(client.log.take().starts_with("Skipped Skipped Created:2"));
+    assert_eq!((client.session.status(), client.errors.len()), (Status::Online, 0));
+}
+
+#[test]
+fn a_creation_that_the_session_cannot_outlive_is_not_reported_as_skipped() {
+    let unknown =
+        Creation { id: EntityId(2), type_id: 999, pose: Pose::default(), is_detailed: false };
+    let creations: [&dyn Fn(&mut Bundle); 2] = [&|bundle| unknown.write(bundle, &()), &|bundle| {
+        ServerMessage::CreateEntity { wrapped: Rest(&[0, 1]) }.write(bundle)
+    }];
+    for write in creations {
+        let mut client = Scripted::online(plain_config());
+        client.send(write);
+        assert_eq!(client.log.take(), "LoggedOff");
+        assert!(client.run_out().to_string().contains("an entity cannot be created"));
+    }
 }

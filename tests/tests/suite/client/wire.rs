@@ -22,7 +22,7 @@ fn bundle(transport: Transport, length: usize) -> Bundle {
 }
 
 #[test]
-fn a_lost_packet_is_sent_again_whole_and_rides_on_none() {
+fn a_lost_packet_is_sent_again_and_rides_on_none() {
     let (mut channel, mut sent) = (UdpChannel::new(None, 1000), Vec::new());
     for now in [Duration::ZERO, TICK * 10] {
         channel.send(&bundle(Transport::Udp, 2));
