@@ -25,8 +25,21 @@ pub(crate) struct Connection(bw_runtime::Connection<Dynamic>);
 #[pymethods]
 impl Connection {
     #[new]
-    fn new(roots: Vec<PathBuf>, public_key: PathBuf, transport: &str) -> PyResult<Self> {
-        let schema = Dynamic::new(Loader::new().roots(&roots).load().map_err(value_error)?);
+    fn new(
+        roots: Vec<PathBuf>,
+        public_key: PathBuf,
+        transport: &str,
+        dialect: Option<&str>,
+        self_streaming: Option<Vec<String>>,
+    ) -> PyResult<Self> {
+        let mut loader = Loader::new().roots(&roots);
+        if let Some(dialect) = dialect {
+            loader = loader.dialect(dialect.parse().map_err(value_error)?);
+        }
+        if let Some(converters) = self_streaming {
+            loader = loader.self_streaming(converters);
+        }
+        let schema = Dynamic::new(loader.load().map_err(value_error)?);
         let key = PublicKey::from_file(public_key).map_err(value_error)?;
         let config =
             Config { transport: transport.parse().map_err(value_error)?, ..Config::new(key) };

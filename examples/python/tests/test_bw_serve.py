@@ -61,6 +61,8 @@ class WithBwServe(unittest.TestCase):
         self.assertRaisesRegex(SendError, "too long", player.cell.say, "a" * 5000)
         with self.assertRaisesRegex(ValueError, "no client type 'Entity'"):
             Client(RES, self.server.key, [Entity])
+        with self.assertRaisesRegex(ValueError, "warships"):
+            Client(RES, self.server.key, dialect="worships")
 
     def test_an_exception_surfaces_with_its_traceback_and_loses_no_event(self) -> None:
         class Avatar(Entity):

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from ._native import Connection
@@ -17,6 +17,8 @@ class Client:
     """A client of one server. Entities of a type that has no class are plain `Entity` objects.
 
     `res` is a resource folder or several, and `transport` is udp, tcp or websocket.
+    `dialect` names a publisher's rules for the definitions, and `self_streaming` lists the
+    converters that stream themselves. Definitions that need either say so in their error.
     """
 
     def __init__(
@@ -25,9 +27,12 @@ class Client:
         public_key: Path,
         classes: Iterable[type[Entity]] = (),
         transport: str = "udp",
+        *,
+        dialect: str | None = None,
+        self_streaming: Sequence[str] | None = None,
     ) -> None:
         roots = [res] if isinstance(res, str | os.PathLike) else list(res)
-        self._connection = Connection(roots, public_key, transport)
+        self._connection = Connection(roots, public_key, transport, dialect, self_streaming)
         self._classes = {cls.__name__: cls for cls in classes}
         known = self._connection.type_names()
         for name in self._classes.keys() - known:
