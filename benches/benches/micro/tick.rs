@@ -10,7 +10,7 @@ use cpu_time::ThreadTime;
 use crate::Criterion;
 
 /// How many datagrams are made ahead and timed together. More would congest the client's channel.
-const BATCH: u64 = 120;
+const BATCH: u64 = 24;
 
 fn time(ticks: &mut Ticks, count: u64, take: impl Fn(&mut Ticks, &mut [u8])) -> Duration {
     let batches = (0..count).step_by(BATCH as usize).map(|done| {

@@ -38,11 +38,8 @@ fn next<'a, T: Decode<'a>>(bytes: &mut &'a [u8]) -> T {
 
 /// The error for the first of these fixed-size fields that is cut short.
 #[cold]
-fn first_short(
-    mut reader: Reader<'_>,
-    names: &[&'static str],
-    sizes: &[Option<usize>],
-) -> DecodeError {
+fn first_short(bytes: &[u8], names: &[&'static str], sizes: &[Option<usize>]) -> DecodeError {
+    let mut reader = Reader::new(bytes);
     let mut fields = names.iter().zip(sizes.iter().flatten());
     let error = fields.find_map(|(&name, &size)| Some(reader.take(size).err()?.in_field(name)));
     error.expect("the fields take more bytes than there are")
@@ -62,7 +59,7 @@ macro_rules! tuples {
                     return Ok(($(reader.field::<$type>(names[$at])?,)+));
                 };
                 let Some(mut taken) = reader.try_take(size) else {
-                    return Err(first_short(*reader, names, const { &[$($type::SIZE),+] }));
+                    return Err(first_short(reader.rest(), names, const { &[$($type::SIZE),+] }));
                 };
                 Ok(($(next::<$type>(&mut taken),)+))
             }

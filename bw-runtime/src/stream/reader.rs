@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         let mut reader = Self::new(bytes);
         match read(&mut reader) {
             Ok(value) if reader.is_empty() => Ok(value),
-            Ok(_) => Err(reader.unread().within(bytes)),
+            Ok(_) => Err(unread(reader.rest).within(bytes)),
             Err(error) => Err(error.within(bytes)),
         }
     }
@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
     /// Fails unless everything has been read.
     #[inline]
     pub fn finish(&self) -> Result<(), DecodeError> {
-        if self.is_empty() { Ok(()) } else { Err(self.unread()) }
+        if self.is_empty() { Ok(()) } else { Err(unread(self.rest)) }
     }
 
     /// Reads one value.
@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
     /// Takes the next `length` bytes.
     #[inline]
     pub fn take(&mut self, length: usize) -> Result<&'a [u8], DecodeError> {
-        self.try_take(length).ok_or_else(|| self.short(length))
+        self.try_take(length).ok_or_else(|| truncated(self.rest, length))
     }
 
     #[inline(always)]
@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
     /// Takes the next `N` bytes.
     #[inline]
     pub fn array<const N: usize>(&mut self) -> Result<&'a [u8; N], DecodeError> {
-        let (taken, rest) = self.rest.split_first_chunk().ok_or_else(|| self.short(N))?;
+        let (taken, rest) = self.rest.split_first_chunk().ok_or_else(|| truncated(self.rest, N))?;
         self.rest = rest;
         Ok(taken)
     }
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn require(&self, count: usize, size: usize) -> Result<(), DecodeError> {
         let needed = count.saturating_mul(size);
-        if needed <= self.rest.len() { Ok(()) } else { Err(self.short(needed)) }
+        if needed <= self.rest.len() { Ok(()) } else { Err(truncated(self.rest, needed)) }
     }
 
     /// Reads `count` elements, naming the one that fails.
@@ -152,7 +152,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An error at the present position.
-    #[cold]
+    #[inline(always)]
     pub fn error(self, problem: Problem) -> DecodeError {
         DecodeError::at(self.rest, problem)
     }
@@ -162,14 +162,15 @@ impl<'a> Reader<'a> {
     pub fn no_such_index(&self, index: usize, count: usize) -> DecodeError {
         self.error(Problem::NoSuchIndex { index, count })
     }
+}
 
-    #[cold]
-    fn short(self, needed: usize) -> DecodeError {
-        self.error(Problem::Truncated { needed, left: self.rest.len() })
-    }
+// These take the bytes, which fit two registers. A whole reader would have to live in memory.
+#[cold]
+fn truncated(rest: &[u8], needed: usize) -> DecodeError {
+    DecodeError::at(rest, Problem::Truncated { needed, left: rest.len() })
+}
 
-    #[cold]
-    fn unread(self) -> DecodeError {
-        self.error(Problem::Unread(self.rest.len()))
-    }
+#[cold]
+fn unread(rest: &[u8]) -> DecodeError {
+    DecodeError::at(rest, Problem::Unread(rest.len()))
 }
