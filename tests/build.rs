@@ -59,7 +59,8 @@ fn readme_client(readme: &str) -> String {
 fn vector_types(vectors: &Path, res: &Path) -> String {
     let read =
         |name| serde_json::from_slice::<Value>(&fs::read(vectors.join(name)).unwrap()).unwrap();
-    let (values, changes) = (read("values.json"), read("nested-changes.json"));
+    let values = read("values.json");
+    let changes = read("nested-changes.json");
     let list = |value: &Value| value.as_array().unwrap().clone();
     let properties = list(&changes["scenarios"]).into_iter().flat_map(|it| list(&it["properties"]));
     let users =
@@ -68,7 +69,8 @@ fn vector_types(vectors: &Path, res: &Path) -> String {
 
     let defs = res.join("scripts/entity_defs");
     fs::create_dir_all(&defs).unwrap();
-    let (mut names, mut arms) = (String::new(), String::new());
+    let mut names = String::new();
+    let mut arms = String::new();
     for (index, xml) in types.iter().enumerate() {
         let arg = xml.strip_prefix("<Type>").unwrap().strip_suffix("</Type>").unwrap();
         let def = format!(
@@ -128,7 +130,8 @@ fn exposed<'n>(
 
 /// Statements that take typed arguments from `reader`, and the call on `entity` that sends them.
 fn typed_call(speller: Speller<'_>, entity: &str, method: &MethodNames<'_>) -> (String, String) {
-    let (mut reads, mut passed) = (String::new(), String::new());
+    let mut reads = String::new();
+    let mut passed = String::new();
     for (at, arg) in method.def.args.iter().enumerate() {
         let ty = speller.received(&arg.ty, "");
         write!(reads, "let arg{at}: {ty} = reader.read().unwrap();").unwrap();
@@ -138,7 +141,8 @@ fn typed_call(speller: Speller<'_>, entity: &str, method: &MethodNames<'_>) -> (
             Passing::Optional => format!("arg{at}.as_ref(),"),
         };
     }
-    let (side, function) = (method.def.kind.name(), &method.function);
+    let side = method.def.kind.name();
+    let function = &method.function;
     (reads, format!("entity.downcast::<{entity}>().unwrap().{side}().{function}({passed})"))
 }
 
@@ -197,7 +201,8 @@ fn corpus(corpus: &Path) -> Vec<Set> {
 
 /// A module for each set, and `sets()`, which lists them for `tests/twins`.
 fn modules(sets: &[Set]) -> String {
-    let (mut code, mut list) = (String::new(), String::new());
+    let mut code = String::new();
+    let mut list = String::new();
     for Set { name, roots, dialect, self_streaming } in sets {
         let module = name.replace('-', "_");
         let loader = Loader::new().roots(roots).dialect(dialect.parse().unwrap());
@@ -229,15 +234,18 @@ fn probe(names: &Names<'_>, module: &str) -> String {
     let speller = Speller { names, runtime: "bw_runtime", types: "set::types" };
     let [mut properties, mut calls, mut players, mut sends] = [const { String::new() }; 4];
     for entity in names.client_types() {
-        let (name, id) = (&entity.name, entity.def.type_id.unwrap());
+        let name = &entity.name;
+        let id = entity.def.type_id.unwrap();
         writeln!(players, "{id} => play(world, set::{name}::default()),").unwrap();
         for property in entity.client_properties() {
-            let (index, field) = (property.def.client_index.unwrap(), &property.field);
+            let index = property.def.client_index.unwrap();
+            let field = &property.field;
             let pattern = format!("(set::EntityProperties::{name}(it), {index})");
             writeln!(properties, "{pattern} => append(&it.{field}, out),").unwrap();
         }
         for MethodNames { variant, args, .. } in entity.methods(MethodKind::Client) {
-            let (mut fields, mut appends) = (String::new(), String::new());
+            let mut fields = String::new();
+            let mut appends = String::new();
             for (at, arg) in args.iter().enumerate() {
                 write!(fields, "{arg}: ref value{at},").unwrap();
                 write!(appends, "append(value{at}, out);").unwrap();

@@ -10,7 +10,7 @@ use bw_runtime::{Config, PublicKey, Transport};
 use clap::Args;
 
 /// Longer than anyone waits, and short enough to add to any instant.
-const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
+const MAX_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// A LoginApp, and how to reach it. Flatten it into a command's arguments.
 #[derive(Args)]
@@ -46,14 +46,15 @@ impl Server {
 pub(crate) fn seconds(text: &str) -> Result<Duration> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let time = time.or_else(|| humantime::parse_duration(text).ok());
-    Ok(time.context("expected a number of seconds, or a time such as 10s or 5m")?.min(LONGEST_WAIT))
+    Ok(time.context("expected a number of seconds, or a time such as 10s or 5m")?.min(MAX_WAIT))
 }
 
 /// Looks up `HOST` or `HOST:PORT`.
 pub(crate) fn resolve(address: &str, default_port: u16) -> Result<SocketAddrV4> {
-    let found = match address.contains(':') {
-        true => address.to_socket_addrs(),
-        false => (address, default_port).to_socket_addrs(),
+    let found = if address.contains(':') {
+        address.to_socket_addrs()
+    } else {
+        (address, default_port).to_socket_addrs()
     };
     let ipv4 = found.with_context(|| format!("cannot use {address:?}"))?.find_map(|it| match it {
         SocketAddr::V4(address) => Some(address),

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 /// Room for the longest value that the wire can carry, in hex, before and after a change.
-const LONGEST_LINE: usize = 128 << 20;
+const MAX_LINE: usize = 128 << 20;
 
 /// Gives the text of `source` as UTF-8. Bytes that are not valid are passed on, never replaced.
 pub(crate) fn text<R: Read>(source: R) -> DecodeReaderBytes<R, Vec<u8>> {
@@ -41,10 +41,11 @@ impl<R: Read> Lines<R> {
         while bytes.trim_ascii().is_empty() {
             bytes.clear();
             self.number += 1;
-            match self.reader.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut bytes)? {
+            match self.reader.by_ref().take(MAX_LINE as u64).read_until(b'\n', &mut bytes)? {
                 0 => return Ok(None),
-                LONGEST_LINE => {
-                    let (number, limit) = (self.number, LONGEST_LINE >> 20);
+                MAX_LINE => {
+                    let number = self.number;
+                    let limit = MAX_LINE >> 20;
                     return Err(io::Error::other(format!("line {number} is over {limit} MiB")));
                 }
                 _ => {}

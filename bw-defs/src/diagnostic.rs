@@ -156,7 +156,8 @@ impl Diagnostic {
     fn excerpt(&self) -> Option<(String, String)> {
         let (before, after) = self.source.as_ref()?.split_line(self.offset?)?;
         let shown = |bytes| printable(&String::from_utf8_lossy(bytes).replace('\t', "    "));
-        let (before, after) = (shown(before), shown(after.trim_ascii_end()));
+        let before = shown(before);
+        let after = shown(after.trim_ascii_end());
 
         let skipped = before.chars().count().saturating_sub(EXCERPT_REACH);
         let mut line = String::from(if skipped > 0 { "..." } else { "" });

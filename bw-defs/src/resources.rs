@@ -147,7 +147,8 @@ impl<'a> Resources<'a> {
             && !first.is_exact
             && first.root == second.root
         {
-            let (first, second) = (self.path(first), self.path(second));
+            let first = self.path(first);
+            let second = self.path(second);
             return Err(Error::new(format!(
                 "`{name}` could be either `{}` or `{}`",
                 first.display(),

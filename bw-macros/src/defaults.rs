@@ -18,7 +18,8 @@ impl Generator<'_> {
             (Type::Dict(_) | Type::User(_), _) => self.named_default(ty, value),
             (Type::Sequence(sequence), Value::List(list)) => self.sequence_default(sequence, list),
             (_, Value::List(components)) => {
-                let (vector, components) = (self.owned(ty), components.iter());
+                let vector = self.owned(ty);
+                let components = components.iter();
                 let components = components.map(|it| self.default(&Type::Float32, it));
                 quote!(#vector::new(#(#components),*))
             }
@@ -63,16 +64,19 @@ impl Generator<'_> {
         let elements = match &list.tail {
             None => quote!([#(#head),*]),
             Some((tail, len)) if list.head.is_empty() && is_number(tail) => {
-                let (tail, len) = (element(tail), number(*len));
+                let tail = element(tail);
+                let len = number(*len);
                 quote!([#tail; #len])
             }
             Some((tail, len)) if list.head.is_empty() => {
-                let (tail, len) = (element(tail), number(*len));
+                let tail = element(tail);
+                let len = number(*len);
                 quote!(::std::array::from_fn::<_, #len, _>(|_| #tail))
             }
             Some((tail, _)) => {
-                let (indices, tail, len) =
-                    ((0..list.head.len()).map(number), element(tail), number(list.len()));
+                let indices = (0..list.head.len()).map(number);
+                let tail = element(tail);
+                let len = number(list.len());
                 quote!(::std::array::from_fn::<_, #len, _>(|index| match index { #(#indices => #head,)* _ => #tail }))
             }
         };

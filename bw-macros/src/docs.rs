@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 /// Longer type strings are cut: the Rust type beside them says the rest.
-const LONGEST_TYPE: usize = 120;
+const MAX_TYPE: usize = 120;
 
 /// Keeps any character from being read as Markdown or HTML, or upsetting the compiler.
 pub(crate) fn text(raw: &str) -> String {
@@ -46,8 +46,8 @@ pub(crate) fn code(raw: &str) -> String {
 
 pub(crate) fn type_string(ty: &Type) -> String {
     let mut spelled = ty.to_string();
-    if spelled.len() > LONGEST_TYPE {
-        spelled.truncate(spelled.floor_char_boundary(LONGEST_TYPE));
+    if spelled.len() > MAX_TYPE {
+        spelled.truncate(spelled.floor_char_boundary(MAX_TYPE));
         spelled.push_str(" ...");
     }
     code(&spelled)
@@ -72,7 +72,8 @@ pub(crate) fn property(property: &PropertyNames<'_>) -> TokenStream {
         (Some(index), None) => format!(", index {index}"),
         (None, _) => String::new(),
     };
-    let (name, ty) = (code(&property.full_name), type_string(&def.ty));
+    let name = code(&property.full_name);
+    let ty = type_string(&def.ty);
     item(
         def.comment.as_deref(),
         &format!("Property {name}: {ty}, `{}`{wire}.", def.flags),
@@ -81,7 +82,8 @@ pub(crate) fn property(property: &PropertyNames<'_>) -> TokenStream {
 }
 
 pub(crate) fn method(method: &MethodNames<'_>) -> TokenStream {
-    let (def, index) = (method.def, method.index);
+    let def = method.def;
+    let index = method.index;
     let sub_id = def.sub_id.map(|sub_id| format!(" with sub-id {sub_id}")).unwrap_or_default();
     method_with(
         def,

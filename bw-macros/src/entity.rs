@@ -10,14 +10,16 @@ use crate::{docs, methods};
 
 impl Generator<'_> {
     pub(crate) fn entity_module(&self, entity: &EntityNames<'_>) -> TokenStream {
-        let (module, name, stub) =
-            (ident(&entity.module), ident(&entity.name), ident(&entity.stub));
+        let module = ident(&entity.module);
+        let name = ident(&entity.name);
+        let stub = ident(&entity.stub);
         let doc = docs::line(&format!("All that belongs to {}.", docs::code(&entity.def.name)));
         let type_id = number(entity.def.type_id.unwrap_or_default().into());
         let imports = self.imports();
         let properties = self.properties_struct(entity, entity.client_properties());
-        let (changes, calls, stub_trait) =
-            (self.changes(entity), self.calls(entity), self.stub(entity));
+        let changes = self.changes(entity);
+        let calls = self.calls(entity);
+        let stub_trait = self.stub(entity);
         let mailboxes = SIDES.map(|(kind, side)| self.mailbox(entity, kind, side));
         quote! {
             pub use self::#module::{#name, #stub};
@@ -60,7 +62,8 @@ impl Generator<'_> {
         entity: &EntityNames<'_>,
         properties: impl Iterator<Item = &'p PropertyNames<'p>> + Clone,
     ) -> TokenStream {
-        let (name, def) = (ident(&entity.name), entity.def);
+        let name = ident(&entity.name);
+        let def = entity.def;
         let id = def.type_id.map_or("which no client sees".into(), |id| format!("type id {id}"));
         let facts = format!("The properties of {}, {id}.", docs::code(&def.name));
         let doc = docs::item(def.comment.as_deref(), &facts, &def.origin);
@@ -85,7 +88,8 @@ impl Generator<'_> {
     }
 
     fn stub(&self, entity: &EntityNames<'_>) -> TokenStream {
-        let (name, stub) = (ident(&entity.name), ident(&entity.stub));
+        let name = ident(&entity.name);
+        let stub = ident(&entity.stub);
         let doc = docs::line(&format!(
             "The behaviour of one {}. `G` is the game state that is lent to each update.",
             docs::code(&entity.def.name)
@@ -93,27 +97,33 @@ impl Generator<'_> {
         let body = if self.options.has_required_methods { quote!(;) } else { quote!({}) };
         let client_methods = entity.methods(MethodKind::Client);
         let methods = client_methods.iter().map(|method| {
-            let (doc, function, parameters) = (docs::method(method), ident(&method.function), self.parameters(method));
+            let doc = docs::method(method);
+            let function = ident(&method.function);
+            let parameters = self.parameters(method);
             quote!(#doc fn #function(&mut self, cx: &mut bw::Context<'_, #name, G>, #parameters) #body)
         });
         let hooks = entity.client_properties().map(|property| {
             let doc = docs::line(&format!("[`{name}::{}`] has changed.", property.field));
             let (parameter, ty) = self.speller.hook_parameter(&property.def.ty);
-            let (hook, parameter, ty) = (ident(&property.hook), ident(parameter), tokens(&ty));
+            let hook = ident(&property.hook);
+            let parameter = ident(parameter);
+            let ty = tokens(&ty);
             quote!(#doc fn #hook(&mut self, cx: &mut bw::Context<'_, #name, G>, #parameter: #ty) {})
         });
 
         let call_arms = client_methods.iter().map(|method| {
-            let (pattern, function, args) =
-                (methods::pattern(method), ident(&method.function), self.passed(method));
+            let pattern = methods::pattern(method);
+            let function = ident(&method.function);
+            let args = self.passed(method);
             quote!(Call::#pattern => U::#function(stub, cx, #(#args),*),)
         });
         let calls = (!client_methods.is_empty()).then(|| {
             quote!(bw::Event::Call(super::EntityCall::#name(call)) => match call { #(#call_arms)* },)
         });
         let change_arms = entity.client_properties().map(|property| {
-            let (variant, hook, ty) =
-                (ident(&property.variant), ident(&property.hook), &property.def.ty);
+            let variant = ident(&property.variant);
+            let hook = ident(&property.hook);
+            let ty = &property.def.ty;
             let old = match ty {
                 Type::String => quote!(bw::BStr::new(old)),
                 _ if self.speller.passing(ty) == Passing::Copy && !self.speller.borrows(ty) => {
@@ -158,8 +168,8 @@ impl Generator<'_> {
         let lifetime = self.any_borrows(list).then(|| quote!(<'a>));
         let variants =
             list.iter().map(|it| self.declare_variant(it, |ty| self.speller.received(ty, "'a")));
-        let (count, indices) =
-            (number(list.len()), Vec::from_iter(list.iter().map(|it| number(it.index))));
+        let count = number(list.len());
+        let indices = Vec::from_iter(list.iter().map(|it| number(it.index)));
         let patterns: Vec<_> = list.iter().map(methods::pattern).collect();
         let reads = list.iter().map(|method| self.decode_arguments(method));
         let args = list.iter().map(|method| {
@@ -207,10 +217,12 @@ impl Generator<'_> {
         let fields: Vec<_> = list.iter().map(|it| ident(&it.field)).collect();
         let indices: Vec<_> =
             list.iter().map(|it| number(it.def.client_index.unwrap_or_default())).collect();
-        let (mut types, mut edits, mut details) = (Vec::new(), Vec::new(), Vec::new());
+        let mut types = Vec::new();
+        let mut edits = Vec::new();
+        let mut details = Vec::new();
         for property in &list {
-            let (ty, has_parts) =
-                (self.owned(&property.def.ty), self.speller.has_parts(&property.def.ty));
+            let ty = self.owned(&property.def.ty);
+            let has_parts = self.speller.has_parts(&property.def.ty);
             types.push(if has_parts { quote!(bw::Change<#ty>) } else { ty });
             edits.push(ident(if has_parts { "change" } else { "replace" }));
             details.push(if has_parts { quote!(old.nested()) } else { quote!(None) });
@@ -261,8 +273,9 @@ impl Generator<'_> {
         side: &str,
     ) -> Option<TokenStream> {
         let list = Some(entity.methods(kind)).filter(|list| !list.is_empty())?;
-        let (name, mailbox, has) =
-            (ident(&entity.name), format_ident!("{side}Mailbox"), format_ident!("Has{side}"));
+        let name = ident(&entity.name);
+        let mailbox = format_ident!("{side}Mailbox");
+        let has = format_ident!("Has{side}");
         let doc = docs::line(&format!("The exposed {} methods of [`{name}`].", kind.name()));
         let senders =
             list.iter().map(|method| self.sender(method, tokens(&method.index.to_string())));

@@ -67,13 +67,14 @@ pub(crate) fn read_fields(
     size: Option<usize>,
 ) -> TokenStream {
     /// The most that `Reader::fields` reads at once.
-    const LONGEST_TUPLE: usize = 16;
-    let narrow = size.filter(|_| locals.len() > LONGEST_TUPLE).map(number);
+    const MAX_TUPLE: usize = 16;
+    let narrow = size.filter(|_| locals.len() > MAX_TUPLE).map(number);
     let narrow = narrow.map(|size| quote!(let reader = &mut reader.fixed::<#size>()?;));
-    let reads = (0..locals.len()).step_by(LONGEST_TUPLE).map(|start| {
-        let run = start..locals.len().min(start + LONGEST_TUPLE);
+    let reads = (0..locals.len()).step_by(MAX_TUPLE).map(|start| {
+        let run = start..locals.len().min(start + MAX_TUPLE);
         let types = types.map(|types| &types[run.clone()]).map(|types| quote!(: (#(#types,)*)));
-        let (locals, names) = (&locals[run.clone()], names(run));
+        let locals = &locals[run.clone()];
+        let names = names(run);
         quote!(let (#(#locals,)*) #types = reader.fields(#names)?;)
     });
     quote!(#narrow #(#reads)*)

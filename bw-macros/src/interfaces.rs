@@ -10,8 +10,8 @@ use crate::{docs, methods};
 
 impl Generator<'_> {
     pub(crate) fn interfaces_module(&self) -> TokenStream {
-        let (imports, interfaces) =
-            (self.imports(), self.names.interfaces.iter().map(|it| self.interface(it)));
+        let imports = self.imports();
+        let interfaces = self.names.interfaces.iter().map(|it| self.interface(it));
         quote! {
             /// What entity types share through `Parent` and `Implements`, for code that serves them all.
             pub mod interfaces {
@@ -22,7 +22,9 @@ impl Generator<'_> {
     }
 
     fn interface(&self, interface: &InterfaceNames<'_>) -> TokenStream {
-        let (module, name, def) = (ident(&interface.module), ident(&interface.name), interface.def);
+        let module = ident(&interface.module);
+        let name = ident(&interface.name);
+        let def = interface.def;
         let kind = if def.kind == PartKind::Parent { "parent" } else { "interface" };
         let module_doc =
             docs::line(&format!("All that belongs to the {kind} {}.", docs::code(&def.name)));
@@ -54,7 +56,8 @@ impl Generator<'_> {
         let mailboxes = SIDES.iter().zip(&constants).map(|(&(kind, side), indices)| {
             self.shared_mailbox(interface, kind, side, quote!(#indices))
         });
-        let (imports, calls) = (self.imports(), self.shared_calls(interface));
+        let imports = self.imports();
+        let calls = self.shared_calls(interface);
         quote! {
             pub use self::#module::#name;
 
@@ -87,7 +90,8 @@ impl Generator<'_> {
         let variant_docs = list.iter().map(docs::shared_method);
         let arms = interface.implementers.iter().flat_map(|implementer| {
             let entity = &self.names.entities[implementer.entity];
-            let (module, name) = (ident(&entity.module), ident(&entity.name));
+            let module = ident(&entity.module);
+            let name = ident(&entity.name);
             implementer.methods(MethodKind::Client).iter().zip(list).map(move |(own, shared)| {
                 let fields = methods::arguments(shared).zip(self.passed(own));
                 let shared = methods::variant(shared, fields.map(|((field, _), value)| quote!(#field: #value)));
@@ -124,8 +128,9 @@ impl Generator<'_> {
         indices: TokenStream,
     ) -> Option<TokenStream> {
         let list = Some(interface.implementers[0].methods(kind)).filter(|list| !list.is_empty())?;
-        let (name, mailbox, function) =
-            (ident(&interface.name), format_ident!("{side}Mailbox"), ident(kind.name()));
+        let name = ident(&interface.name);
+        let mailbox = format_ident!("{side}Mailbox");
+        let function = ident(kind.name());
         let doc = docs::line(&format!("The exposed {} methods of [`{name}`].", kind.name()));
         let senders = list.iter().enumerate().map(|(at, method)| {
             let at = number(at);

@@ -56,7 +56,8 @@ fn rustfmt(source: &str) -> io::Result<String> {
 fn space_out(code: &str) -> String {
     const OPENERS: [&str; 9] =
         ["///", "#[", "impl", "fn ", "pub use", "mod ", "static ", "bw::__", "pub(super) "];
-    let (mut spaced, mut has_item_ended) = (String::new(), false);
+    let mut spaced = String::new();
+    let mut has_item_ended = false;
     for line in code.lines() {
         let text = line.trim_start();
         if has_item_ended && OPENERS.iter().any(|opener| text.starts_with(opener)) {

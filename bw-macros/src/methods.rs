@@ -38,7 +38,8 @@ impl Generator<'_> {
         method: &MethodNames<'_>,
         spell: impl Fn(&Type) -> String,
     ) -> TokenStream {
-        let (doc, variant) = (docs::method(method), self.bare_variant(method, spell));
+        let doc = docs::method(method);
+        let variant = self.bare_variant(method, spell);
         quote!(#doc #variant)
     }
 
@@ -61,7 +62,9 @@ impl Generator<'_> {
     /// Statements that read each argument from `reader` into a local of its name.
     pub(crate) fn decode_arguments(&self, method: &MethodNames<'_>) -> TokenStream {
         let size: Option<usize> = method.def.args.iter().map(|arg| self.plain_size(&arg.ty)).sum();
-        let (mut locals, mut types, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        let mut locals = Vec::new();
+        let mut types = Vec::new();
+        let mut names = Vec::new();
         for (local, arg) in arguments(method) {
             names.push(arg.name.clone().unwrap_or_else(|| local.to_string()));
             types.push(tokens(&self.speller.received(&arg.ty, "")));
@@ -159,7 +162,8 @@ fn pairs(values: &[TokenStream]) -> TokenStream {
         [only] => only.clone(),
         _ => {
             let (first, second) = values.split_at(values.len() / 2);
-            let (first, second) = (pairs(first), pairs(second));
+            let first = pairs(first);
+            let second = pairs(second);
             quote!((#first, #second))
         }
     }

@@ -112,7 +112,8 @@ fn replacements(input: ParseStream<'_>) -> syn::Result<Vec<(Ident, syn::Path)>> 
         Ok((name, input.parse::<syn::Path>()?))
     };
     let entries = Vec::from_iter(map.parse_terminated(entry, Token![,])?);
-    let (mut names, mut paths) = (HashSet::new(), HashSet::new());
+    let mut names = HashSet::new();
+    let mut paths = HashSet::new();
     for (name, path) in &entries {
         if !names.insert(name) {
             return Err(syn::Error::new(name.span(), format!("`{name}` is replaced twice")));

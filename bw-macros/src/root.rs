@@ -13,12 +13,16 @@ impl Generator<'_> {
     /// and a user's own items shadow its names rather than clash with them.
     pub(crate) fn everything(&self) -> TokenStream {
         let runtime = &self.options.runtime;
-        let (constants, user_types) = (self.constants(), self.user_types());
+        let constants = self.constants();
+        let user_types = self.user_types();
         let entities = self.names.client_types().map(|entity| self.entity_module(entity));
-        let (types, interfaces, tables) =
-            (self.types_module(), self.interfaces_module(), self.tables());
-        let (schema, calls, changes, factory) =
-            (self.schema(), self.any_call(), self.any_change(), self.factory());
+        let types = self.types_module();
+        let interfaces = self.interfaces_module();
+        let tables = self.tables();
+        let schema = self.schema();
+        let calls = self.any_call();
+        let changes = self.any_change();
+        let factory = self.factory();
         let server = self.server_module();
         quote! {
             #[allow(unused_imports, unreachable_pub)]

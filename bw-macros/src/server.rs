@@ -12,11 +12,13 @@ impl Generator<'_> {
     pub(crate) fn server_module(&self) -> Option<TokenStream> {
         let entities = self.options.has_server.then_some(&self.names.entities)?;
         let modules = entities.iter().enumerate().map(|(kind, it)| self.server_entity(kind, it));
-        let (kinds, fields) = (entities.iter().map(server_tables::kind), self.field_constants());
+        let kinds = entities.iter().map(server_tables::kind);
+        let fields = self.field_constants();
         let called = entities.iter().enumerate().filter(|(_, it)| exposed(it).next().is_some());
         let handlers = called.clone().map(|(_, entity)| ident(&entity.handler));
         let arms = called.map(|(kind, entity)| {
-            let (kind, module) = (number(kind), ident(&entity.module));
+            let kind = number(kind);
+            let module = ident(&entity.module);
             quote!(#kind => #module::dispatch(game, &mut bw_server::Call::new(world, request), request),)
         });
         let imports = self.imports();
@@ -51,15 +53,18 @@ impl Generator<'_> {
     }
 
     fn server_entity(&self, kind: usize, entity: &EntityNames<'_>) -> TokenStream {
-        let (module, name) = (ident(&entity.module), ident(&entity.name));
+        let module = ident(&entity.module);
+        let name = ident(&entity.name);
         let doc = docs::line(&format!("The server's side of {}.", docs::code(&entity.def.name)));
-        let (imports, kind) = (self.imports(), number(kind));
+        let imports = self.imports();
+        let kind = number(kind);
         let properties = self.properties_struct(entity, entity.properties.iter());
         let count = number(entity.properties.len());
         let indices = Vec::from_iter((0..entity.properties.len()).map(number));
         let fields = Vec::from_iter(entity.properties.iter().map(|it| ident(&it.field)));
-        let (editor, clients, handler) =
-            (self.editor(entity), self.clients(entity), self.handler(entity));
+        let editor = self.editor(entity);
+        let clients = self.clients(entity);
+        let handler = self.handler(entity);
         let handler_name = handler.as_ref().map(|_| ident(&entity.handler));
         quote! {
             pub use self::#module::{#name, #handler_name};
@@ -104,8 +109,11 @@ impl Generator<'_> {
         let doc =
             docs::line(&format!("One [`{name}`], to change. Clients are told as the flags say."));
         let setters = entity.properties.iter().enumerate().map(|(index, property)| {
-            let (index, field, set) = (number(index), ident(&property.field), ident(&property.hook));
-            let (ty, link) = (self.owned(&property.def.ty), format!("[`{name}::{field}`]"));
+            let index = number(index);
+            let field = ident(&property.field);
+            let set = ident(&property.hook);
+            let ty = self.owned(&property.def.ty);
+            let link = format!("[`{name}::{field}`]");
             let edit = self.speller.has_parts(&property.def.ty).then(|| {
                 let edit = ident(&property.hook.replacen("set", "edit", 1));
                 let doc = docs::line(&format!("Changes parts of {link}, and sends only those."));
@@ -143,8 +151,10 @@ impl Generator<'_> {
         let list = Some(entity.methods(MethodKind::Client)).filter(|list| !list.is_empty())?;
         let doc = docs::line(&format!("The client methods of [`{}`].", entity.name));
         let senders = list.iter().map(|method| {
-            let (doc, function) = (docs::method(method), ident(&method.function));
-            let (index, (parameters, args)) = (number(method.index), self.sent_arguments(method));
+            let doc = docs::method(method);
+            let function = ident(&method.function);
+            let index = number(method.index);
+            let (parameters, args) = self.sent_arguments(method);
             quote! {
                 #doc
                 #[inline]
@@ -168,16 +178,19 @@ impl Generator<'_> {
 
     fn handler(&self, entity: &EntityNames<'_>) -> Option<TokenStream> {
         exposed(entity).next()?;
-        let (name, handler) = (ident(&entity.name), ident(&entity.handler));
+        let name = ident(&entity.name);
+        let handler = ident(&entity.handler);
         let doc = docs::line(&format!(
             "What clients may ask of a [`{name}`]. A method that is left out does nothing."
         ));
         let functions = exposed(entity).map(|(_, function, method)| {
-            let (doc, parameters) = (docs::method(method), self.parameters(method));
+            let doc = docs::method(method);
+            let parameters = self.parameters(method);
             quote!(#doc fn #function(&mut self, cx: &mut bw_server::Call<'_, #name>, #parameters) {})
         });
         let arms = exposed(entity).map(|(side, function, method)| {
-            let (index, reads) = (number(method.index), self.decode_arguments(method));
+            let index = number(method.index);
+            let reads = self.decode_arguments(method);
             let locals = Vec::from_iter(methods::arguments(method).map(|(name, _)| name));
             let args = self.passed(method);
             quote! {
@@ -213,12 +226,15 @@ impl Generator<'_> {
     fn field_constants(&self) -> TokenStream {
         let blocks = self.names.types().iter().filter_map(|named| {
             let Shape::Struct(dict, fields) = &named.shape else { return None };
-            let (name, count) = (ident(&named.name), number(fields.len()));
+            let name = ident(&named.name);
+            let count = number(fields.len());
             let constants =
                 fields.iter().zip(&dict.fields).enumerate().map(|(index, (field, def))| {
                     let doc = docs::line(&format!("The way to [`Self::{field}`], in an edit."));
-                    let (constant, index) = (ident(&field.to_ascii_uppercase()), number(index));
-                    let (field, ty) = (ident(field), self.owned(&def.ty));
+                    let constant = ident(&field.to_ascii_uppercase());
+                    let index = number(index);
+                    let field = ident(field);
+                    let ty = self.owned(&def.ty);
                     quote! {
                         #doc
                         pub const #constant: bw_server::Field<Self, #ty> =

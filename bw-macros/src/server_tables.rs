@@ -7,22 +7,27 @@ use quote::{ToTokens, quote};
 
 pub(crate) fn kind(entity: &EntityNames<'_>) -> TokenStream {
     let def = entity.def;
-    let (name, type_id, has_cell) = (&def.name, optional(def.type_id), def.has_cell);
-    let (volatile, is_detailed) = (def.volatile.distances().map(metres), def.detailed_position);
+    let name = &def.name;
+    let type_id = optional(def.type_id);
+    let has_cell = def.has_cell;
+    let volatile = def.volatile.distances().map(metres);
+    let is_detailed = def.detailed_position;
     let levels = def.lod_levels.iter().map(|level| {
         let [distance, hysteresis] = [level.distance, level.hysteresis].map(metres);
         quote!((#distance, #hysteresis))
     });
     let appeal_radius = metres(def.appeal_radius);
     let properties = def.properties.iter().map(|it| {
-        let (name, flags) = (it.full_name(), it.flags);
+        let name = it.full_name();
+        let flags = it.flags;
         let client_index =
             optional(it.client_index.filter(|_| flags.is_client()).map(|it| it as u8));
         let level =
             optional(it.detail_level.filter(|_| flags.is_other_client()).map(|it| it as u8));
-        let (is_base, is_for_own_client) =
-            (flags.is_base(), flags.is_own_client() && flags.is_cell());
-        let (is_latest_only, has_parts) = (it.send_latest_only, !it.ty.has_tuple());
+        let is_base = flags.is_base();
+        let is_for_own_client = flags.is_own_client() && flags.is_cell();
+        let is_latest_only = it.send_latest_only;
+        let has_parts = !it.ty.has_tuple();
         let is_reliable = it.reliable;
         let layout = (def.is_saved && it.persistent).then(|| it.ty.layout());
         let saved_as = optional(layout.map(|layout| quote!(bw::stream::Name::Static(#layout))));
@@ -41,8 +46,8 @@ pub(crate) fn kind(entity: &EntityNames<'_>) -> TokenStream {
         }
     });
     let methods = def.exposed_methods(MethodKind::Client).into_iter().map(|it| {
-        let (distance, is_latest_only) =
-            (metres(it.detail_distance.unwrap_or(f32::MAX)), it.send_latest_only);
+        let distance = metres(it.detail_distance.unwrap_or(f32::MAX));
+        let is_latest_only = it.send_latest_only;
         let is_reliable = it.reliable;
         quote! {
             bw_server::MethodRule {

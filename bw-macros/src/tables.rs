@@ -13,7 +13,8 @@ impl Generator<'_> {
         let definitions = self.names.definitions;
         let digest_doc =
             docs::line(&format!("What the server compares at login: `{}`.", definitions.digest));
-        let (digest, fingerprint) = (hex(&definitions.digest.0), hex(&definitions.fingerprint));
+        let digest = hex(&definitions.digest.0);
+        let fingerprint = hex(&definitions.fingerprint);
         let constants = &definitions.constants;
         let [client, base, cell] = MethodKind::ALL.map(|kind| number(constants.max_methods(kind)));
         let properties = number(constants.max_client_properties);
@@ -63,7 +64,8 @@ fn hex(bytes: &[u8]) -> TokenStream {
 
 fn type_info(entity: &EntityNames<'_>) -> TokenStream {
     let def = entity.def;
-    let (name, id) = (&def.name, number(def.type_id.unwrap_or_default().into()));
+    let name = &def.name;
+    let id = number(def.type_id.unwrap_or_default().into());
     let slots = def.client_slots.iter().map(|&index| &entity.properties[index]);
     let properties = slots.map(|property| member(&property.full_name, property.def.stream_size));
     let [base_properties, cell_properties] = [true, false].map(|is_base| {
@@ -76,7 +78,8 @@ fn type_info(entity: &EntityNames<'_>) -> TokenStream {
         client_methods.iter().map(|method| member(&method.name, method.stream_size));
     let [base_methods, cell_methods] = SIDES.map(|(kind, _)| {
         let methods = def.exposed_methods(kind).into_iter().map(|method| {
-            let (name, is_own_client_only) = (&method.name, method.exposure == Exposure::OwnClient);
+            let name = &method.name;
+            let is_own_client_only = method.exposure == Exposure::OwnClient;
             quote!(ExposedInfo::new(#name, #is_own_client_only))
         });
         quote!(#(#methods),*)

@@ -12,7 +12,7 @@ use crate::docs;
 use crate::generator::{Generator, ident, number, read_fields};
 
 /// The largest dict, in bytes, that is worth the runtime's faster way with arrays.
-const MOST_IN_REGISTERS: usize = 16;
+const MAX_IN_REGISTERS: usize = 16;
 
 impl Generator<'_> {
     pub(crate) fn types_module(&self) -> TokenStream {
@@ -82,7 +82,7 @@ impl Generator<'_> {
             }
         };
         let [encode_all, decode_all] = ["encode", "decode"].map(ident).map(|way| {
-            let size = size.filter(|size| (1..=MOST_IN_REGISTERS).contains(size)).map(number);
+            let size = size.filter(|size| (1..=MAX_IN_REGISTERS).contains(size)).map(number);
             size.map(|size| quote!(bw::__plain!(#way, #size);))
         });
         let names = |run: Range<usize>| match number(run.start) {

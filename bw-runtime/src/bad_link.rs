@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::mercury::IP_AND_UDP_HEADERS;
 
 /// The most datagrams that are held. More are lost, as in a router.
-const MOST_HELD: usize = 8192;
+const MAX_HELD: usize = 8192;
 
 /// How badly one direction of a link treats datagrams. The default is a perfect link.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -132,7 +132,7 @@ impl<L: Clone> LinkSimulator<L> {
         let BadLink { mtu, bottleneck, .. } = self.conditions;
         let is_too_long = mtu.is_some_and(|mtu| size > mtu);
         let is_full = bottleneck.is_some_and(|it| self.queued_bytes + size > it.queue)
-            || self.queue.len() + self.in_transit.len() >= MOST_HELD;
+            || self.queue.len() + self.in_transit.len() >= MAX_HELD;
         if self.loses_next() || is_too_long || is_full {
             return;
         }

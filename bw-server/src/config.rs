@@ -178,7 +178,8 @@ impl Config {
 
     pub(crate) fn check(&self) -> Result<(), ServerError> {
         let within = |key: &str, value: f64, range: RangeInclusive<f64>| {
-            let (least, most) = (range.start(), range.end());
+            let least = range.start();
+            let most = range.end();
             let complaint = || {
                 ServerError::Config(format!("`{key}` must be from {least} to {most}, not {value}"))
             };

@@ -45,7 +45,9 @@ fn read(channel: StreamChannel, input: &[u8]) {
 
 /// Each piece is an id and a body. The first with an id of 128 or more is a request.
 fn read_back(transport: Transport, input: &[u8]) {
-    let (mut bundle, mut written, mut request) = (Bundle::new(transport), Vec::new(), Some(7));
+    let mut bundle = Bundle::new(transport);
+    let mut written = Vec::new();
+    let mut request = Some(7);
     for piece in bw_fuzz::pieces(input) {
         let Some((&id, body)) = piece.split_first().filter(|it| *it.0 != REPLY) else { continue };
         let mut body = body.to_vec();

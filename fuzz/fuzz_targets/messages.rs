@@ -12,7 +12,8 @@ use bw_runtime::protocol::{ProtocolError, Resolver};
 use bw_runtime::schema::Schema;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let (mut world, mut game) = (World::with_limits(Entities, LIMITS), Game::default());
+    let mut world = World::with_limits(Entities, LIMITS);
+    let mut game = Game::default();
     let mut resolver = Resolver::new(&Entities.info().constants);
     world.set_entity_cache(2);
     for (mut bundle, frame) in bw_fuzz::pieces(input).zip(0..) {

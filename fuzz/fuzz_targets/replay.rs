@@ -22,7 +22,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
 fn play(file: &[u8]) -> Result<(), ReplayError> {
     let file = ReplayFile::new(Cursor::new(file), None)?;
-    let (mut replay, mut game) = (Replay::with_limits(Entities, file, LIMITS)?, Game::default());
+    let mut replay = Replay::with_limits(Entities, file, LIMITS)?;
+    let mut game = Game::default();
     while replay.is_active() {
         replay.update(Duration::from_millis(250), &mut game)?;
         game.blockers.clear();

@@ -67,7 +67,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         if let Some((&id, rest)) = piece.split_first() {
             bundle.message(id, Length::Fixed(rest.len() as u32), &Rest(rest));
         }
-        let (mut datagrams, (_, channel)) = (Vec::new(), client.link.as_mut().unwrap());
+        let mut datagrams = Vec::new();
+        let (_, channel) = client.link.as_mut().unwrap();
         channel.send(&bundle);
         channel.transmit(client.now, |bytes| datagrams.push(bytes.to_vec()));
         client.frame(datagrams);
@@ -83,8 +84,8 @@ impl Client {
     fn log_on(&mut self) {
         self.session.log_on("127.0.0.1", "", "").unwrap();
         self.frame(Vec::new());
-        let (base_app, mut reply) =
-            ("127.0.0.1:20015".parse().unwrap(), Bundle::new(Transport::Udp));
+        let base_app = "127.0.0.1:20015".parse().unwrap();
+        let mut reply = Bundle::new(Transport::Udp);
         let accepted = LoginReply::Accepted { base_app, login_key: 1, message: "".into() };
         reply.reply(REPLY_ID, &Rest(&accepted.encode(Some(&CIPHER)).unwrap()));
         self.frame(vec![reply.to_datagram().unwrap()]);

@@ -11,10 +11,11 @@ use bw_runtime::stream::{Edit, Reader};
 const TYPE: u16 = Sampler::TYPE_ID;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let (mut typed, mut loaded) = (Entities.create(TYPE).unwrap(), DYNAMIC.create(TYPE).unwrap());
+    let mut typed = Entities.create(TYPE).unwrap();
+    let mut loaded = DYNAMIC.create(TYPE).unwrap();
     for piece in bw_fuzz::pieces(input) {
-        let (ours, theirs) =
-            (read(&Entities, &mut typed, &piece), read(&*DYNAMIC, &mut loaded, &piece));
+        let ours = read(&Entities, &mut typed, &piece);
+        let theirs = read(&*DYNAMIC, &mut loaded, &piece);
         // As text, since a NaN differs from itself.
         assert_eq!(format!("{ours:?}"), format!("{theirs:?}"));
         if let ([0, index, ..], Some(values)) = (&piece[..], ours) {

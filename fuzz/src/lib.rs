@@ -61,7 +61,8 @@ impl<S: Schema> Handler<S> for Game {
             Event::LeaveAoi => (Some(1), Some(0)),
             Event::Destroyed => (Some(0), None),
             Event::Corrected | Event::ChangeControl { .. } => {
-                let (pose, vehicle) = (Pose::at(pose.position), EntityId(id.0 ^ 1));
+                let pose = Pose::at(pose.position);
+                let vehicle = EntityId(id.0 ^ 1);
                 entity.move_to(Motion { pose, vehicle, on_ground: false }).ok();
                 return;
             }

@@ -14,7 +14,7 @@ use bw_tests::json::Expect;
 use bw_tests::recording::Recording;
 use roxmltree::{Document, Node};
 
-const LONGEST_SEED: usize = 16_384;
+const MAX_SEED: usize = 16_384;
 
 fn main() {
     for recording in Recording::all() {
@@ -41,7 +41,8 @@ fn seed_from(recording: &Recording) {
     for (way, choice) in [("s2c", 0), ("c2s", 2)] {
         let datagrams = recording.datagrams.iter().filter(|it| it["direction"] == way);
         let plain = datagrams.map(|it| it.get("plain").unwrap_or(&it["hex"]).bytes());
-        let (name, seed) = (format!("{name}-{way}"), join(plain));
+        let name = format!("{name}-{way}");
+        let seed = join(plain);
         match recording.session["transport"].as_str() {
             Some("tcp") => save("bundle", &name, &[&[choice], &seed[..]].concat()),
             Some("websocket") => save("bundle", &name, &[&[choice + 1], &seed[..]].concat()),
@@ -61,7 +62,8 @@ fn seed_from(recording: &Recording) {
 
 /// The BaseApp's bundles, but for replies and those that hold only a tick.
 fn bundles(recording: &Recording) -> Vec<Vec<u8>> {
-    let (mut channel, mut bundles) = (UdpChannel::passive(None, usize::MAX), Vec::new());
+    let mut channel = UdpChannel::passive(None, usize::MAX);
+    let mut bundles = Vec::new();
     let datagrams = recording.datagrams.iter().filter(|it| it["direction"] == "s2c");
     for plain in datagrams.filter_map(|it| it.get("plain")) {
         let keep = |mut messages: Messages<'_>| {
@@ -79,7 +81,8 @@ fn bundles(recording: &Recording) -> Vec<Vec<u8>> {
 }
 
 fn values(bundles: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
-    let (mut world, mut pieces) = (World::new(Entities), Vec::new());
+    let mut world = World::new(Entities);
+    let mut pieces = Vec::new();
     let mut resolver = Resolver::new(&Entities.info().constants);
     for mut bundle in bundles {
         let mut messages = Messages::new(&mut bundle);
@@ -109,7 +112,9 @@ fn ticks(file: &[u8]) -> Result<Vec<Vec<u8>>, DecodeError> {
         let size = reader.read::<u32>()?;
         reader.take(size as usize)
     }
-    let (mut file, mut blocks, mut ticks) = (Reader::new(&file[33..]), Vec::new(), Vec::new());
+    let mut file = Reader::new(&file[33..]);
+    let mut blocks = Vec::new();
+    let mut ticks = Vec::new();
     let signature = file.read::<u16>()?.into();
     file.take(signature + 4)?;
     while !file.is_empty() {
@@ -157,5 +162,5 @@ fn join(pieces: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
 fn save(target: &str, name: &str, seed: &[u8]) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fuzz/corpus").join(target);
     std::fs::create_dir_all(&folder).unwrap();
-    std::fs::write(folder.join(name), &seed[..seed.len().min(LONGEST_SEED)]).unwrap();
+    std::fs::write(folder.join(name), &seed[..seed.len().min(MAX_SEED)]).unwrap();
 }

@@ -132,8 +132,8 @@ pub fn same_value(ours: &Value, expected: &Json) -> bool {
                 && object.keys().all(|key| ours.get(key).is_some())
         }),
         Value::Text(_) | Value::String(_) | Value::Blob(_) => {
-            let (bytes, (unit, count)) =
-                (ours.as_bytes().unwrap(), repeated.unwrap_or((expected, 1)));
+            let bytes = ours.as_bytes().unwrap();
+            let (unit, count) = repeated.unwrap_or((expected, 1));
             match (unit, ours) {
                 (Json::String(text), Value::Text(_) | Value::String(_)) => {
                     bytes == text.repeat(count).as_bytes()

@@ -63,8 +63,9 @@ pub struct Playback<'r, S: Schema> {
 impl<'r, S: Schema> Playback<'r, S> {
     /// Sets a session up as the original client was, and starts its login.
     pub fn new(schema: S, recording: &'r Recording) -> Self {
-        let (mut theirs, mut requests_by, mut reply_ids) =
-            (Said::default(), Vec::new(), Vec::new());
+        let mut theirs = Said::default();
+        let mut requests_by = Vec::new();
+        let mut reply_ids = Vec::new();
         let mut links = HashMap::new();
         for datagram in &recording.datagrams {
             if datagram["direction"] == "c2s" {
@@ -130,8 +131,8 @@ impl<'r, S: Schema> Playback<'r, S> {
             if datagram["direction"] == "c2s" {
                 self.keep_up(datagram, requests, handler);
             } else if datagram.get("dropped").is_none() {
-                let (link, mut bytes) =
-                    (self.latest_link[datagram["server"].text()], datagram["hex"].bytes());
+                let link = self.latest_link[datagram["server"].text()];
+                let mut bytes = datagram["hex"].bytes();
                 self.frame(self.now, handler, |session, handler| {
                     session.receive(link, &mut bytes, handler)
                 });
@@ -147,7 +148,8 @@ impl<'r, S: Schema> Playback<'r, S> {
         match action["event"].text() {
             "call" => call(world, action, &arguments(action)),
             "move" => {
-                let (pose, vehicle) = (action.pose(), EntityId(action["vehicle"].int()));
+                let pose = action.pose();
+                let vehicle = EntityId(action["vehicle"].int());
                 let motion = Motion { pose, vehicle, on_ground: action["on_ground"] == true };
                 world.entity(action["entity"].int::<i32>()).unwrap().move_to(motion).unwrap();
             }
@@ -212,7 +214,8 @@ impl<'r, S: Schema> Playback<'r, S> {
         input(&mut self.session, handler);
         self.errors.extend(self.session.end_frame(handler).err());
 
-        let (recording, mut puzzle) = (self.recording, None);
+        let recording = self.recording;
+        let mut puzzle = None;
         let login_app = recording.session["loginapp"].text();
         self.session.transmit(|output| match output {
             Output::Open { link, address, transport } => {

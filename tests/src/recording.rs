@@ -101,7 +101,8 @@ impl Overhearer {
 
     /// The messages that these bytes complete.
     pub fn hear(&mut self, mut bytes: Vec<u8>) -> Vec<Sent> {
-        let (is_base_app, mut sent) = (self.is_base_app, Vec::new());
+        let is_base_app = self.is_base_app;
+        let mut sent = Vec::new();
         let length = |id| {
             if is_base_app { Some(ClientMessage::length(id)) } else { LoginMessage::length(id) }
         };

@@ -78,7 +78,9 @@ impl Scene {
 
     /// Creates a Monster at the origin.
     pub fn create(&mut self, id: i32, vehicle: i32) -> String {
-        let (id, vehicle, type_id) = (EntityId(id), EntityId(vehicle), Monster::TYPE_ID);
+        let id = EntityId(id);
+        let vehicle = EntityId(vehicle);
+        let type_id = Monster::TYPE_ID;
         let (pose, properties) = Default::default();
         self.apply(Update::Create { id, type_id, vehicle, pose, properties })
     }

@@ -41,8 +41,9 @@ fn fill<S: Schema>(schema: S, type_id: u16, property: &str, count: usize, size: 
     let mut world = World::new(schema);
     let region = Region::new(ALLOCATOR);
     for id in 1.. {
-        let (vehicle, pose, properties) =
-            (EntityId::NONE, Pose::default(), Cow::Borrowed(&*tagged));
+        let vehicle = EntityId::NONE;
+        let pose = Pose::default();
+        let properties = Cow::Borrowed(&*tagged);
         let creation = Update::Create { id: EntityId(id), type_id, vehicle, pose, properties };
         let outcome = world.apply(creation, &mut ());
         let change = region.change();

@@ -30,7 +30,9 @@ fn read(message: &[u8], count: &mut usize) {
 fn bw(cipher: Option<Blowfish>) -> impl FnMut() -> usize {
     const LENGTH: Length = Length::Fixed(16);
     let [mut near, mut far] = [cipher.clone(), cipher].map(|it| UdpChannel::new(it, 1 << 20));
-    let (mut bundle, mut now, mut wire) = (Bundle::new(Transport::Udp), Duration::ZERO, Vec::new());
+    let mut bundle = Bundle::new(Transport::Udp);
+    let mut now = Duration::ZERO;
+    let mut wire = Vec::new();
     move || {
         now += TICK;
         bundle.clear();

@@ -33,7 +33,8 @@ fn blocks(packet: &mut [u8]) -> &mut [[u8; 8]] {
 }
 
 pub(crate) fn groups(criterion: &mut Criterion) {
-    let (ours, peer) = (Blowfish::new(KEY).unwrap(), KeyInit::new_from_slice(KEY).unwrap());
+    let ours = Blowfish::new(KEY).unwrap();
+    let peer = KeyInit::new_from_slice(KEY).unwrap();
     let mut compare = |name, ours: &dyn Fn(&mut [u8]), peer: &dyn Fn(&mut [u8])| {
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Bytes(MAX_DATAGRAM as u64));

@@ -33,7 +33,8 @@ impl Crowd {
 
     /// A server sends the moves of all entities in one tick.
     fn frame(&mut self) {
-        let (time, ground) = (self.frame as f64 / 60.0, FlatGround(0.0));
+        let time = self.frame as f64 / 60.0;
+        let ground = FlatGround(0.0);
         if self.frame.is_multiple_of(FRAMES_A_TICK) {
             for (at, filter) in self.filters.iter_mut().enumerate() {
                 let pose = self.circle[(at * 7 + self.frame / FRAMES_A_TICK) % STEPS];

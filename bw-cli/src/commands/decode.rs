@@ -82,7 +82,9 @@ impl Decode {
         };
 
         let mut lines = Lines::new(source);
-        let (mut count, mut failures, mut first_failure) = (0, 0, None);
+        let mut count = 0;
+        let mut failures = 0;
+        let mut first_failure = None;
         while let Some(line) = lines.next().transpose().with_context(unreadable)? {
             count += 1;
             out.json(&decode(&schema, &line.bytes).unwrap_or_else(|error| {

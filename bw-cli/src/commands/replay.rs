@@ -38,7 +38,8 @@ impl PrintReplay {
         replay.set_move_repeats(None);
 
         while replay.is_active() {
-            let (tick, mut printed) = (replay.position(), Ok(()));
+            let tick = replay.position();
+            let mut printed = Ok(());
             let outcome = replay.step(&mut from_fn(|world, id, event| {
                 if let (Some(record), Ok(())) = (self.printer.record(world, id, event), &printed) {
                     printed = self.printer.print(out, record.at("tick", tick));

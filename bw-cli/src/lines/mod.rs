@@ -48,7 +48,8 @@ impl Command {
         for side in [Side::Base, Side::Cell] {
             let own = head.strip_prefix(&format!("{side}.")).map(|method| ("", method));
             if let Some((target, method)) = own.or(head.split_once(&format!(".{side}."))) {
-                let (target, method) = (Target::parse(target), method.into());
+                let target = Target::parse(target);
+                let method = method.into();
                 return Ok(Self::Call { target, side, method, args: arguments(rest)? });
             }
         }

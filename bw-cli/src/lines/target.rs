@@ -83,7 +83,8 @@ pub(crate) fn call(
     (side, name): (Side, &str),
     args: &[Value],
 ) -> Result<(Vec<Value>, usize), Refusal> {
-    let (schema, info) = (entity.world().schema(), entity.type_info());
+    let schema = entity.world().schema();
+    let info = entity.type_info();
     let Some(codec) = schema.entity_at(info.id).and_then(|it| it.method(side.into(), name)) else {
         let known = Vec::from_iter(info.exposed(side).iter().map(|it| &*it.name)).join(", ");
         let known = if known.is_empty() { "none" } else { &known };

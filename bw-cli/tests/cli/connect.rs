@@ -14,14 +14,16 @@ struct Arena {
 impl Arena {
     fn start() -> Self {
         let backend = Backend::in_memory(Memory::default().with_account("alice", "wonderland"));
-        let (config, game) = (Config { guests: false, ..Config::local() }, ArenaGame::default());
+        let config = Config { guests: false, ..Config::local() };
+        let game = ArenaGame::default();
         let server = Server::bind(config, backend, arena::server::definitions(), game).unwrap();
         let folder = Folder::with(&[("key", &server.public_key().to_pem())]);
         Self { server: server.spawn().unwrap(), folder }
     }
 
     fn connect_with(&self, password: &str, options: &[&str], input: &str) -> Run {
-        let (address, key) = (self.server.address().to_string(), self.folder.path("key"));
+        let address = self.server.address().to_string();
+        let key = self.folder.path("key");
         let mut connect = command(["connect", &address, "-qr", &support::arena(), "-u", "alice"]);
         connect.args(["--public-key", &key, "--wait=60"]).args(options);
         Run::of(connect.env("BIGWORLD_PASSWORD", password), input)

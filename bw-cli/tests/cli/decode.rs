@@ -48,7 +48,8 @@ fn every_payload_of_the_corpus_decodes_to_its_value() {
 #[test]
 fn nested_changes_give_the_originals_values() {
     let vectors = read_json(checkout("defs-fixtures/reference/vectors/nested-changes.json"));
-    let (scenario, ty) = (&vectors["scenarios"][0], "ARRAY <of> UINT8 </of>");
+    let scenario = &vectors["scenarios"][0];
+    let ty = "ARRAY <of> UINT8 </of>";
     assert_eq!(scenario["properties"][0]["type"], format!("<Type> {ty} </Type>"));
     let res = Folder::res(&[("T", &format!("<Properties>{}</Properties>", property("a", ty)))]);
     let line = |change: &Json| {

@@ -1,7 +1,8 @@
 use crate::support::*;
 
 fn diff(old: &[(&str, &str)], new: &[(&str, &str)]) -> Vec<String> {
-    let (old, new) = (Folder::res(old), Folder::res(new));
+    let old = Folder::res(old);
+    let new = Folder::res(new);
     squeezed(&bw(["defs", "diff", &old.path(""), &new.path(""), "--self-streaming="]).ok())
 }
 
@@ -114,7 +115,8 @@ fn shared_roots_lie_below_both_versions() {
     let file = "scripts/entity_defs/Campfire.def";
     let text = std::fs::read_to_string(format!("{}/{file}", arena())).unwrap();
     let text = text.replace("</root>", "<ClientMethods><flare/></ClientMethods></root>");
-    let (old, new) = (Folder::with(&[]), Folder::with(&[(file, &text)]));
+    let old = Folder::with(&[]);
+    let new = Folder::with(&[(file, &text)]);
     let output = bw(["defs", "diff", &old.path(""), &new.path(""), "-r", &arena()]).ok();
     assert!(output.contains("Campfire.flare"), "{output}");
     bw(["defs", "diff", &old.path(""), &new.path("typo"), "-r", &arena()]).fails("in NEW");

@@ -57,7 +57,8 @@ fn a_second_run_adds_files_and_changes_none() {
         let mut command = command(["defs", "scaffold", "-r", ".."].iter().chain(entities));
         Run::of(command.current_dir(program.path("client")), "")
     };
-    let (root, door) = ("client/src/entities/mod.rs", "client/src/entities/stubs/door.rs");
+    let root = "client/src/entities/mod.rs";
+    let door = "client/src/entities/stubs/door.rs";
     scaffold(&["Door"]).ok();
     assert!(program.read(root).contains("bw_entities!(\"..\");"));
     assert!(
@@ -78,7 +79,8 @@ fn a_second_run_adds_files_and_changes_none() {
 
 #[test]
 fn a_dialect_that_was_named_stock_is_named_in_the_starter() {
-    let (res, out) = (checkout("defs-fixtures/macro/tanks"), Folder::with(&[]));
+    let res = checkout("defs-fixtures/macro/tanks");
+    let out = Folder::with(&[]);
     bw(["defs", "scaffold", "-r", &res, "--dialect", "stock", "-o", &out.path("")]).ok();
     assert!(out.read("mod.rs").contains("dialect = \"stock\""));
 }

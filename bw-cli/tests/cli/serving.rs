@@ -28,7 +28,8 @@ impl Serving {
         serve.args(["serve", "-qr", res, "--player", player, "--listen=127.0.0.1:0"]);
         serve.args(["--data", &data.path("")]).args(options);
         let mut child = serve.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (mut output, mut line) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+        let mut output = BufReader::new(child.stdout.take().unwrap());
+        let mut line = String::new();
         output.read_line(&mut line).unwrap();
         let address = line.trim().strip_prefix("listening on ").unwrap().into();
         Self { child, output, address, res: res.into(), data }

@@ -143,7 +143,8 @@ impl Run {
     /// Every run is checked for characters that could steer a terminal.
     pub(crate) fn of(command: &mut Command, input: impl AsRef<[u8]>) -> Self {
         let mut child = command.spawn().unwrap();
-        let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
+        let mut stdin = child.stdin.take().unwrap();
+        let input = input.as_ref().to_vec();
         std::thread::spawn(move || stdin.write_all(&input));
         let output = child.wait_with_output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| {

@@ -76,7 +76,9 @@ impl Reader<'_> {
         }
         match node.checked_name().and_then(|name| self.build_type(node, Some(name))) {
             Ok(Typed { ty, default }) => {
-                let (name, origin, comment) = (name.to_owned(), node.origin(), node.comment());
+                let name = name.to_owned();
+                let origin = node.origin();
+                let comment = node.comment();
                 self.aliases.positions.insert(name.clone(), self.aliases.usable.len());
                 self.aliases.usable.push(Alias { name, ty, default, origin, comment });
             }

@@ -74,7 +74,8 @@ impl Reader<'_> {
         for kind in MethodKind::ALL {
             let limit = kind.message_range().capacity();
             if entity.exposed_methods(kind).len() > limit {
-                let (name, kind) = (&entity.name, kind.name());
+                let name = &entity.name;
+                let kind = kind.name();
                 let message =
                     format!("`{name}` has more exposed {kind} methods than the limit of {limit}");
                 self.errors.report(root.diagnostic(message))?;

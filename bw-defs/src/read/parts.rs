@@ -40,7 +40,8 @@ impl Ledger {
     ) {
         if self.seen.insert(root.id()) {
             let (members, overridden) = Default::default();
-            let (origin, comment) = (root.origin(), root.comment());
+            let origin = root.origin();
+            let comment = root.comment();
             let part = Part { name, kind, members, overridden, origin, comment };
             self.parts.push((part, start..self.declarations.len()));
         }

@@ -192,7 +192,8 @@ impl Reader<'_> {
             let inherited = match self.build_type(parent, None)?.ty {
                 Type::Dict(dict) if dict.kind == kind => dict,
                 other => {
-                    let (own, other) = (node.text(), other.keyword());
+                    let own = node.text();
+                    let other = other.keyword();
                     let message = format!("the parent of a {own} must be a {own}, not {other}");
                     return Err(parent.value_diagnostic(message));
                 }

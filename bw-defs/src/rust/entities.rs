@@ -115,7 +115,8 @@ fn name_one<'d>(def: &'d Entity, types: &mut Scope) -> EntityNames<'d> {
         _ => name_methods(def.methods(kind), &mut Scope::default()),
     });
 
-    let (mut fields, mut variants) = (Scope::default(), Scope::default());
+    let mut fields = Scope::default();
+    let mut variants = Scope::default();
     let mut order: Vec<_> = def.properties.iter().collect();
     order.sort_by_key(|property| !property.flags.is_client());
     let name_property = |def: &'d Property| {
@@ -143,7 +144,8 @@ fn name_one<'d>(def: &'d Entity, types: &mut Scope) -> EntityNames<'d> {
 }
 
 fn name_methods<'d>(methods: &'d [Method], functions: &mut Scope) -> Vec<MethodNames<'d>> {
-    let (mut variants, beside) = (Scope::default(), Scope::reserving(&[BESIDE_ARGUMENTS]));
+    let mut variants = Scope::default();
+    let beside = Scope::reserving(&[BESIDE_ARGUMENTS]);
     let name_method = |def: &'d Method| {
         let index = def.exposed_index?;
         let mut scope = beside.clone();
@@ -151,8 +153,8 @@ fn name_methods<'d>(methods: &'d [Method], functions: &mut Scope) -> Vec<MethodN
             let name = arg.name.as_deref().filter(|&name| name != "Arg");
             scope.claim(name.map_or_else(|| format!("arg{at}"), snake))
         });
-        let (function, variant) =
-            (functions.claim(snake(&def.name)), variants.claim(camel(&def.name)));
+        let function = functions.claim(snake(&def.name));
+        let variant = variants.claim(camel(&def.name));
         Some(MethodNames { def, index, function, variant, args: args.collect() })
     };
     methods.iter().filter_map(name_method).collect()

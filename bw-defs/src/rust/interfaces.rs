@@ -41,11 +41,13 @@ impl<'d> Implementer<'d> {
 
 pub(super) fn name<'d>(names: &Names<'d>) -> Vec<InterfaceNames<'d>> {
     let mut scope = Scope::reserving(&[MODULES, PRELUDE, "BaseMailbox Call CellMailbox"]);
-    let (mut interfaces, mut by_file) = (Vec::new(), HashMap::new());
+    let mut interfaces = Vec::new();
+    let mut by_file = HashMap::new();
     for (at, entity) in names.client_types().enumerate() {
         for def in &entity.def.parts {
             let known = *by_file.entry(&def.origin.file).or_insert_with(|| {
-                let (module, name) = (scope.claim(snake(&def.name)), scope.claim(camel(&def.name)));
+                let module = scope.claim(snake(&def.name));
+                let name = scope.claim(camel(&def.name));
                 interfaces.push(InterfaceNames { def, module, name, implementers: Vec::new() });
                 interfaces.len() - 1
             });

@@ -266,15 +266,15 @@ fn split_attribute(list: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
 
 /// An unknown reference stays as it is written, and the last one of a value needs no `;`.
 fn resolve_references(mut text: &[u8]) -> Vec<u8> {
-    const LONGEST_REFERENCE: usize = 29;
+    const MAX_REFERENCE: usize = 29;
     let mut resolved = Vec::with_capacity(text.len());
     while let [first, rest @ ..] = text {
         text = rest;
         let mut byte = *first;
         if byte == b'&' {
-            let near = &rest[..rest.len().min(LONGEST_REFERENCE + 1)];
+            let near = &rest[..rest.len().min(MAX_REFERENCE + 1)];
             let (name, _) = split_before(near, |byte| byte == b';');
-            if let Some(meant) = referenced_byte(name).filter(|_| name.len() <= LONGEST_REFERENCE) {
+            if let Some(meant) = referenced_byte(name).filter(|_| name.len() <= MAX_REFERENCE) {
                 byte = meant;
                 text = rest.get(name.len() + 1..).unwrap_or_default();
             }

@@ -72,7 +72,8 @@ impl TextFile<'_> {
         let roxmltree::Error::UnexpectedCloseTag(expected, found, _) = error else {
             return Error::at(self.source, offset, format!("malformed XML: {error}"));
         };
-        let (expected, found) = (decode_name(expected), decode_name(found));
+        let expected = decode_name(expected);
+        let found = decode_name(found);
         if offset == self.source.bytes.len() {
             let last = self.source.bytes.trim_ascii_end().len();
             Error::at(self.source, last, format!("the file ends before </{expected}>"))

@@ -194,6 +194,7 @@ fn load_time_grows_linearly() {
         (0..3).map(run).min().unwrap()
     };
     // Quadratic growth would give 100; the margin is for a busy machine.
-    let (small, large) = (time(4), time(40));
+    let small = time(4);
+    let large = time(40);
     assert!(large < small * 40, "{small:?}, then {large:?} at ten times the size");
 }

@@ -78,7 +78,8 @@ fn the_digest_can_be_overridden() {
 #[test]
 fn the_fingerprint_sees_what_the_digest_misses() {
     let only_the_fingerprint_differs = |a: Loader, b: Loader| {
-        let (a, b) = (a.load().unwrap(), b.load().unwrap());
+        let a = a.load().unwrap();
+        let b = b.load().unwrap();
         assert_eq!(a.digest, b.digest);
         assert_ne!(a.fingerprint, b.fingerprint);
     };

@@ -130,7 +130,8 @@ fn read_record(reader: &mut Reader<'_>) -> Result<Option<Record>, DecodeError> {
     if reader.read::<u8>()? != PROCESS_STATISTICS {
         return Ok(None);
     }
-    let (flags, sequence) = (reader.read()?, reader.read()?);
+    let flags = reader.read()?;
+    let sequence = reader.read()?;
     let &[matching, category] = reader.array()?;
     let [uid, pid, port, app_id]: [u16; 4] = reader.read()?;
     let name = reader.bytes()?;

@@ -54,7 +54,8 @@ impl Dynamic {
     /// Prepares a codec for every member of every client type.
     pub fn new(definitions: Definitions) -> Self {
         let mut compiler = Compiler::new(definitions.dialect);
-        let (mut types, mut entities) = (Vec::new(), Vec::new());
+        let mut types = Vec::new();
+        let mut entities = Vec::new();
         for entity in definitions.client_types() {
             let id = usize::from(entity.type_id.unwrap_or_default());
             let codec = EntityCodec::new(entity, &mut compiler);

@@ -84,7 +84,10 @@ impl AvatarFilter {
         self.set_leg(sample.frame, Waypoint { time: to.time - f64::from(SEED_INTERVAL), pose }, to);
         self.latency.present = self.settings.latency_frames * SEED_INTERVAL;
         self.latency.last_output = sample.time;
-        (self.newest, self.count, self.is_seeded, self.has_news) = (0, 0, true, true);
+        self.newest = 0;
+        self.count = 0;
+        self.is_seeded = true;
+        self.has_news = true;
     }
 
     #[inline]
@@ -109,13 +112,15 @@ impl AvatarFilter {
 
     #[inline]
     fn set_leg(&mut self, frame: Frame, from: Waypoint, to: Waypoint) {
-        (self.leg, self.heading) = (Leg::new(frame, from, to), to.pose.direction);
+        self.leg = Leg::new(frame, from, to);
+        self.heading = to.pose.direction;
     }
 
     /// Chooses the next leg, now that `time` has passed the end of the present one.
     #[inline(never)]
     fn advance(&mut self, time: f64, environment: &dyn FilterEnvironment) {
-        let (leg, newest) = (&self.leg, self.sample(0));
+        let leg = &self.leg;
+        let newest = self.sample(0);
         let mut reached =
             Waypoint { time: leg.end, pose: Pose { position: leg.to, direction: self.heading } };
         if newest.time < time {
@@ -123,9 +128,12 @@ impl AvatarFilter {
         }
         let ahead = (1..HISTORY).take_while(|&age| self.sample(age).time > time).count();
         let next = self.sample(ahead);
-        let convert = |position, from: Frame, to: Frame| match from == to {
-            true => position,
-            false => change_frame(Pose::at(position), from, to, environment).position,
+        let convert = |position, from: Frame, to: Frame| {
+            if from == to {
+                position
+            } else {
+                change_frame(Pose::at(position), from, to, environment).position
+            }
         };
         if leg.frame != next.frame {
             reached.pose = change_frame(reached.pose, leg.frame, next.frame, environment);
@@ -141,7 +149,8 @@ impl AvatarFilter {
             position = mix(here, goal, share(next.time, leg.end, newest.time));
         }
         if !is_inside(position, next) {
-            let (travel, wanted) = (position - here, clamp(position, next) - here);
+            let travel = position - here;
+            let wanted = clamp(position, next) - here;
             let length = travel.dot(travel);
             let slid =
                 if length > 0.0 { here + travel * (wanted.dot(travel) / length) } else { here };
@@ -210,20 +219,23 @@ fn corners(sample: &Sample) -> [[f32; 3]; 2] {
 
 #[inline]
 fn clamp(point: Vector3, sample: &Sample) -> Vector3 {
-    let (point, [low, high]) = (point.to_array(), corners(sample));
+    let point = point.to_array();
+    let [low, high] = corners(sample);
     std::array::from_fn(|axis| point[axis].max(low[axis]).min(high[axis])).into()
 }
 
 #[inline]
 fn is_inside(point: Vector3, sample: &Sample) -> bool {
-    let (point, [low, high]) = (point.to_array(), corners(sample));
+    let point = point.to_array();
+    let [low, high] = corners(sample);
     (0..3).all(|axis| (low[axis]..high[axis]).contains(&point[axis]))
 }
 
 /// Whether two samples could be one position, rounded more and less finely.
 #[inline]
 fn only_precision_differs(a: &Sample, b: &Sample) -> bool {
-    let ([a_low, a_high], [b_low, b_high]) = (corners(a), corners(b));
+    let [a_low, a_high] = corners(a);
+    let [b_low, b_high] = corners(b);
     (a.error - b.error).to_array().iter().any(|change| change.abs() >= SAME_ERROR)
         && a.frame == b.frame
         && (0..3).all(|axis| a_low[axis] <= b_high[axis] && b_low[axis] <= a_high[axis])

@@ -30,7 +30,8 @@ impl Leg {
     #[inline]
     pub(super) fn new(frame: Frame, from: Waypoint, to: Waypoint) -> Self {
         let wrapped = |Direction { yaw, pitch, roll }| [wrap(yaw), wrap(pitch), wrap(roll)];
-        let (angles, goals) = (wrapped(from.pose.direction), wrapped(to.pose.direction));
+        let angles = wrapped(from.pose.direction);
+        let goals = wrapped(to.pose.direction);
         Self {
             start: from.time,
             end: to.time,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Secrets;
 
-const MOST_ATTEMPTS: u8 = 10;
+const MAX_ATTEMPTS: u8 = 10;
 const INTERVAL: Duration = Duration::from_secs(1);
 const LAST_WAIT: Duration = Duration::from_secs(8);
 
@@ -28,11 +28,11 @@ impl Attempts {
         if now < self.due {
             return Ok(None);
         }
-        if self.made == MOST_ATTEMPTS {
+        if self.made == MAX_ATTEMPTS {
             return Err(Exhausted);
         }
         self.made += 1;
-        self.due = now + if self.made == MOST_ATTEMPTS { LAST_WAIT } else { INTERVAL };
+        self.due = now + if self.made == MAX_ATTEMPTS { LAST_WAIT } else { INTERVAL };
         Ok(Some(self.made))
     }
 

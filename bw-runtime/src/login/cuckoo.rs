@@ -19,7 +19,7 @@ pub const DEFAULT_EDGES: u32 = SIDE;
 /// The nodes on each side of the graph.
 const SIDE: u32 = 1 << 19;
 const CYCLE: usize = 42;
-const LONGEST_PREFIX: usize = 1024;
+const MAX_PREFIX: usize = 1024;
 const NO_PARENT: u32 = u32::MAX;
 
 /// The data of a challenge: keys must start with `prefix`, and graphs have `edges` edges.
@@ -58,9 +58,10 @@ pub fn verify(challenge: &[u8], solution: &[u8]) -> bool {
 
 fn parse(challenge: &[u8]) -> Option<(&[u8], u32)> {
     let mut reader = Reader::new(challenge);
-    let (prefix, edges) = (reader.bytes().ok()?, reader.read::<u64>().ok()?);
+    let prefix = reader.bytes().ok()?;
+    let edges = reader.read::<u64>().ok()?;
     let is_sane =
-        prefix.len() <= LONGEST_PREFIX && (CYCLE as u64..=u64::from(2 * SIDE)).contains(&edges);
+        prefix.len() <= MAX_PREFIX && (CYCLE as u64..=u64::from(2 * SIDE)).contains(&edges);
     is_sane.then_some((prefix, edges as u32))
 }
 
@@ -97,7 +98,8 @@ impl Graph {
 
     /// Grows a forest edge by edge. An edge within one tree closes a cycle, and is left out.
     fn find_cycle(&self, edges: u32, parents: &mut [u32]) -> Option<[u32; CYCLE]> {
-        let (mut near, mut far) = (Vec::new(), Vec::new());
+        let mut near = Vec::new();
+        let mut far = Vec::new();
         for edge in 0..edges {
             let [left, right] = self.ends(edge);
             path_to_root(parents, left, &mut near);
@@ -162,8 +164,11 @@ fn path_to_root(parents: &[u32], start: u32, path: &mut Vec<u32>) {
 
 #[inline(always)]
 fn sip_round([a, b, c, d]: [u64; 4]) -> [u64; 4] {
-    let (a, c) = (a.wrapping_add(b), c.wrapping_add(d));
-    let (b, d) = (b.rotate_left(13) ^ a, d.rotate_left(16) ^ c);
-    let (a, c) = (a.rotate_left(32).wrapping_add(d), c.wrapping_add(b));
+    let a = a.wrapping_add(b);
+    let c = c.wrapping_add(d);
+    let b = b.rotate_left(13) ^ a;
+    let d = d.rotate_left(16) ^ c;
+    let a = a.rotate_left(32).wrapping_add(d);
+    let c = c.wrapping_add(b);
     [a, b.rotate_left(17) ^ c, c.rotate_left(32), d.rotate_left(21) ^ a]
 }

@@ -15,11 +15,11 @@ use crate::mercury::{Blowfish, Bundle, Messages, Transport};
 use crate::stream::{Decode, Encode};
 
 /// With a challenge's solution beside it, a longer request would not fit in a datagram.
-const LONGEST_PARAMS: usize = 1200;
+const MAX_PARAMS: usize = 1200;
 /// The server chooses how hard a challenge is, so the client chooses when to give up. On a busy
 /// machine or in an unoptimised build, a stock `cuckoo_cycle` can take over a minute.
-const LONGEST_CHALLENGE: Duration = Duration::from_secs(300);
-const LONGEST_DELAY: Duration = Duration::from_secs(60);
+const MAX_CHALLENGE: Duration = Duration::from_secs(300);
+const MAX_DELAY: Duration = Duration::from_secs(60);
 
 pub(crate) struct Login {
     params: Vec<u8>,
@@ -48,12 +48,12 @@ impl Login {
         digest: Digest,
         key: Option<&PublicKey>,
     ) -> Result<Self, LogOnError> {
-        let plain = params.to_bytes().ok().filter(|plain| plain.len() <= LONGEST_PARAMS);
+        let plain = params.to_bytes().ok().filter(|plain| plain.len() <= MAX_PARAMS);
         let params = match key {
             Some(key) => plain.and_then(|plain| key.encrypt(&plain)),
             None => plain,
         };
-        let params = params.filter(|it| it.len() <= LONGEST_PARAMS).ok_or(LogOnError::TooLong)?;
+        let params = params.filter(|it| it.len() <= MAX_PARAMS).ok_or(LogOnError::TooLong)?;
         Ok(Self { params, digest, attempts: Attempts::default(), challenge: None })
     }
 
@@ -63,7 +63,7 @@ impl Login {
             Some(Challenge { solution: Some((_, ready)), .. }) => {
                 self.attempts.deadline().max(*ready)
             }
-            Some(Challenge { since, .. }) => *since + LONGEST_CHALLENGE,
+            Some(Challenge { since, .. }) => *since + MAX_CHALLENGE,
         }
     }
 
@@ -169,7 +169,7 @@ impl Challenge {
             (_, b"fail") => Some(Duration::ZERO),
             _ => return Err(self.failure("no solver is set for this type")),
         };
-        let wait = wait.filter(|&wait| wait <= LONGEST_DELAY);
+        let wait = wait.filter(|&wait| wait <= MAX_DELAY);
         let wait = wait.ok_or_else(|| self.failure("its delay is malformed or over a minute"))?;
         self.solution = Some((data, self.since + wait));
         Ok(None)

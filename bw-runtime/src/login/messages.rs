@@ -159,16 +159,16 @@ impl LoginReply {
     /// Reads an answer. Only an acceptance is encrypted, with the client's own key.
     pub fn decode(answer: &[u8], cipher: Option<&Blowfish>) -> Result<Self, DecodeError> {
         let mut reader = Reader::new(answer);
-        let text = |reader: &mut Reader<'_>| match reader.is_empty() {
-            true => Ok(BString::default()),
-            false => reader.read(),
+        let text = |reader: &mut Reader<'_>| {
+            if reader.is_empty() { Ok(BString::default()) } else { reader.read() }
         };
         Ok(match LoginStatus(reader.read()?) {
             LoginStatus::LOGGED_ON => {
                 let mut record = reader.rest().to_vec();
                 cipher.inspect(|cipher| cipher.decrypt(&mut record, &mut 0));
                 let mut reader = Reader::new(&record);
-                let (base_app, login_key) = (reader.read()?, reader.read()?);
+                let base_app = reader.read()?;
+                let login_key = reader.read()?;
                 Self::Accepted { base_app, login_key, message: text(&mut reader)? }
             }
             LoginStatus::CHALLENGE_ISSUED => {

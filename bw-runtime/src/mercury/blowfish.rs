@@ -55,7 +55,8 @@ impl Blowfish {
                 None => &mut tables.keys[at..],
                 Some(at) => &mut tables.boxes[at / 256][at % 256..],
             };
-            (pair[0], pair[1]) = ((block[0] >> 32) as u32, block[0] as u32);
+            pair[0] = (block[0] >> 32) as u32;
+            pair[1] = block[0] as u32;
         }
         tables.reversed_keys = tables.keys;
         tables.reversed_keys.reverse();

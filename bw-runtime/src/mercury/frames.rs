@@ -91,7 +91,8 @@ impl FrameWriter {
     }
 
     fn frame(&mut self, flags: &[u8], messages: &[u8], cipher: Option<&Blowfish>) {
-        let (start, length) = (self.bytes.len(), flags.len() + messages.len());
+        let start = self.bytes.len();
+        let length = flags.len() + messages.len();
         // A stock peer cannot decrypt a frame of 65534 bytes behind the short header.
         if length < 0xFFFE {
             self.bytes.extend_from_slice(&(length as u16).to_le_bytes());

@@ -138,7 +138,8 @@ impl Incoming {
         }
         packet.extend_from_slice(&self.expected.get().to_le_bytes());
         self.unsent_acks -= fresh;
-        (self.owes_ack, self.has_acked_this_round) = (false, true);
+        self.owes_ack = false;
+        self.has_acked_this_round = true;
         flags
     }
 

@@ -21,7 +21,7 @@ use crate::prefetch::prefetch;
 const WINDOW: usize = 255;
 /// Where the back-off of probes ends, unless the round trip is longer. Fewer probes would let a
 /// link that loses nine packets in ten fall silent for a whole time-out.
-const LONGEST_BACK_OFF: Duration = Duration::from_millis(500);
+const MAX_BACK_OFF: Duration = Duration::from_millis(500);
 /// A peer that is still heard when a packet has been missing for this long is on a lossy link.
 const LOSSY_AFTER: Duration = Duration::from_secs(3);
 /// The time between probes on a lossy link, whose measured round trip is mostly waiting.
@@ -29,9 +29,9 @@ const LOSSY_PROBE_INTERVAL: Duration = Duration::from_millis(200);
 /// How many packets must get through at the first try before a link no longer counts as lossy.
 const CLEAN_ACKS_NEEDED: u8 = 8;
 /// If no first try gets through, a packet is resent whole this often, so that moves still arrive.
-const MOST_TRIMMED_IN_A_ROW: u8 = 15;
+const MAX_TRIMMED_IN_A_ROW: u8 = 15;
 /// How much memory is kept for later packets: eight full ones, or many that are small.
-const MOST_SPARE_BYTES: usize = 12 << 10;
+const MAX_SPARE_BYTES: usize = 12 << 10;
 
 /// A packet without its acknowledgements.
 #[derive(Debug, Default)]
@@ -167,7 +167,8 @@ impl Outgoing {
         {
             self.clean_acks_needed = CLEAN_ACKS_NEEDED;
         }
-        let (oldest, sent) = (self.oldest, self.sent);
+        let oldest = self.oldest;
+        let sent = self.sent;
         let before = cumulative.map(|end| end.since(oldest)).filter(|&count| count <= sent);
         let selective = selective.map(|seq| seq.since(oldest)).filter(|&index| index < sent);
         let mut newest = None;
@@ -272,7 +273,7 @@ impl Outgoing {
         } else if self.clean_acks_needed > 0 {
             LOSSY_PROBE_INTERVAL
         } else {
-            (timeout * (1 << self.probes.min(8))).min(LONGEST_BACK_OFF).max(timeout)
+            (timeout * (1 << self.probes.min(8))).min(MAX_BACK_OFF).max(timeout)
         }
     }
 
@@ -286,7 +287,7 @@ impl Outgoing {
             self.probes = self.probes.saturating_add(1);
         }
         if !kept.content.unreliable.is_empty() {
-            if self.trimmed_in_a_row < MOST_TRIMMED_IN_A_ROW {
+            if self.trimmed_in_a_row < MAX_TRIMMED_IN_A_ROW {
                 self.trimmed_in_a_row += 1;
                 kept.content.drop_unreliable();
             } else {
@@ -306,7 +307,7 @@ impl Outgoing {
             self.oldest = self.oldest.plus(1);
             self.oldest_since = now;
             self.sent -= 1;
-            if self.spare_bytes + content.bytes.capacity() <= MOST_SPARE_BYTES {
+            if self.spare_bytes + content.bytes.capacity() <= MAX_SPARE_BYTES {
                 self.spare_bytes += content.bytes.capacity();
                 self.spare.push(content);
             }

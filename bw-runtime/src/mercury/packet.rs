@@ -201,7 +201,8 @@ impl Footers<'_> {
     }
 
     fn fragment(&mut self, seq: Seq) -> Result<(Seq, Seq), PacketError> {
-        let (last, first) = (self.seq()?, self.seq()?);
+        let last = self.seq()?;
+        let first = self.seq()?;
         let holds_seq = first.is_before(last) && seq.since(first) <= last.since(first);
         holds_seq.then_some((first, last)).ok_or(PacketError::BadFooter)
     }

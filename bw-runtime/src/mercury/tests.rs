@@ -60,7 +60,8 @@ fn seq_of(datagram: &[u8]) -> u32 {
 
 #[test]
 fn a_resend_keeps_its_number_and_leaves_unreliable_messages_out() {
-    let (mut near, mut far) = (plain(), plain());
+    let mut near = plain();
+    let mut far = plain();
     let mut bundle = Bundle::new(Transport::Udp);
     add(&mut bundle, 1, 10);
     add_unreliable(&mut bundle, 2, 10);
@@ -83,7 +84,8 @@ fn any_mix_of_first_and_resent_fragments_can_be_read() {
         if id % 40 == 0 { add(&mut bundle, id, 47) } else { add_unreliable(&mut bundle, id, 47) }
     }
     for lost in 0..1 << 4 {
-        let (mut near, mut far) = (plain(), plain());
+        let mut near = plain();
+        let mut far = plain();
         near.send(&bundle);
         let mut datagrams = transmit(&mut near, Duration::ZERO);
         assert_eq!(datagrams.len(), 4);
@@ -100,7 +102,8 @@ fn any_mix_of_first_and_resent_fragments_can_be_read() {
 
 #[test]
 fn a_silent_peer_gets_one_window_and_then_only_ever_rarer_probes() {
-    let (mut near, mut far) = (plain(), plain());
+    let mut near = plain();
+    let mut far = plain();
     near.send(&bundle_of(10));
     receive(&mut far, Duration::ZERO, transmit(&mut near, Duration::ZERO));
     acknowledge(&mut far, &mut near, 10 * MILLISECOND);
@@ -119,7 +122,8 @@ fn a_silent_peer_gets_one_window_and_then_only_ever_rarer_probes() {
 
 #[test]
 fn the_window_opens_on_a_sound_link() {
-    let (mut near, mut far) = (plain(), plain());
+    let mut near = plain();
+    let mut far = plain();
     (0..30).for_each(|_| near.send(&bundle_of(60_000)));
     let flights = [0, 1, 2, 3, 4, 5].map(|round| {
         let datagrams = transmit(&mut near, round * TICK);
@@ -136,7 +140,8 @@ fn the_window_opens_on_a_sound_link() {
 fn no_datagram_is_longer_than_its_path_carries() {
     for (mtu, longest) in [(576, 544), (1280, 1248), (1500, 1472)] {
         let end = || UdpChannel::new(Blowfish::new(b"secret").ok(), 1 << 20).with_mtu(mtu);
-        let (mut near, mut far) = (end(), end());
+        let mut near = end();
+        let mut far = end();
         // With a packet missing, there are selective acks to fill any room.
         (0..25).for_each(|_| far.send(&bundle_of(10)));
         receive(&mut near, TICK, transmit(&mut far, TICK).split_off(1));
@@ -151,7 +156,8 @@ fn no_datagram_is_longer_than_its_path_carries() {
 fn only_a_peer_that_is_still_heard_counts_as_stalled() {
     let timeout = 40 * TICK;
     for (last_heard, expected) in [(5 * TICK, None), (20 * TICK, Some(TICK + timeout))] {
-        let (mut near, mut far) = (plain(), plain());
+        let mut near = plain();
+        let mut far = plain();
         near.send(&bundle_of(10));
         transmit(&mut near, TICK);
         far.send(&bundle_of(10));

@@ -145,7 +145,8 @@ impl UdpChannel {
     #[inline]
     pub fn transmit(&mut self, now: Duration, mut emit: impl FnMut(&[u8])) {
         let Self { cipher, incoming, outgoing, stats, datagram, mtu, .. } = self;
-        let (mut packets, mut bytes) = (0, 0);
+        let mut packets = 0;
+        let mut bytes = 0;
         outgoing.transmit(now, stats, |packet| {
             emit(finish(packet, incoming, *mtu, cipher.as_ref(), datagram));
             packets += 1;

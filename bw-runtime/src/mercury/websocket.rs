@@ -11,12 +11,12 @@ use tungstenite::{ClientHandshake, Message, ServerHandshake};
 use super::LinkError;
 
 /// A stock peer misreads the 64-bit form of a length.
-const LONGEST_MESSAGE: usize = 0xFFFF;
+const MAX_MESSAGE: usize = 0xFFFF;
 /// A stock peer hangs on a message of this length.
 const FATAL_LENGTH: usize = 125;
-const LONGEST_HANDSHAKE: usize = 4096;
+const MAX_HANDSHAKE: usize = 4096;
 /// The most bytes of pongs that may wait for a peer that pings and does not read.
-const MOST_UNSENT_PONGS: usize = 64 << 10;
+const MAX_UNSENT_PONGS: usize = 64 << 10;
 
 /// Stands in for the socket, so that the library does no I/O.
 #[derive(Debug, Default)]
@@ -110,7 +110,7 @@ impl WebSocket {
             match &mut self.stage {
                 Stage::Open(socket) => match socket.read() {
                     Ok(Message::Binary(payload)) => deliver(&payload),
-                    Ok(Message::Ping(_)) if socket.get_ref().to_send.len() > MOST_UNSENT_PONGS => {
+                    Ok(Message::Ping(_)) if socket.get_ref().to_send.len() > MAX_UNSENT_PONGS => {
                         self.stage = Stage::Ended(LinkError::TooManyPings);
                     }
                     Ok(Message::Ping(_) | Message::Pong(_)) => {}
@@ -130,7 +130,7 @@ impl WebSocket {
     /// Wraps `stream` and empties it, once the handshake is over. Emits what there is to send.
     pub(super) fn transmit(&mut self, stream: &mut Vec<u8>, mut emit: impl FnMut(&[u8])) {
         if let Stage::Open(socket) = &mut self.stage {
-            for chunk in stream.chunks(LONGEST_MESSAGE) {
+            for chunk in stream.chunks(MAX_MESSAGE) {
                 let (head, tail) = chunk.split_at(usize::from(chunk.len() == FATAL_LENGTH));
                 for message in [head, tail].into_iter().filter(|message| !message.is_empty()) {
                     // The pipe takes everything, and a closed socket is reported on reading.
@@ -171,14 +171,14 @@ impl WebSocket {
                 pipe.received.drain(..end + 4);
                 Stage::Open(tungstenite::WebSocket::from_raw_socket(pipe, role, Some(self.config)))
             }
-            None if pipe.received.len() > LONGEST_HANDSHAKE => Stage::Ended(LinkError::BadFrame),
+            None if pipe.received.len() > MAX_HANDSHAKE => Stage::Ended(LinkError::BadFrame),
             None => Stage::Overhearing(role, pipe),
         }
     }
 }
 
 fn config(max_bundle: usize) -> WebSocketConfig {
-    let limit = Some(max_bundle.saturating_add(64).max(LONGEST_MESSAGE));
+    let limit = Some(max_bundle.saturating_add(64).max(MAX_MESSAGE));
     WebSocketConfig::default().read_buffer_size(4096).max_message_size(limit).max_frame_size(limit)
 }
 

@@ -14,7 +14,7 @@ use crate::{BadLink, Handler, LinkSimulator};
 
 pub(super) const BUFFER_SIZE: usize = 8192;
 /// A flood must not keep a frame from ending. The rest is read in the next.
-const MOST_READS: usize = 1024;
+const MAX_READS: usize = 1024;
 
 /// How a driver's sockets and threads wake its poll.
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ impl Driver {
         self.has_more = false;
         for (link, socket) in &mut self.sockets {
             let is_udp = socket.is_udp();
-            self.has_more |= (0..MOST_READS).all(|_| match socket.receive(buffer) {
+            self.has_more |= (0..MAX_READS).all(|_| match socket.receive(buffer) {
                 Ok(None) => false,
                 Ok(Some(length)) => {
                     match self.bad_link.as_deref_mut().filter(|_| is_udp) {

@@ -10,7 +10,7 @@ use crate::login::{LoginMessage, Secrets, SystemSecrets};
 use crate::mercury::{Bundle, Transport};
 
 /// A flood must not keep a poll from returning. The rest is read in the next.
-const MOST_READS: usize = 256;
+const MAX_READS: usize = 256;
 
 /// Finds the LoginApps on a network. A stock one is listed only with `registerExternalInterface`.
 ///
@@ -51,7 +51,7 @@ impl Finder {
 
     /// The next result, if there is one yet. It never blocks. Once finished, it stays so.
     pub fn poll(&mut self) -> io::Result<Option<Finding>> {
-        for _ in 0..MOST_READS {
+        for _ in 0..MAX_READS {
             if self.ending.is_some() || !self.unreported.is_empty() {
                 break;
             }
@@ -105,7 +105,8 @@ impl Prober {
 
     /// Sends the probe.
     pub fn start(login_app: SocketAddrV4, timeout: Duration) -> io::Result<Self> {
-        let (mut bundle, reply_id) = (Bundle::new(Transport::Udp), SystemSecrets.reply_id());
+        let mut bundle = Bundle::new(Transport::Udp);
+        let reply_id = SystemSecrets.reply_id();
         LoginMessage::Probe { reply_id }.write(&mut bundle);
         let exchange = Exchange::open(login_app, timeout)?;
         // Connected, so the system turns away datagrams from anyone else.
@@ -116,7 +117,7 @@ impl Prober {
 
     /// The reply, if it has come. It never blocks. Silence ends in [`ErrorKind::TimedOut`].
     pub fn poll(&mut self) -> io::Result<Option<ProbeReply>> {
-        for _ in 0..MOST_READS {
+        for _ in 0..MAX_READS {
             let Some((_, datagram)) = self.exchange.receive()? else { break };
             if let Some(reply) = ProbeReply::from_datagram(datagram, self.reply_id) {
                 return Ok(Some(reply));

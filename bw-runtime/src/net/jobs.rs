@@ -22,7 +22,8 @@ impl Job {
         work: impl FnOnce() -> Finished + Send + 'static,
         failed: impl FnOnce(io::Error) -> Finished,
     ) -> Self {
-        let (result, waker) = (Arc::new(Mutex::new(None)), waker.clone());
+        let result = Arc::new(Mutex::new(None));
+        let waker = waker.clone();
         let slot = result.clone();
         let started = std::thread::Builder::new().name("bw-login".into()).spawn(move || {
             let finished = work();

@@ -9,7 +9,7 @@ use mio::{Interest, Registry, Token};
 use crate::mercury::Transport;
 
 /// Calls are held back long before this. Only answers to WebSocket pings can pile up so far.
-const MOST_UNSENT: usize = 32 << 20;
+const MAX_UNSENT: usize = 32 << 20;
 
 pub(super) enum Socket {
     /// It is connected, so the system turns away datagrams from anyone else.
@@ -66,7 +66,7 @@ impl Socket {
     pub(super) fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
         match self {
             Self::Udp(socket) => unless_blocked(socket.send(bytes)).map(drop),
-            Self::Tcp { unsent, .. } if unsent.len() > MOST_UNSENT => {
+            Self::Tcp { unsent, .. } if unsent.len() > MAX_UNSENT => {
                 Err(ErrorKind::QuotaExceeded.into())
             }
             Self::Tcp { unsent, .. } => {

@@ -175,7 +175,8 @@ impl<A: Encode> ServerCall<A> {
     /// Adds the call to a bundle.
     #[inline]
     pub fn write(&self, bundle: &mut Bundle, constants: &Constants) {
-        let (slot, length) = (self.slot(constants), Length::Variable(2));
+        let slot = self.slot(constants);
+        let length = Length::Variable(2);
         match self.side {
             Side::Base => bundle.message(slot.id, length, &(slot, &self.args)),
             Side::Cell => bundle.message(slot.id, length, &(self.target, (slot, &self.args))),

@@ -19,7 +19,9 @@ pub struct Creation {
 impl Creation {
     /// Reads unwrapped content, and leaves the reader at the tagged properties.
     pub fn decode(reader: &mut Reader<'_>, is_detailed: bool) -> Result<Self, DecodeError> {
-        let (id, type_id, position) = (reader.read()?, reader.read()?, reader.read()?);
+        let id = reader.read()?;
+        let type_id = reader.read()?;
+        let position = reader.read()?;
         let [yaw, pitch, roll] =
             if is_detailed { reader.read()? } else { reader.array()?.map(unpack_angle) };
         let pose = Pose { position, direction: Direction { yaw, pitch, roll } };
@@ -29,7 +31,8 @@ impl Creation {
     /// Adds the message to a bundle, uncompressed, with its tagged properties.
     pub fn write(&self, bundle: &mut Bundle, properties: &impl Encode) {
         let Direction { yaw, pitch, roll } = self.pose.direction;
-        let (angles, length) = ([yaw, pitch, roll], Length::Variable(2));
+        let angles = [yaw, pitch, roll];
+        let length = Length::Variable(2);
         let head = (0u8, (self.id, (self.type_id, self.pose.position)));
         if self.is_detailed {
             bundle.message(9, length, &(head, (angles, properties)));

@@ -55,7 +55,8 @@ impl PackedMove {
     #[inline]
     pub const fn size(id: u8) -> Option<u32> {
         const SIZES: [u8; 24] = {
-            let (mut sizes, mut at) = ([0; 24], 0);
+            let mut sizes = [0; 24];
+            let mut at = 0;
             while at < sizes.len() {
                 sizes[at] = [4, 1][at / 12] + [5, 3, 0][at / 4 % 3] + 3 - at as u8 % 4;
                 at += 1;
@@ -124,7 +125,8 @@ impl PackedMove {
     /// Adds the move to a bundle.
     #[inline(always)]
     pub fn write(&self, bundle: &mut Bundle) {
-        let (mut bytes, mut length) = ([self.id(); 16], 1);
+        let mut bytes = [self.id(); 16];
+        let mut length = 1;
         let mut put = |part: &[u8]| {
             bytes[length..][..part.len()].copy_from_slice(part);
             length += part.len();

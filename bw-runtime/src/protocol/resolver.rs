@@ -13,7 +13,7 @@ use crate::mercury::{BundleError, Length, Message, Messages};
 use crate::stream::{Decode, Reader, zip};
 use crate::{Constants, Direction, EntityId, Pose, SpaceId, Vector3};
 
-const MOST_PASSENGERS: usize = 1 << 16;
+const MAX_PASSENGERS: usize = 1 << 16;
 
 /// The lengths of the members of the entities that exist.
 pub trait Layout {
@@ -162,20 +162,21 @@ impl Resolver {
         position: Vector3,
     ) -> ClientMessage<'static> {
         // Only the server changes the vehicle on record, so a new one is named until it agrees.
-        let (pose, is_same_vehicle) = (pose.into(), vehicle == self.vehicle(id));
+        let pose = pose.into();
+        let is_same_vehicle = vehicle == self.vehicle(id);
         if id != self.player {
-            return match is_same_vehicle {
-                true => ClientMessage::WardMove { id, pose },
-                false => {
-                    ClientMessage::WardMoveExplicit { id, space, vehicle, pose, on_ground: false }
-                }
+            return if is_same_vehicle {
+                ClientMessage::WardMove { id, pose }
+            } else {
+                ClientMessage::WardMoveExplicit { id, space, vehicle, pose, on_ground: false }
             };
         }
         let is_same_footing = self.sent_footing == Some((vehicle, on_ground));
         let number = self.number_move(vehicle, on_ground, position);
-        match is_same_footing && is_same_vehicle {
-            true => ClientMessage::Move { pose, number },
-            false => ClientMessage::MoveExplicit { vehicle, pose, on_ground, number },
+        if is_same_footing && is_same_vehicle {
+            ClientMessage::Move { pose, number }
+        } else {
+            ClientMessage::MoveExplicit { vehicle, pose, on_ground, number }
         }
     }
 
@@ -217,7 +218,7 @@ impl Resolver {
         if vehicle == EntityId::NONE {
             self.vehicles.remove(&id);
         } else if self.vehicles.insert(id, vehicle).is_none()
-            && self.vehicles.len() > MOST_PASSENGERS
+            && self.vehicles.len() > MAX_PASSENGERS
         {
             return Err(ProtocolError::OverLimit("passengers"));
         }
@@ -352,7 +353,9 @@ impl Resolver {
                 if !(scale > 0.0 && scale.is_finite()) {
                     return Err(ProtocolError::Unexpected("a position scale that is not above 0"));
                 }
-                (self.scale, self.controls_player, self.sent_footing) = (scale, true, None);
+                self.scale = scale;
+                self.controls_player = true;
+                self.sent_footing = None;
                 self.set_vehicle(self.player, vehicle)?;
                 if vehicle == EntityId::NONE {
                     self.reference = reference_for(position);

@@ -4,7 +4,8 @@ use crate::mercury::Length;
 
 /// A message with fixed-size fields has no length header. All others have a two-byte one.
 pub(super) const fn length_of(fields: &[Option<usize>]) -> Length {
-    let (mut total, mut index) = (0, 0);
+    let mut total = 0;
+    let mut index = 0;
     while index < fields.len() {
         match fields[index] {
             Some(size) => total += size,

@@ -111,9 +111,10 @@ impl<R: Read> ReplayFile<R> {
         if self.unread.is_empty() {
             let Some(content) = self.blocks.next(MAX_BLOCK)? else {
                 let is_all = self.header.ticks.is_none_or(|ticks| ticks == self.position);
-                return match is_all && self.blocks.bytes.is_empty() {
-                    true => Ok(None),
-                    false => Err(ReplayError::CutOff { ticks: self.position }),
+                return if is_all && self.blocks.bytes.is_empty() {
+                    Ok(None)
+                } else {
+                    Err(ReplayError::CutOff { ticks: self.position })
                 };
             };
             self.unread = content;
@@ -142,7 +143,10 @@ impl<R: Read> ReplayFile<R> {
         blocks.source.seek_relative(self.start.0 as i64 - blocks.end() as i64)?;
         (blocks.offset, blocks.signature) = self.start.clone();
         blocks.bytes.clear();
-        (blocks.is_whole, self.unread, self.position, self.next_game_time) = (false, 0..0, 0, None);
+        blocks.is_whole = false;
+        self.unread = 0..0;
+        self.position = 0;
+        self.next_game_time = None;
         Ok(())
     }
 }
@@ -154,7 +158,8 @@ impl<R> fmt::Debug for ReplayFile<R> {
 }
 
 fn read_pairs(bytes: &[u8]) -> Result<Vec<(BString, BString)>, DecodeError> {
-    let (mut reader, mut pairs) = (Reader::new(bytes), Vec::new());
+    let mut reader = Reader::new(bytes);
+    let mut pairs = Vec::new();
     while !reader.is_empty() {
         pairs.push((reader.read()?, reader.read()?));
     }
@@ -224,7 +229,8 @@ impl<R: Read> Blocks<R> {
 
     /// Checks the signature that lies here, of all that is before it.
     fn accept(&mut self, signature: Range<usize>) -> Result<(), ReplayError> {
-        let (block, signature) = (&self.bytes[..signature.start], &self.bytes[signature]);
+        let block = &self.bytes[..signature.start];
+        let signature = &self.bytes[signature];
         if self.key.as_ref().is_some_and(|key| !key.has_signed(&self.signature, block, signature)) {
             return Err(ReplayError::BadSignature { offset: self.offset });
         }

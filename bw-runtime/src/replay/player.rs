@@ -39,11 +39,13 @@ impl<S: Schema, R: Read> Replay<S, R> {
         file: ReplayFile<R>,
         limits: Limits,
     ) -> Result<Self, ReplayError> {
-        let (recorded, ours) = (file.header().digest, schema.info().digest);
+        let recorded = file.header().digest;
+        let ours = schema.info().digest;
         if recorded != ours {
             return Err(ReplayError::WrongDigest { recorded, ours });
         }
-        let (stage, until_tick) = (Stage::new(World::with_limits(schema, limits)), Duration::ZERO);
+        let stage = Stage::new(World::with_limits(schema, limits));
+        let until_tick = Duration::ZERO;
         Ok(Self { file, stage, speed: 1.0, until_tick, is_active: true, is_growing: false })
     }
 
@@ -81,7 +83,8 @@ impl<S: Schema, R: Read> Replay<S, R> {
         if position < self.position() {
             self.file.rewind()?;
             self.stage.clear(handler);
-            (self.is_active, self.until_tick) = (true, Duration::ZERO);
+            self.is_active = true;
+            self.until_tick = Duration::ZERO;
         }
         let mut outcome = Ok(true);
         while self.position() < position && matches!(outcome, Ok(true)) {
@@ -175,7 +178,8 @@ impl<S: Schema, R: Read> Replay<S, R> {
             return Ok(false);
         }
         self.stage.world.begin_frame(std::mem::take(&mut self.until_tick));
-        let (index, &Header { tick_rate, ticks, .. }) = (self.position(), self.header());
+        let index = self.position();
+        let &Header { tick_rate, ticks, .. } = self.header();
         let may_grow = self.is_growing && !self.stage.has_ended && ticks != Some(index);
         let played = match self.file.next_tick() {
             Ok(Some(tick)) => self

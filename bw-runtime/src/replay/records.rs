@@ -54,17 +54,19 @@ impl<'a> Records<'a> {
             0 => Record::Update(self.creation(schema)?),
             kind @ (1 | 2) => Record::Update(Update::Move(movement(reader, kind == 2)?)),
             3 => {
-                let (id, message_id) = (reader.read()?, reader.read()?);
+                let id = reader.read()?;
+                let message_id = reader.read()?;
                 if !MethodIds::CLIENT.contains(&message_id) {
                     return Err(ProtocolError::UnknownMember { entity: id, id: message_id });
                 }
-                let (ids, mut args) =
-                    (MethodIds::client(&schema.info().constants), Reader::new(sized(reader)?));
+                let ids = MethodIds::client(&schema.info().constants);
+                let mut args = Reader::new(sized(reader)?);
                 let index = ids.read_index(message_id, &mut args)?;
                 Record::Update(Update::Method { id, index, args: args.rest() })
             }
             4 => {
-                let (id, is_slice) = (reader.read()?, reader.read::<u8>()? == 1);
+                let id = reader.read()?;
+                let is_slice = reader.read::<u8>()? == 1;
                 Record::Update(Update::Nested { id, is_slice, change: sized(reader)? })
             }
             5 => Record::Update(Update::Leave { id: reader.read()?, stamps: &[] }),
@@ -76,11 +78,14 @@ impl<'a> Records<'a> {
                 }
             },
             7 => {
-                let (player, entity) = (reader.read()?, reader.read()?);
+                let player = reader.read()?;
+                let entity = reader.read()?;
                 Record::Sight { player, entity, is_seen: reader.read::<u8>()? != 0 }
             }
             8 => {
-                let (entry, key, value) = (reader.read()?, reader.read()?, reader.bytes()?);
+                let entry = reader.read()?;
+                let key = reader.read()?;
+                let value = reader.bytes()?;
                 Record::Update(Update::SpaceData { space: SPACE, entry, key, value })
             }
             9 => Record::End,
@@ -128,7 +133,8 @@ fn read_entity<'a>(
 }
 
 fn movement(reader: &mut Reader<'_>, is_on_ground: bool) -> Result<Move, DecodeError> {
-    let (id, x) = (reader.read()?, reader.read()?);
+    let id = reader.read()?;
+    let x = reader.read()?;
     let y = if is_on_ground { ON_GROUND } else { reader.read()? };
     let [z, roll, pitch, yaw] = reader.read()?;
     let pose = Pose { position: Vector3::new(x, y, z), direction: Direction { yaw, pitch, roll } };

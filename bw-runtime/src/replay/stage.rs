@@ -11,7 +11,7 @@ use crate::stream::{Reader, zip};
 use crate::{EntityId, Event, Handler, ReplayEvent, World};
 
 /// The most players and entities in their sight, all counted together.
-const MOST_SIGHTS: usize = 1 << 21;
+const MAX_SIGHTS: usize = 1 << 21;
 
 pub(super) struct Stage<S: Schema> {
     pub(super) world: World<S>,
@@ -133,7 +133,7 @@ impl<S: Schema> Stage<S> {
 
     fn count_sight(&mut self) -> Result<(), ProtocolError> {
         self.sight_count += 1;
-        let is_within = self.sight_count <= MOST_SIGHTS;
+        let is_within = self.sight_count <= MAX_SIGHTS;
         is_within.then_some(()).ok_or(ProtocolError::OverLimit("entities in players' sight"))
     }
 

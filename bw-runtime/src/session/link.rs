@@ -111,7 +111,8 @@ impl Link {
         may_acknowledge: bool,
         out: &mut impl FnMut(Output<'_>),
     ) -> bool {
-        let (link, mut has_sent) = (self.id, false);
+        let link = self.id;
+        let mut has_sent = false;
         if !std::mem::replace(&mut self.is_open, true) {
             out(Output::Open { link, address: self.address, transport: self.transport });
         }

@@ -14,7 +14,7 @@ use crate::stream::Decode;
 use crate::world::Reach;
 use crate::{Event, Handler};
 
-const LONGEST_LOOKUP: Duration = Duration::from_secs(30);
+const MAX_LOOKUP: Duration = Duration::from_secs(30);
 
 impl<S: Schema> Session<S> {
     /// Starts to log on. `address` is a host name or an IPv4 address, with a port unless that is
@@ -105,12 +105,13 @@ impl<S: Schema> Session<S> {
 
     /// Makes the next attempt, if one is due.
     pub(super) fn poll_login(&mut self) -> Result<(), LogOnError> {
-        let (now, transport) = (self.now, self.config.transport);
+        let now = self.now;
+        let transport = self.config.transport;
         // A stream delivers what it was given, so it is asked again only if it has been lost.
         let is_asked = transport != Transport::Udp && self.link.is_some();
         match &mut self.stage {
             Stage::Resolving { address, deadline, .. } => {
-                let deadline = *deadline.get_or_insert(now + LONGEST_LOOKUP);
+                let deadline = *deadline.get_or_insert(now + MAX_LOOKUP);
                 if now >= deadline {
                     let reason = "the look-up timed out".into();
                     return Err(LogOnError::BadAddress { address: address.clone(), reason });
@@ -129,7 +130,8 @@ impl<S: Schema> Session<S> {
                 // Once the BaseApp has spoken the key is spent, and acks recover a lost reply.
                 let is_heard = self.link.as_ref().is_some_and(|link| link.last_heard().is_some());
                 if let Some(attempt) = due.filter(|_| !is_asked && !is_heard) {
-                    let (mut bundle, address) = (Bundle::new(transport), *address);
+                    let mut bundle = Bundle::new(transport);
+                    let address = *address;
                     let reply_id = attempts.new_reply_id(&mut *self.secrets);
                     bundle.request(0, ClientMessage::length(0), reply_id, &(*login_key, attempt));
                     self.ask(address, &bundle, true)?;
@@ -233,12 +235,14 @@ impl<S: Schema> Session<S> {
     }
 
     fn new_link(&mut self, address: SocketAddrV4, is_base_app: bool) -> Box<Link> {
-        let (transport, limit) = (self.config.transport, self.config.limits.max_bundle);
+        let transport = self.config.transport;
+        let limit = self.config.limits.max_bundle;
         let channel = if transport == Transport::Udp {
             let channel = || UdpChannel::new(Some(self.cipher()), limit).with_mtu(self.config.mtu);
             is_base_app.then(|| Channel::Udp(channel()))
         } else {
-            let (host, key) = (address.to_string(), self.secrets.handshake_key());
+            let host = address.to_string();
+            let key = self.secrets.handshake_key();
             Some(Channel::Stream(StreamChannel::connect(transport, &host, key, limit)))
         };
         Box::new(Link::new(LinkId(self.next_id()), address, transport, channel))

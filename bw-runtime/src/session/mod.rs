@@ -53,7 +53,7 @@ use crate::{Error, Event, Handler, LogOffReason, Traffic, World};
 /// How long a link that is no longer wanted may take to deliver its last words.
 const LINGER: Duration = Duration::from_secs(2);
 /// How long a log-off may take while the server is still heard.
-const LONGEST_LOG_OFF: Duration = Duration::from_secs(10);
+const MAX_LOG_OFF: Duration = Duration::from_secs(10);
 
 /// Where a session stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -194,7 +194,8 @@ impl<S: Schema> Session<S> {
             }
             _ => {
                 self.retire_link(Duration::ZERO);
-                (self.stage, self.job) = (Stage::Cancelled, None);
+                self.stage = Stage::Cancelled;
+                self.job = None;
             }
         }
     }
@@ -278,7 +279,7 @@ impl<S: Schema> Session<S> {
     fn log_off_deadline(&self, since: Duration) -> Duration {
         let Some(link) = &self.link else { return since };
         let last_heard = link.last_heard().filter(|_| !link.is_acknowledged()).unwrap_or(since);
-        (since.max(last_heard) + LINGER).min(since + LONGEST_LOG_OFF)
+        (since.max(last_heard) + LINGER).min(since + MAX_LOG_OFF)
     }
 
     /// Why a session that is logging off is over, when `cause` ends it.
@@ -325,7 +326,9 @@ impl<S: Schema> Session<S> {
 
     fn go_offline(&mut self) {
         self.retire_link(Duration::ZERO);
-        (self.stage, self.job, self.cipher_key) = (Stage::Offline, None, [0; 16]);
+        self.stage = Stage::Offline;
+        self.job = None;
+        self.cipher_key = [0; 16];
         let outbox = self.world.outbox_mut();
         outbox.reach = Reach::Offline;
         outbox.clear();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bstr::BString;
 
-use super::scene::{LINGER, LONGEST_SILENCE};
+use super::scene::{LINGER, MAX_SILENCE};
 use super::{Sighting, Tell};
 use crate::mercury::{Blowfish, Message, Messages};
 use crate::protocol::{ClientMessage, ProtocolError, Resolver, ServerCall, Update};
@@ -15,7 +15,7 @@ use crate::world::Subject;
 use crate::{EntityId, Event, Handler, LogOffReason, Motion, Traffic, Way, World, from_fn};
 
 /// How many entities are remembered after they have left.
-const MOST_DEPARTED: usize = 256;
+const MAX_DEPARTED: usize = 256;
 
 enum Stage {
     LoggingOn { greeting: BString },
@@ -62,13 +62,13 @@ impl<S: Schema> Client<S> {
         let mut world = World::new(schema);
         world.set_smoothing(|_| None);
         // If the client keeps entities, the server leaves out what it has.
-        world.set_entity_cache(MOST_DEPARTED);
+        world.set_entity_cache(MAX_DEPARTED);
         Self {
             number,
             cipher,
             session_key: None,
             link: 0,
-            expiry: now.saturating_add(LONGEST_SILENCE),
+            expiry: now.saturating_add(MAX_SILENCE),
             has_asked_to_leave: false,
             awaits_player: true,
             stage: Stage::LoggingOn { greeting },
@@ -83,7 +83,7 @@ impl<S: Schema> Client<S> {
 
     pub(super) fn touch(&mut self, now: Duration) {
         if !matches!(self.stage, Stage::Ended) {
-            let patience = if self.has_asked_to_leave { LINGER } else { LONGEST_SILENCE };
+            let patience = if self.has_asked_to_leave { LINGER } else { MAX_SILENCE };
             self.expiry = now.saturating_add(patience);
         }
     }
@@ -116,7 +116,8 @@ impl<S: Schema> Client<S> {
     pub(super) fn end(&mut self, now: Duration, reason: LogOffReason, tell: &mut Tell<'_, S>) {
         if !matches!(std::mem::replace(&mut self.stage, Stage::Ended), Stage::Ended) {
             let reason = if self.has_asked_to_leave { LogOffReason::Requested } else { reason };
-            (self.expiry, self.session_key) = (now.saturating_add(LINGER), None);
+            self.expiry = now.saturating_add(LINGER);
+            self.session_key = None;
             self.announce(Event::LoggedOff(&reason), tell);
         }
     }
@@ -248,7 +249,8 @@ impl<S: Schema> Client<S> {
         tell: &mut Tell<'_, S>,
     ) -> Result<Subject, ProtocolError> {
         if let Some(player) = self.world.player().filter(|_| self.awaits_player) {
-            (self.caller, self.awaits_player) = (Some((player.id(), player.type_info().id)), false);
+            self.caller = Some((player.id(), player.type_info().id));
+            self.awaits_player = false;
         }
         let found = match self.world.entity(target) {
             _ if target == EntityId::NONE => self.caller,
@@ -265,7 +267,8 @@ impl<S: Schema> Client<S> {
     }
 
     fn leave_link(&mut self, resets: bool) {
-        (self.stage, self.link) = (Stage::Switching { resets }, self.link.wrapping_add(1));
+        self.stage = Stage::Switching { resets };
+        self.link = self.link.wrapping_add(1);
         self.world.drop_downloads();
     }
 
@@ -284,7 +287,7 @@ fn relay<S: Schema>(
 ) -> impl Handler<S> {
     from_fn(move |world, id, event| {
         if let (Event::Destroyed, Some(entity)) = (event, world.entity(id)) {
-            departed.truncate(MOST_DEPARTED - 1);
+            departed.truncate(MAX_DEPARTED - 1);
             departed.push_front((id, entity.type_info().id));
         }
         tell(client, Sighting::Event { world, id, event });

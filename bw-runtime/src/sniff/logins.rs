@@ -13,9 +13,9 @@ use crate::schema::Schema;
 use crate::stream::Decode;
 
 /// How many logins can be under way at once.
-const MOST_LOGINS: usize = 4096;
+const MAX_LOGINS: usize = 4096;
 /// A stock client gives up after ten.
-const MOST_ATTEMPTS: usize = 32;
+const MAX_ATTEMPTS: usize = 32;
 
 /// What opens the sessions of a capture. A login in the clear needs nothing.
 #[derive(Clone, Default)]
@@ -183,7 +183,7 @@ impl<S: Schema + Clone> Scene<S> {
             return add_attempt(login, reply_id);
         }
         let client = self.announce(ends, read, tell);
-        self.forget_logins(MOST_LOGINS - 1);
+        self.forget_logins(MAX_LOGINS - 1);
         self.logins.push_front(Login {
             client,
             ends,
@@ -197,14 +197,15 @@ impl<S: Schema + Clone> Scene<S> {
 
     fn announce(&mut self, ends: Ends, params: Option<LoginParams>, tell: &mut Tell<'_, S>) -> u32 {
         self.totals.logins = self.totals.logins.wrapping_add(1);
-        let (user, digest) = (params.map(|it| it.user), params.and_then(|it| it.digest));
+        let user = params.map(|it| it.user);
+        let digest = params.and_then(|it| it.digest);
         tell(self.totals.logins, Sighting::Login { address: ends.client, user, digest });
         self.totals.logins
     }
 }
 
 fn add_attempt(login: &mut Login, reply_id: u32) {
-    if login.reply_ids.len() < MOST_ATTEMPTS && !login.reply_ids.contains(&reply_id) {
+    if login.reply_ids.len() < MAX_ATTEMPTS && !login.reply_ids.contains(&reply_id) {
         login.reply_ids.push(reply_id);
     }
 }

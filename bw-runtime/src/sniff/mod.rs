@@ -139,8 +139,9 @@ fn find<L>(
     (from, to): (SocketAddrV4, SocketAddrV4),
 ) -> Option<(&mut L, Way)> {
     let up = Ends { client: from, server: to };
-    match links.contains_key(&up) {
-        true => Some((links.get_mut(&up)?, Way::ToServer)),
-        false => Some((links.get_mut(&Ends { client: to, server: from })?, Way::ToClient)),
+    if links.contains_key(&up) {
+        Some((links.get_mut(&up)?, Way::ToServer))
+    } else {
+        Some((links.get_mut(&Ends { client: to, server: from })?, Way::ToClient))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// The most that may wait behind a missing segment. No sender has so much in flight.
-const MOST_HELD: usize = 16 << 20;
+const MAX_HELD: usize = 16 << 20;
 /// What a waiting segment counts for, besides its bytes.
 const SEGMENT_WEIGHT: usize = 64;
 
@@ -53,7 +53,7 @@ impl Reassembly {
     }
 
     pub(super) fn is_overfull(&self) -> bool {
-        self.weight > MOST_HELD
+        self.weight > MAX_HELD
     }
 }
 

@@ -12,9 +12,9 @@ use crate::schema::Schema;
 use crate::{LogOffReason, Way};
 
 /// How long a session may be silent. Ten times a stock server's limit, which a game can raise.
-pub(super) const LONGEST_SILENCE: Duration = Duration::from_secs(300);
+pub(super) const MAX_SILENCE: Duration = Duration::from_secs(300);
 /// How long a link may take to open. A login key lasts 30 seconds.
-pub(super) const LONGEST_OPENING: Duration = Duration::from_secs(40);
+pub(super) const MAX_OPENING: Duration = Duration::from_secs(40);
 /// How long the stragglers of what has ended are still known for what they are.
 pub(super) const LINGER: Duration = Duration::from_secs(5);
 

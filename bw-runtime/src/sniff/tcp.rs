@@ -5,7 +5,7 @@ use std::net::SocketAddrV4;
 use std::time::Duration;
 
 use super::reassembly::Reassembly;
-use super::scene::{Knock, LINGER, LONGEST_OPENING, Scene, Seat};
+use super::scene::{Knock, LINGER, MAX_OPENING, Scene, Seat};
 use super::{Ends, MAX_LINKS, Sniffer, Tell, find};
 use crate::mercury::{Blowfish, LinkError, StreamChannel, Transport};
 use crate::protocol::ProtocolError;
@@ -18,7 +18,7 @@ const OPENINGS: [(Transport, &[u8]); 2] =
 /// The bytes of a [`Knock`] in a frame. A request to a LoginApp has more or fewer.
 const KNOCK_SIZE: usize = 14;
 /// More than a handshake and a first frame, each way.
-const MOST_EARLY: usize = 16 << 10;
+const MAX_EARLY: usize = 16 << 10;
 
 /// What matters of a TCP segment.
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,7 +69,8 @@ impl<S: Schema + Clone> Sniffer<S> {
         mut segment: Segment<'_>,
         tell: &mut Tell<'_, S>,
     ) {
-        let (ends, scene) = (Ends { client, server }, &mut self.scene);
+        let ends = Ends { client, server };
+        let scene = &mut self.scene;
         segment.sequence = segment.sequence.wrapping_add(segment.opens.into());
         let is_call = segment.opens && segment.acknowledged.is_none();
         let is_new = match find(&mut self.tcp, addresses) {
@@ -114,7 +115,7 @@ impl TcpLink {
         let expiry = match self.stage {
             _ if self.is_closing => self.last_heard.saturating_add(LINGER),
             Stage::BaseApp(seat, _) => scene.expiry(seat, self.last_heard),
-            _ => self.last_heard.saturating_add(LONGEST_OPENING),
+            _ => self.last_heard.saturating_add(MAX_OPENING),
         };
         if expiry <= time {
             self.close(scene, tell);
@@ -129,7 +130,8 @@ impl TcpLink {
         scene: &mut Scene<S>,
         tell: &mut Tell<'_, S>,
     ) {
-        (self.last_heard, self.is_closing) = (scene.now, self.is_closing || segment.closes);
+        self.last_heard = scene.now;
+        self.is_closing = self.is_closing || segment.closes;
         if matches!(self.stage, Stage::Ignored) {
             return;
         }
@@ -157,7 +159,7 @@ impl TcpLink {
 
     fn try_to_open<S: Schema + Clone>(&mut self, scene: &mut Scene<S>, tell: &mut Tell<'_, S>) {
         let Stage::Opening([down, up]) = &self.stage else { return };
-        let is_too_long = down.len().max(up.len()) > MOST_EARLY;
+        let is_too_long = down.len().max(up.len()) > MAX_EARLY;
         let stage = match Opening::read(up) {
             Opening::Unfinished => None,
             Opening::Foreign => Some(Stage::Ignored),

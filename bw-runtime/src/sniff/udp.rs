@@ -3,16 +3,16 @@
 use std::net::SocketAddrV4;
 use std::time::Duration;
 
-use super::scene::{Knock, LONGEST_OPENING, Scene, Seat};
+use super::scene::{Knock, MAX_OPENING, Scene, Seat};
 use super::{Ends, MAX_LINKS, Sniffer, Tell, find};
 use crate::mercury::{Blowfish, Messages, Seq, UdpChannel};
 use crate::schema::Schema;
 use crate::{Limits, Way};
 
 /// How long after its acknowledgement a packet may still turn up in a capture.
-const MOST_DISORDER: Duration = Duration::from_millis(500);
+const MAX_DISORDER: Duration = Duration::from_millis(500);
 /// How many datagrams the keys are tried on, in case the first ones are damaged.
-const MOST_TRIALS: u8 = 4;
+const MAX_TRIALS: u8 = 4;
 
 pub(super) struct UdpLink {
     ends: Ends,
@@ -44,7 +44,8 @@ impl<S: Schema + Clone> Sniffer<S> {
         if self.read_off_channel(addresses, payload, tell) {
             return;
         }
-        let (scene, scratch) = (&mut self.scene, &mut self.scratch);
+        let scene = &mut self.scene;
+        let scratch = &mut self.scratch;
         match find(&mut self.udp, addresses) {
             Some((link, way)) => link.receive(way, (payload, scratch), scene, tell),
             None => {
@@ -61,8 +62,10 @@ impl<S: Schema + Clone> Sniffer<S> {
         payload: &[u8],
         tell: &mut Tell<'_, S>,
     ) -> bool {
-        let (up, down) = (Ends { client: from, server: to }, Ends { client: to, server: from });
-        let (scene, scratch) = (&mut self.scene, &mut self.scratch);
+        let up = Ends { client: from, server: to };
+        let down = Ends { client: to, server: from };
+        let scene = &mut self.scene;
+        let scratch = &mut self.scratch;
         let Some(mut messages) = plain(payload, scratch) else { return false };
         let Some(Knock { login_key, .. }) = Knock::read(&mut messages) else {
             return plain(payload, scratch).is_some_and(|it| scene.read_request(up, it, tell))
@@ -93,7 +96,7 @@ impl UdpLink {
         tell: &mut Tell<'_, S>,
     ) -> bool {
         let expiry = match self.stage {
-            Stage::Opening { .. } => self.last_heard.saturating_add(LONGEST_OPENING),
+            Stage::Opening { .. } => self.last_heard.saturating_add(MAX_OPENING),
             Stage::Open(seat, _) => scene.expiry(seat, self.last_heard),
         };
         if expiry <= time {
@@ -110,7 +113,7 @@ impl UdpLink {
         tell: &mut Tell<'_, S>,
     ) {
         self.last_heard = scene.now;
-        if let Stage::Opening { trials: trials @ ..MOST_TRIALS } = &mut self.stage {
+        if let Stage::Opening { trials: trials @ ..MAX_TRIALS } = &mut self.stage {
             *trials += 1;
             let found =
                 scene.ciphers(self.ends, self.login_key).find(|it| opens(it, payload, scratch));
@@ -118,12 +121,13 @@ impl UdpLink {
                 let seat = scene.seat(self.ends, self.login_key, &cipher, tell);
                 let flows = [Way::ToClient, Way::ToServer].map(|way| Flow::new(way, &cipher));
                 self.stage = Stage::Open(seat, Box::new(flows));
-            } else if *trials == MOST_TRIALS {
+            } else if *trials == MAX_TRIALS {
                 scene.report_locked(self.ends, self.login_key, tell);
             }
         }
         let Stage::Open(seat, flows) = &mut self.stage else { return };
-        let (seat, [down, up]) = (*seat, &mut **flows);
+        let seat = *seat;
+        let [down, up] = &mut **flows;
         let (this, other) = if way == Way::ToClient { (down, up) } else { (up, down) };
 
         payload.clone_into(scratch);
@@ -139,7 +143,7 @@ impl UdpLink {
 
     fn close<S: Schema + Clone>(&mut self, scene: &mut Scene<S>, tell: &mut Tell<'_, S>) {
         match &mut self.stage {
-            Stage::Opening { trials: 1..MOST_TRIALS } => {
+            Stage::Opening { trials: 1..MAX_TRIALS } => {
                 scene.report_locked(self.ends, self.login_key, tell);
             }
             Stage::Opening { .. } => {}
@@ -172,9 +176,10 @@ impl Flow {
         scene: &mut Scene<S>,
         tell: &mut Tell<'_, S>,
     ) {
-        let (expected, now) = (self.channel.expected(), scene.now);
+        let expected = self.channel.expected();
+        let now = scene.now;
         self.overdue = self.overdue.filter(|&(end, _)| expected.is_before(end));
-        if let Some((end, _)) = self.overdue.take_if(|(_, since)| now - *since >= MOST_DISORDER) {
+        if let Some((end, _)) = self.overdue.take_if(|(_, since)| now - *since >= MAX_DISORDER) {
             self.skip_to(end, seat, scene, tell);
         }
         if self.channel.expected().is_before(ack) {

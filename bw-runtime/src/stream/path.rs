@@ -169,7 +169,8 @@ impl<'a> Descent<'a> {
         self.arrived = self.bits(1)? == 0;
         if self.arrived && self.is_slice {
             let width = index_bits(count + 1);
-            let (start, end) = (self.bits(width)?, self.bits(width)?);
+            let start = self.bits(width)?;
+            let end = self.bits(width)?;
             let fits = start <= end && end <= count;
             return fits
                 .then_some(Target::Slice(start..end))
@@ -228,7 +229,8 @@ impl PathWriter {
 
     fn bits(mut self, number: usize, width: u32) -> Self {
         for bit in (0..width).rev() {
-            let (byte, used) = (self.bits_written / 8, self.bits_written % 8);
+            let byte = self.bits_written / 8;
+            let used = self.bits_written % 8;
             self.bytes.resize(byte + 1, 0);
             self.bytes[byte] |= ((number >> bit & 1) as u8) << (7 - used);
             self.bits_written += 1;

@@ -139,7 +139,8 @@ stream_as!(
     SocketAddrV4,
     [u8; 8],
     |address| {
-        let ([a, b, c, d], [high, low]) = (address.ip().octets(), address.port().to_be_bytes());
+        let [a, b, c, d] = address.ip().octets();
+        let [high, low] = address.port().to_be_bytes();
         [a, b, c, d, high, low, 0, 0]
     },
     |[a, b, c, d, high, low, _, _]| {

@@ -21,7 +21,8 @@ pub fn read<'a>(reader: &mut Reader<'a>) -> Result<Cow<'a, [u8]>, DecodeError> {
     match reader.read::<u8>()? {
         0 => reader.take(reader.rest().len()).map(Cow::Borrowed),
         1..=9 => {
-            let (stated, packed) = (reader.length()?, reader.bytes()?);
+            let stated = reader.length()?;
+            let packed = reader.bytes()?;
             let plain = decompress_to_vec_zlib_with_limit(packed, stated);
             plain.map(Cow::Owned).map_err(|_| start.error(Problem::BadCompression))
         }

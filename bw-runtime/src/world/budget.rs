@@ -5,7 +5,7 @@ use crate::protocol::ProtocolError;
 use crate::schema::Schema;
 
 /// The work that may be done at once. It is counted in bytes of decoded values.
-const MOST_WORK: usize = 512 << 20;
+const MAX_WORK: usize = 512 << 20;
 const WORK_PER_FRAME: usize = 4 << 20;
 const WORK_PER_WIRE_BYTE: usize = 256;
 /// Bringing a passenger into the world, or taking it out.
@@ -23,19 +23,19 @@ pub(super) struct Work {
 
 impl Default for Work {
     fn default() -> Self {
-        Self { left: Some(MOST_WORK) }
+        Self { left: Some(MAX_WORK) }
     }
 }
 
 impl Work {
     #[inline]
     pub(super) fn add_frame(&mut self) {
-        self.left = Some((self.left.unwrap_or(0) + WORK_PER_FRAME).min(MOST_WORK));
+        self.left = Some((self.left.unwrap_or(0) + WORK_PER_FRAME).min(MAX_WORK));
     }
 
     pub(super) fn add_wire_bytes(&mut self, bytes: usize) {
         let earned = bytes.saturating_mul(WORK_PER_WIRE_BYTE);
-        self.left = self.left.map(|left| left.saturating_add(earned).min(MOST_WORK));
+        self.left = self.left.map(|left| left.saturating_add(earned).min(MAX_WORK));
     }
 
     pub(super) fn spend_on_passengers(&mut self, count: usize) {

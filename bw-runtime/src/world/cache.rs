@@ -6,7 +6,7 @@ use crate::EntityId;
 use crate::schema::Schema;
 
 /// One for each detail level. Longer lists are not from a real server.
-const MOST_STAMP_BYTES: usize = 4 * 8;
+const MAX_STAMP_BYTES: usize = 4 * 8;
 
 pub(super) struct Cache<S: Schema> {
     capacity: usize,
@@ -47,7 +47,7 @@ impl<S: Schema> Cache<S> {
             let Some(oldest) = self.unpromised.pop_front() else { return };
             self.kept.remove(&oldest);
         }
-        if (1..=MOST_STAMP_BYTES).contains(&stamps.len()) {
+        if (1..=MAX_STAMP_BYTES).contains(&stamps.len()) {
             self.kept.insert(id, Kept { type_id, properties, stamps: stamps.to_vec() });
             self.unpromised.push_back(id);
         }

@@ -6,9 +6,9 @@ use std::time::Duration;
 const TOLERANCE: f64 = 0.05;
 const NUDGE: f64 = 0.005;
 /// No delay explains a tick this early: the client's time has stood still, as in a pause.
-const MOST_EARLY: f64 = 0.5;
+const MAX_EARLY: f64 = 0.5;
 /// A BaseApp that takes over from a cell can be a few ticks behind it.
-const MOST_STEPS_BACK: u8 = 16;
+const MAX_STEPS_BACK: u8 = 16;
 
 #[derive(Debug)]
 pub(super) struct Clock {
@@ -79,7 +79,7 @@ impl Clock {
     pub(super) fn sync(&mut self, low_byte: u8) {
         let Some((tick, due)) = self.latest else { return };
         let steps = low_byte.wrapping_sub(tick as u8);
-        if steps == 0 || steps.wrapping_neg() <= MOST_STEPS_BACK {
+        if steps == 0 || steps.wrapping_neg() <= MAX_STEPS_BACK {
             return;
         }
         let mut due = due + f64::from(steps) * self.interval();
@@ -87,7 +87,7 @@ impl Clock {
         if lateness.abs() > TOLERANCE {
             due += NUDGE.copysign(lateness);
         }
-        self.latest = Some((tick.wrapping_add(steps.into()), due.min(self.now + MOST_EARLY)));
+        self.latest = Some((tick.wrapping_add(steps.into()), due.min(self.now + MAX_EARLY)));
         self.estimate_server_time();
     }
 
@@ -140,6 +140,6 @@ mod tests {
     fn ticks_during_a_pause_are_not_stamped_far_ahead() {
         let mut clock = at_tick(0);
         (1..=50).for_each(|tick| clock.sync(tick));
-        assert_eq!((clock.tick(), clock.message_time()), (50, MOST_EARLY));
+        assert_eq!((clock.tick(), clock.message_time()), (50, MAX_EARLY));
     }
 }

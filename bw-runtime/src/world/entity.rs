@@ -141,7 +141,8 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
     /// Moves an entity that this client controls: to a [`Pose`] off any vehicle, or as a
     /// [`Motion`] says. The server gets the latest move with each regular send.
     pub fn move_to(self, motion: impl Into<Motion>) -> Result<(), SendError> {
-        let (id, motion) = (self.id(), motion.into());
+        let id = self.id();
+        let motion = motion.into();
         if !self.is_controlled() {
             return Err(SendError::NotControlled);
         }

@@ -151,7 +151,8 @@ impl<S: Schema> World<S> {
     }
 
     fn enter_aoi(&mut self, at: usize, handler: &mut impl Handler<S>) {
-        (self.records[at].presence, self.needs_frames) = (Presence::Blocked, true);
+        self.records[at].presence = Presence::Blocked;
+        self.needs_frames = true;
         self.outbox_mut().entering = Some((self.records[at].id, Weak::new()));
         self.emit(handler, at, Event::EnterAoi);
         let entering = self.outbox_mut().entering.take();
@@ -169,7 +170,8 @@ impl<S: Schema> World<S> {
         if !self.records[first].is_in_aoi() {
             return Vec::new();
         }
-        let (mut tasks, mut withdrawn) = (vec![Task::Begin(first)], Vec::new());
+        let mut tasks = vec![Task::Begin(first)];
+        let mut withdrawn = Vec::new();
         while let Some(task) = tasks.pop() {
             match task {
                 Task::Begin(at) => {
@@ -200,14 +202,16 @@ impl<S: Schema> World<S> {
     fn leave_aoi(&mut self, at: usize, handler: &mut impl Handler<S>) {
         if self.records[at].presence == Presence::InWorld {
             self.emit(handler, at, Event::LeaveWorld);
-            (self.records[at].presence, self.needs_frames) = (Presence::Blocked, true);
+            self.records[at].presence = Presence::Blocked;
+            self.needs_frames = true;
             self.emit(handler, at, Event::Left);
         }
         self.emit(handler, at, Event::LeaveAoi);
         self.alight(at);
         let record = &mut self.records[at];
-        (record.presence, record.filter, record.has_chosen_filter) =
-            (Presence::Waiting, None, false);
+        record.presence = Presence::Waiting;
+        record.filter = None;
+        record.has_chosen_filter = false;
         // Its filter may have lagged on a vehicle that it has left, and no further move may come.
         let Sample { frame, pose, .. } = record.latest;
         record.shown = Output { frame, pose, velocity: Vector3::ZERO };
@@ -265,8 +269,9 @@ impl<S: Schema> World<S> {
     fn finish_off(&mut self, at: usize, handler: &mut impl Handler<S>) {
         self.board(at, EntityId::NONE);
         let record = &mut self.records[at];
-        (record.presence, record.is_controlled, record.is_volatile) =
-            (Presence::Nowhere, false, false);
+        record.presence = Presence::Nowhere;
+        record.is_controlled = false;
+        record.is_volatile = false;
         let id = record.id;
         self.outbox_mut().stop_steering(id);
         if id != self.player {

@@ -24,7 +24,8 @@ impl<S: Schema> World<S> {
         let mut ids = ids.chain(EntityId::FIRST_CLIENT_ONLY.0..).map(EntityId);
         let id = ids.find(|&id| self.records.find(id).is_none()).expect("a free id");
         outbox.last_client_only = Some(id);
-        let (type_id, properties) = (T::TYPE_ID, properties.erase());
+        let type_id = T::TYPE_ID;
+        let properties = properties.erase();
         outbox.command(Command::Spawn { id, type_id, properties, motion: at.into() });
         id
     }
@@ -94,7 +95,8 @@ impl<S: Schema> World<S> {
             if id.is_client_only() || is_sent_reliably && !repeats {
                 continue;
             }
-            let (frame, position) = ((self.space, motion.vehicle), self.position_of(motion));
+            let frame = (self.space, motion.vehicle);
+            let position = self.position_of(motion);
             let message = resolver.encode_move(id, frame, motion.pose, motion.on_ground, position);
             // Later moves leave out the vehicle and the on-ground flag that an explicit one gives.
             let is_implicit =

@@ -23,7 +23,8 @@ impl<'w, S: Schema> Mailbox<'w, S> {
     /// Queues a call of the method with this exposed index. It leaves with the next send.
     #[inline]
     pub fn call(self, index: usize, args: impl Encode) -> Result<(), SendError> {
-        let (world, side) = (self.entity.world(), self.side);
+        let world = self.entity.world();
+        let side = self.side;
         let call = ServerCall { side, target: self.target(index)?, index, args };
         let constants = &world.schema.info().constants;
         let (_, length) = call.measure(constants);
@@ -78,7 +79,8 @@ impl<S: Schema> World<S> {
         outbox.has_calls = had_calls;
         let mut recorded = mem::replace(&mut outbox.bundle, queued).as_bytes().to_vec();
 
-        let (mut messages, mut calls) = (Messages::new(&mut recorded), Vec::new());
+        let mut messages = Messages::new(&mut recorded);
+        let mut calls = Vec::new();
         while let Ok(Some(message)) = messages.next(|id| Some(ClientMessage::length(id))) {
             let call = ServerCall::decode(message.id, message.body, &self.schema.info().constants);
             if let Ok(Some(ServerCall { side, target, index, args })) = call {

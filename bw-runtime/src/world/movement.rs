@@ -39,7 +39,8 @@ impl<S: Schema> World<S> {
         }
         self.emit(handler, at, Event::ServerMove(moved));
         self.set_volatile(at, moved.is_volatile, handler);
-        let (record, sample) = (&self.records[at], self.sample(at, &moved));
+        let record = &self.records[at];
+        let sample = self.sample(at, &moved);
         if !moved.is_volatile {
             self.teleport(at, sample.frame, sample.pose, handler);
             return Ok(());
@@ -59,7 +60,8 @@ impl<S: Schema> World<S> {
             Some(position) => (position, moved.error),
             None => (latest.pose.position, latest.error),
         };
-        let ([yaw, pitch, roll], before) = (moved.angles, latest.pose.direction);
+        let [yaw, pitch, roll] = moved.angles;
+        let before = latest.pose.direction;
         let direction = Direction {
             yaw: yaw.unwrap_or(before.yaw),
             pitch: pitch.unwrap_or(before.pitch),
@@ -87,9 +89,10 @@ impl<S: Schema> World<S> {
         let is_controlled = self.records[at].is_controlled;
         if is_controlled {
             // The server ignores this entity's moves until every correction is acknowledged.
-            self.answer(match id == self.player {
-                true => ClientMessage::AckCorrection {},
-                false => ClientMessage::AckWardCorrection { id },
+            self.answer(if id == self.player {
+                ClientMessage::AckCorrection {}
+            } else {
+                ClientMessage::AckWardCorrection { id }
             })?;
         }
         self.emit(handler, at, Event::ServerMove(Move::exact(id, vehicle, pose, false)));
@@ -130,7 +133,8 @@ impl<S: Schema> World<S> {
         }
         // What the client moves itself needs no smoothing.
         if is_controlled {
-            (record.filter, record.has_chosen_filter) = (None, false);
+            record.filter = None;
+            record.has_chosen_filter = false;
             record.shown.velocity = Vector3::ZERO;
         }
         let id = record.id;
@@ -172,7 +176,8 @@ impl<S: Schema> World<S> {
         }
         self.needs_frames |= filter.is_some();
         let record = &mut self.records[at];
-        (record.filter, record.has_chosen_filter) = (filter, true);
+        record.filter = filter;
+        record.has_chosen_filter = true;
     }
 
     /// Moves each entity that has a filter, and lets in those that are no longer blocked.

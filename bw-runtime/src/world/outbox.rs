@@ -158,7 +158,9 @@ impl<S: Schema> Outbox<S> {
                 continue;
             }
             self.steering[index].is_sent_reliably = true;
-            let (vehicle, pose, on_ground) = (motion.vehicle, motion.pose.into(), motion.on_ground);
+            let vehicle = motion.vehicle;
+            let pose = motion.pose.into();
+            let on_ground = motion.on_ground;
             if id == player {
                 self.message(ClientMessage::MoveExplicit { vehicle, pose, on_ground, number: 0 });
                 self.unnumbered.push(UnnumberedMove { offset: self.bundle.len() - 1, motion });

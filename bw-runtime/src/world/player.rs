@@ -93,7 +93,8 @@ impl<S: Schema> World<S> {
             return Err(ProtocolError::Unexpected("a restore of an entity that is no cell player"));
         }
         self.check_room_to_answer()?;
-        let (at, frame) = (self.find(id)?, Frame { space, vehicle });
+        let at = self.find(id)?;
+        let frame = Frame { space, vehicle };
         if !self.records[at].is_controlled {
             self.set_volatile(at, false, handler);
             self.teleport(at, frame, pose, handler);
@@ -160,7 +161,8 @@ impl<S: Schema> World<S> {
         let info = info.ok_or(ProtocolError::UnknownType(record.type_id))?;
         let indices =
             info.base_properties.iter().filter(|_| with_base).chain(&*info.cell_properties);
-        let (type_id, properties) = (record.type_id, &mut record.properties);
+        let type_id = record.type_id;
+        let properties = &mut record.properties;
         let mut memory_left = self.limits.max_stored;
         let read = read_plain(&self.schema, type_id, properties, indices, plain, &mut memory_left);
         self.work.add_wire_bytes(plain.len());

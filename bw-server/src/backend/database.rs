@@ -13,7 +13,7 @@ use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 use super::folder::Folder;
 use super::names::{name_key, stored_spelling};
 use super::{Authenticator, Credentials, Save, SavedProperty, Storage, sqlite, wrong_credentials};
-use crate::engine::{LONGEST_CREDENTIAL, is_valid_name};
+use crate::engine::{MAX_CREDENTIAL, is_valid_name};
 use crate::{GameError, Refusal, ServerError};
 
 /// Accounts, with Argon2 hashes of their passwords, and saves. Clones share a connection.
@@ -134,9 +134,9 @@ fn account_id(connection: &Connection, name: &str) -> rusqlite::Result<Option<i6
 }
 
 fn hash(name: &str, password: &str) -> Result<String, ServerError> {
-    if !is_valid_name(name) || !(1..=LONGEST_CREDENTIAL).contains(&password.len()) {
+    if !is_valid_name(name) || !(1..=MAX_CREDENTIAL).contains(&password.len()) {
         return Err(ServerError::Config(format!(
-            "a name and a password have 1 to {LONGEST_CREDENTIAL} bytes each, and a name has no control \
+            "a name and a password have 1 to {MAX_CREDENTIAL} bytes each, and a name has no control \
              characters and no blank at either end"
         )));
     }

@@ -16,7 +16,7 @@ use crate::{GameError, ServerError};
 
 /// SQLite's own waits grow to 100 ms, and so miss the gaps between a busy server's commits.
 const LOCK_POLL: Duration = Duration::from_millis(1);
-const MOST_LOCK_POLLS: i32 = 10_000;
+const MAX_LOCK_POLLS: i32 = 10_000;
 
 /// The `application_id` of a backup, until its first use.
 const UNUSED_BACKUP: i32 = i32::from_be_bytes(*b"BWbk");
@@ -89,7 +89,7 @@ fn connect(path: &Path) -> Result<Connection, GameError> {
     let mut connection = Connection::open_with_flags(std::path::absolute(path)?, flags)?;
     connection.busy_handler(Some(|polls| {
         std::thread::sleep(LOCK_POLL);
-        polls < MOST_LOCK_POLLS
+        polls < MAX_LOCK_POLLS
     }))?;
     // With less than EXTRA, a power cut can bring back the journal and undo the last commit.
     connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON;")?;

@@ -20,7 +20,7 @@ use crate::{Applicant, ClientId, Departure, Game, GameError, Refusal, Save};
 
 const KEY_LIFE: Duration = Duration::from_secs(30);
 /// How many past logins are remembered, so that a recorded one cannot be played again.
-const MOST_REMEMBERED: usize = 1 << 16;
+const MAX_REMEMBERED: usize = 1 << 16;
 
 /// A login that has been let in and has not yet opened its session.
 pub(super) struct Ticket {
@@ -99,7 +99,7 @@ impl Admissions {
     fn remember(&mut self, secret: u64) {
         self.remembered.insert(secret);
         self.in_order.push_back(secret);
-        if self.in_order.len() > MOST_REMEMBERED {
+        if self.in_order.len() > MAX_REMEMBERED {
             self.in_order.pop_front().map(|oldest| self.remembered.remove(&oldest));
         }
     }
@@ -157,7 +157,8 @@ impl<G: Game> Engine<G> {
 
     /// A login key works once. A wrong one gets no answer.
     pub(super) fn redeem_key(&mut self, route: Route, shown: KeyShown, io: &mut impl Io) {
-        let (address, rate) = (*route.address.ip(), self.login_rate());
+        let address = *route.address.ip();
+        let rate = self.login_rate();
         let is_guessing = self.gate.wrong_keys.is_empty(&address, self.now, rate);
         let Admissions { tickets, keys, .. } = &mut self.gate.admissions;
         let holder = keys.get(&shown.login_key).cloned();
@@ -312,7 +313,8 @@ impl<G: Game> Engine<G> {
     fn accept(&mut self, holder: &Arc<str>, reply_id: u32, io: &mut impl Io) {
         let Admissions { tickets, keys, .. } = &mut self.gate.admissions;
         let Some(ticket) = tickets.get_mut(holder) else { return };
-        let (key, route) = (random_key(|key| !keys.contains_key(&key)), ticket.route);
+        let key = random_key(|key| !keys.contains_key(&key));
+        let route = ticket.route;
         ticket.key = Some((key, self.now + KEY_LIFE));
         keys.insert(key, holder.clone());
         self.send_key(holder, route, reply_id, io);

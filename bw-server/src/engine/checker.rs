@@ -16,10 +16,10 @@ use crate::backend::name_key;
 use crate::{Authenticator, Config, Credentials, Refusal};
 
 /// The most bytes in a name or a password, as on a stock server.
-pub(crate) const LONGEST_CREDENTIAL: usize = 256;
+pub(crate) const MAX_CREDENTIAL: usize = 256;
 
 pub(crate) fn is_valid_name(name: &str) -> bool {
-    (1..=LONGEST_CREDENTIAL).contains(&name.len())
+    (1..=MAX_CREDENTIAL).contains(&name.len())
         && name == name.trim()
         && !name.contains(char::is_control)
 }
@@ -102,7 +102,9 @@ impl Checker {
             Some(params) => catch_unwind(AssertUnwindSafe(|| self.check(&job, params, name)))
                 .unwrap_or_else(|_| Err(LoginStatus::AUTH_SERVICE_GENERAL_FAILURE.into())),
         };
-        let (route, reply_id, name) = (job.route, job.reply_id, name.map(String::from));
+        let route = job.route;
+        let reply_id = job.reply_id;
+        let name = name.map(String::from);
         Done::Checked(Box::new(Verdict { route, reply_id, fingerprint, name, outcome }))
     }
 
@@ -113,8 +115,7 @@ impl Checker {
         name: Option<&str>,
     ) -> Result<Checked, Refusal> {
         let LoginParams { password, cipher_key, digest, nonce, .. } = *params;
-        let cipher =
-            Blowfish::new(cipher_key).ok().filter(|_| password.len() <= LONGEST_CREDENTIAL);
+        let cipher = Blowfish::new(cipher_key).ok().filter(|_| password.len() <= MAX_CREDENTIAL);
         let cipher = cipher.ok_or(LoginStatus::MALFORMED_REQUEST)?;
         if digest != Some(self.digest) {
             let message = format!("the server's digest is {}", self.digest);
@@ -137,7 +138,8 @@ impl Checker {
 
     /// Checks a password within the limits on guessing, and returns the account's own spelling.
     fn authenticate(&self, job: &LoginJob, name: &str, password: &BStr) -> Result<String, Refusal> {
-        let (key, address) = (self.hasher.hash_one(name_key(name)), job.route.address);
+        let key = self.hasher.hash_one(name_key(name));
+        let address = job.route.address;
         if !job.is_trusted && !self.guesses().allows(key, *address.ip(), job.now) {
             let message = "too many wrong passwords; try again later".into();
             return Err(Refusal { status: LoginStatus::RATE_LIMITED, message });

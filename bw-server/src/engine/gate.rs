@@ -17,18 +17,18 @@ use super::{Engine, Io, LoginJob, Route};
 use crate::{Challenge, Game, Refusal};
 
 /// Enough for the longest name and password with a key of 2,048 bits.
-const MOST_BLOCKS: usize = 3;
+const MAX_BLOCKS: usize = 3;
 const ENGINE: [u16; 3] = [14, 4, 1];
-const MOST_ATTEMPTS: usize = 1 << 14;
+const MAX_ATTEMPTS: usize = 1 << 14;
 /// A client asks this often at most, so a solved challenge need pay for no more decryptions.
-const MOST_REPEATS: u8 = 10;
+const MAX_REPEATS: u8 = 10;
 /// As long as a client may take to solve a challenge.
 const ATTEMPT_LIFE: Duration = Duration::from_secs(300);
 const DELAY: Duration = Duration::from_secs(1);
 /// A `baseAppLogin` with its request fields, over UDP and in a frame. A login is always longer.
 const BASE_APP_LOGIN_SIZES: [usize; 2] = [12, 14];
 /// No reply may be longer than the request, which has at least one RSA block.
-const LONGEST_MESSAGE: usize = 200;
+const MAX_MESSAGE: usize = 200;
 
 pub(super) struct Gate {
     key_size: Option<usize>,
@@ -74,9 +74,9 @@ impl Gate {
     /// Forged addresses never answer their challenges, and must not keep others from getting one.
     /// So when there are too many, the older half goes, but for those that are being worked on.
     fn make_room(&mut self) {
-        if self.attempts.len() >= MOST_ATTEMPTS {
+        if self.attempts.len() >= MAX_ATTEMPTS {
             let mut times = Vec::from_iter(self.attempts.values().map(|attempt| attempt.since));
-            let middle = *times.select_nth_unstable(MOST_ATTEMPTS / 2).1;
+            let middle = *times.select_nth_unstable(MAX_ATTEMPTS / 2).1;
             self.attempts.retain(|_, attempt| attempt.is_working || attempt.since > middle);
         }
     }
@@ -165,8 +165,8 @@ impl<G: Game> Engine<G> {
         port: u16,
     ) -> Option<Vec<u8>> {
         let query = Query::decode(datagram).filter(|_| self.spend(route))?;
-        let (user, digest) =
-            (&*self.config.name, self.world.definitions().client.digest.to_string());
+        let user = &*self.config.name;
+        let digest = self.world.definitions().client.digest.to_string();
         let port = self.config.public_address.map_or(port, |it| it.port());
         let login_app = Process {
             pid: 1,
@@ -223,7 +223,7 @@ impl<G: Game> Engine<G> {
         // These two would be read as something other than a refusal.
         let is_refusal = ![LoginStatus::LOGGED_ON, LoginStatus::CHALLENGE_ISSUED].contains(&status);
         let status = if is_refusal { status } else { LoginStatus::CUSTOM_DEFINED_ERROR };
-        let message = message[..message.floor_char_boundary(LONGEST_MESSAGE)].into();
+        let message = message[..message.floor_char_boundary(MAX_MESSAGE)].into();
         self.reply(route, reply_id, &LoginReply::Refused { status, message }, None, io);
     }
 
@@ -260,7 +260,7 @@ impl<G: Game> Engine<G> {
         if self
             .gate
             .key_size
-            .is_some_and(|size| !(1..=MOST_BLOCKS).any(|blocks| params.len() == blocks * size))
+            .is_some_and(|size| !(1..=MAX_BLOCKS).any(|blocks| params.len() == blocks * size))
         {
             return Err(LoginStatus::MALFORMED_REQUEST);
         }
@@ -275,19 +275,22 @@ impl<G: Game> Engine<G> {
         if self.gate.attempts.get(&route).is_some_and(is_spent) {
             self.gate.attempts.remove(&route);
         }
-        let (now, is_delay) = (self.now, self.config.challenge == Challenge::Delay);
+        let now = self.now;
+        let is_delay = self.config.challenge == Challenge::Delay;
         let attempt = self.gate.attempts.entry(route).or_insert_with(|| {
             let prefix = format!("{:x}:", u64::from_le_bytes(SystemSecrets::bytes()));
-            let challenge = match is_delay {
-                true => delay().to_le_bytes().into(),
-                false => cuckoo::challenge(&prefix, cuckoo::DEFAULT_EDGES),
+            let challenge = if is_delay {
+                delay().to_le_bytes().into()
+            } else {
+                cuckoo::challenge(&prefix, cuckoo::DEFAULT_EDGES)
             };
             Attempt { since: now, challenge, ..Attempt::default() }
         });
         if let Some(solution) = solution.filter(|_| attempt.has_passed.is_none()) {
-            attempt.has_passed = Some(match is_delay {
-                true => solution == attempt.challenge && now >= attempt.since + DELAY * 9 / 10,
-                false => cuckoo::verify(&attempt.challenge, solution),
+            attempt.has_passed = Some(if is_delay {
+                solution == attempt.challenge && now >= attempt.since + DELAY * 9 / 10
+            } else {
+                cuckoo::verify(&attempt.challenge, solution)
             });
         }
         match attempt.has_passed {
@@ -295,7 +298,7 @@ impl<G: Game> Engine<G> {
                 kind: kind.into(),
                 data: attempt.challenge.clone(),
             })),
-            Some(true) if attempt.repeats < MOST_REPEATS => {
+            Some(true) if attempt.repeats < MAX_REPEATS => {
                 attempt.repeats += 1;
                 Ok(None)
             }
@@ -305,7 +308,8 @@ impl<G: Game> Engine<G> {
 
     /// If the checkers are swamped there is no answer, and the client asks again in a second.
     fn start_work(&mut self, route: Route, reply_id: u32, params: Vec<u8>, io: &mut impl Io) {
-        let (now, is_trusted) = (self.now, self.is_trusted(route));
+        let now = self.now;
+        let is_trusted = self.is_trusted(route);
         let bound_to = self.gate.attempts.get(&route).and_then(|attempt| attempt.bound_to);
         if io.check(LoginJob { route, reply_id, params, now, is_trusted, bound_to }) {
             let fresh = Attempt { since: now, ..Attempt::default() };
@@ -339,13 +343,13 @@ mod tests {
         let mut gate = Gate::new(None);
         let address = |ip| std::net::SocketAddrV4::new(Ipv4Addr::from_bits(ip), 1);
         let route = |ip| Route { address: address(ip), local: None, stream: None };
-        let count = 3 * MOST_ATTEMPTS as u32;
+        let count = 3 * MAX_ATTEMPTS as u32;
         for ip in 0..count {
             gate.make_room();
             let since = Duration::from_millis(ip.into());
             let attempt = Attempt { since, is_working: ip == 0, ..Attempt::default() };
             gate.attempts.insert(route(ip), attempt);
-            assert!(gate.attempts.len() <= MOST_ATTEMPTS);
+            assert!(gate.attempts.len() <= MAX_ATTEMPTS);
         }
         assert!(
             [0].into_iter()

@@ -12,7 +12,7 @@ use super::rates::{Buckets, Rate};
 const WRONG_PASSWORDS: Rate = Rate::per_minute(10);
 /// How long a wrong password counts against its address, at an account that is being guessed at.
 const SUSPICION: Duration = Duration::from_secs(600);
-const MOST_HOMES: usize = 1 << 16;
+const MAX_HOMES: usize = 1 << 16;
 
 /// A keyed hash of a name, whether or not it is an account's, so that its length does not count.
 type AccountHash = u64;
@@ -42,7 +42,7 @@ impl Guesses {
     }
 
     pub(super) fn note_right(&mut self, account: AccountHash, address: Ipv4Addr) {
-        if self.homes.len() >= MOST_HOMES {
+        if self.homes.len() >= MAX_HOMES {
             self.homes.clear();
         }
         self.homes.insert(account, address);

@@ -14,10 +14,10 @@ use super::{Engine, Io, Route, StreamId};
 use crate::{Challenge, Departure, Game};
 
 /// The longest frame from a stream that has not logged in.
-const LONGEST_PLEA: usize = 2048;
-pub(crate) const MOST_STRANGERS: usize = 4096;
+const MAX_PLEA: usize = 2048;
+pub(crate) const MAX_STRANGERS: usize = 4096;
 /// The bytes that such a stream may send in all.
-const MOST_STRANGE_BYTES: u64 = 32 << 10;
+const MAX_STRANGE_BYTES: u64 = 32 << 10;
 const PATIENCE: Duration = Duration::from_secs(20);
 const PATIENCE_WITH_CHALLENGE: Duration = Duration::from_secs(90);
 
@@ -58,7 +58,7 @@ impl<G: Game> Engine<G> {
             PATIENCE_WITH_CHALLENGE
         };
         let address = route.address;
-        let is_welcome = self.strangers.len() < MOST_STRANGERS
+        let is_welcome = self.strangers.len() < MAX_STRANGERS
             && (self.gate.admissions.take_owed_stream(*address.ip()) || self.spend(route));
         if is_welcome {
             self.strangers
@@ -139,12 +139,12 @@ impl<G: Game> Engine<G> {
         let Some(stranger) = self.strangers.get_mut(&stream) else { return };
         let (transport, channel) = stranger.channel.get_or_insert_with(|| {
             let transport = kind_of_stream(bytes);
-            (transport, StreamChannel::accept(transport, LONGEST_PLEA))
+            (transport, StreamChannel::accept(transport, MAX_PLEA))
         });
         channel.push(self.now, bytes);
         channel.transmit(|bytes| io.send(route, bytes));
         if !self.config.transports.contains(transport)
-            || channel.stats().bytes_received > MOST_STRANGE_BYTES
+            || channel.stats().bytes_received > MAX_STRANGE_BYTES
         {
             return self.close_stream(route, io);
         }

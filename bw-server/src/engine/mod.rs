@@ -19,11 +19,11 @@ use bw_runtime::mercury::Channel;
 use foldhash::HashMap;
 
 #[cfg(feature = "sqlite")]
-pub(crate) use self::checker::LONGEST_CREDENTIAL;
+pub(crate) use self::checker::MAX_CREDENTIAL;
 pub(crate) use self::checker::is_valid_name;
 pub(crate) use self::checker::{Checked, Checker, LoginJob, Verdict};
 use self::gate::Gate;
-pub(crate) use self::links::MOST_STRANGERS;
+pub(crate) use self::links::MAX_STRANGERS;
 use self::links::Stranger;
 use self::load::Load;
 use self::peers::Peer;

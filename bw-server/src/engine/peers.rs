@@ -14,7 +14,7 @@ use crate::world::Inbound;
 use crate::{ClientId, Departure, Game, Limits, World};
 
 /// A client's whole queue of calls, with room to spare.
-const LEAST_BUNDLE_LIMIT: usize = 512 << 10;
+const MIN_BUNDLE_LIMIT: usize = 512 << 10;
 /// How long a new session may take to show that its address is real.
 const FIRST_WORD: Duration = Duration::from_secs(20);
 const LINGER: Duration = Duration::from_secs(2);
@@ -65,7 +65,7 @@ impl<G: Game> Engine<G> {
         KeyShown { login_key, reply_id }: KeyShown,
         io: &mut impl Io,
     ) {
-        let max_bundle = LEAST_BUNDLE_LIMIT.max(2 * self.config.limits.max_call);
+        let max_bundle = MIN_BUNDLE_LIMIT.max(2 * self.config.limits.max_call);
         let stream = route.stream.and_then(|stream| self.strangers.remove(&stream)?.channel);
         let (transport, mut channel) = match stream {
             Some((transport, mut channel)) => {
@@ -78,8 +78,8 @@ impl<G: Game> Engine<G> {
                 (Transport::Udp, Channel::Udp(channel))
             }
         };
-        let (session_key, mut bundle) =
-            (random_key(|key| key != login_key), Bundle::new(transport));
+        let session_key = random_key(|key| key != login_key);
+        let mut bundle = Bundle::new(transport);
         bundle.reply(reply_id, &session_key);
         channel.send(&bundle);
         channel.transmit(self.now, |bytes| io.send(route, bytes));
@@ -133,7 +133,9 @@ impl<G: Game> Engine<G> {
         }
         let Peer { channel, session_key, messages, bytes: allowance, caused, is_heard, .. } =
             &mut **peer;
-        let (limits, now, session_key) = (&config.limits, *now, *session_key);
+        let limits = &config.limits;
+        let now = *now;
+        let session_key = *session_key;
         let mut hearing = Hearing {
             game,
             world,
@@ -163,7 +165,8 @@ impl<G: Game> Engine<G> {
     }
 
     pub(super) fn serve_peers(&mut self, io: &mut impl Io) {
-        let (now, timeout) = (self.now, self.config.timeout);
+        let now = self.now;
+        let timeout = self.config.timeout;
         for peer in self.peers.iter_mut().flatten() {
             let Peer { client, route, .. } = **peer;
             self.world.prefetch(client);

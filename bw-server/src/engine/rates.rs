@@ -67,13 +67,13 @@ impl<K> Default for Buckets<K> {
 }
 
 impl<K: Eq + Hash> Buckets<K> {
-    const MOST_KEYS: usize = 1 << 16;
+    const MAX_KEYS: usize = 1 << 16;
 
     pub(super) fn take(&mut self, key: K, now: Duration, rate: Rate) -> bool {
         // Forged addresses must not fill the table and so shut others out. The fuller half goes.
-        if self.0.len() >= Self::MOST_KEYS {
+        if self.0.len() >= Self::MAX_KEYS {
             let mut times = Vec::from_iter(self.0.values().map(|bucket| bucket.0));
-            let middle = *times.select_nth_unstable(Self::MOST_KEYS / 2).1;
+            let middle = *times.select_nth_unstable(Self::MAX_KEYS / 2).1;
             self.0.retain(|_, bucket| bucket.0 > middle);
         }
         self.0.entry(key).or_default().take(now, 1, rate)
@@ -107,7 +107,7 @@ impl Outage {
     const SHORTEST: Duration = Duration::from_millis(300);
     /// How long a client may take to send what has piled up.
     const CATCH_UP: Duration = Duration::from_secs(10);
-    const LONGEST_EXCUSE: Duration = Duration::from_secs(60);
+    const MAX_EXCUSE: Duration = Duration::from_secs(60);
 
     /// Notes a sign of life, of which there should be one in each `tick`.
     #[inline]
@@ -124,7 +124,7 @@ impl Outage {
     #[inline]
     pub(super) fn excused(&self, now: Duration) -> Duration {
         if now < self.excused_until {
-            (now - self.began).min(Self::LONGEST_EXCUSE)
+            (now - self.began).min(Self::MAX_EXCUSE)
         } else {
             Duration::ZERO
         }
@@ -163,7 +163,8 @@ mod tests {
 
     #[test]
     fn an_outage_is_excused_once_and_not_for_ever() {
-        let (mut bucket, mut outage) = (Bucket::default(), Outage::default());
+        let mut bucket = Bucket::default();
+        let mut outage = Outage::default();
         let mut take_all = |now, outage: Outage| {
             let rate = Rate::per_second(100, 2).excusing(outage.excused(now));
             (0..).take_while(|_| bucket.take(now, 1, rate)).count()
@@ -185,9 +186,10 @@ mod tests {
 
     #[test]
     fn a_full_table_keeps_the_emptiest_buckets() {
-        let (mut buckets, rate) = (Buckets::default(), Rate::per_minute(3));
+        let mut buckets = Buckets::default();
+        let rate = Rate::per_minute(3);
         (0..3).for_each(|_| assert!(buckets.take(0, SECOND, rate)));
         assert!((1..200_000).all(|key| buckets.take(key, SECOND, rate)));
-        assert!(buckets.0.len() <= Buckets::<u32>::MOST_KEYS && buckets.is_empty(&0, SECOND, rate));
+        assert!(buckets.0.len() <= Buckets::<u32>::MAX_KEYS && buckets.is_empty(&0, SECOND, rate));
     }
 }

@@ -66,8 +66,9 @@ impl Extension {
             let body = started.inspect_err(|_| self.stop(world, commons))?;
             self.parts.push(Part { entry: entry.clone(), body });
         }
-        (self.manifest, self.stage, self.guards_logins) =
-            (manifest, Stage::Running, has_login_handlers);
+        self.manifest = manifest;
+        self.stage = Stage::Running;
+        self.guards_logins = has_login_handlers;
         Ok(())
     }
 

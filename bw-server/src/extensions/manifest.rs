@@ -14,7 +14,7 @@ use super::{Registry, Variable, Variables};
 pub(super) const FILE: &str = "Extension.xml";
 const LONGEST: u64 = 1 << 20;
 /// The parser recurses, so this also bounds its stack.
-const MOST_NODES: u32 = 1024;
+const MAX_NODES: u32 = 1024;
 
 /// One component, as a manifest lists it.
 pub(super) struct Entry {
@@ -29,7 +29,8 @@ pub(super) struct Entry {
 pub(super) type Manifest = Vec<Arc<Entry>>;
 
 pub(super) fn read(folder: &Path, registry: &Registry) -> Result<Manifest, String> {
-    let (path, mut text) = (folder.join(FILE), String::new());
+    let path = folder.join(FILE);
+    let mut text = String::new();
     let decoded = File::open(&path)
         .map(|file| DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file));
     let manifest = match decoded.and_then(|it| it.take(LONGEST + 1).read_to_string(&mut text)) {
@@ -41,14 +42,15 @@ pub(super) fn read(folder: &Path, registry: &Registry) -> Result<Manifest, Strin
 }
 
 fn parse(text: &str, registry: &Registry) -> Result<Manifest, String> {
-    let options = roxmltree::ParsingOptions { nodes_limit: MOST_NODES, ..Default::default() };
+    let options = roxmltree::ParsingOptions { nodes_limit: MAX_NODES, ..Default::default() };
     let document =
         Document::parse_with_options(text, options).map_err(|error| error.to_string())?;
     let root = document.root_element();
     if !root.has_tag_name("Extension") {
         return Err(complaint(root, "the root must be <Extension>"));
     }
-    let (shared, mut entries) = (variables(root, &Variables::default())?, Manifest::new());
+    let shared = variables(root, &Variables::default())?;
+    let mut entries = Manifest::new();
     for node in root.children().filter(|it| it.is_element() && !it.has_tag_name("Variable")) {
         let tags = || Role::ALL.map(|role| format!("<{role:?}>")).join(", ");
         let role = Role::ALL.into_iter().find(|role| node.has_tag_name(&*format!("{role:?}")));

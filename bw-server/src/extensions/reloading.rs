@@ -14,7 +14,7 @@ use crate::{GameError, World};
 /// How long a folder must have stayed the same before it counts as changed.
 const SETTLING: Duration = Duration::from_secs(2);
 /// Folders are looked at on the tick thread, once a second.
-const MOST_FILES: usize = 1000;
+const MAX_FILES: usize = 1000;
 
 pub(super) struct Watch {
     seen: u64,
@@ -28,8 +28,8 @@ impl Extensions {
         let names = self.names().map_err(|error| format!("{}: {error}", self.folder.display()))?;
         let mut manifests = Vec::new();
         for name in names {
-            let (folder, named) =
-                (self.folder.join(&name), |error| format!("extension {name:?}: {error}"));
+            let folder = self.folder.join(&name);
+            let named = |error| format!("extension {name:?}: {error}");
             let seen = fingerprint(&folder).map_err(named)?;
             let manifest = manifest::read(&folder, &self.registry).map_err(named)?;
             self.watches.insert(name.clone(), Watch { seen, since: None });
@@ -118,8 +118,8 @@ fn fingerprint(folder: &Path) -> Result<u64, String> {
     let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));
     for (count, entry) in entries.flatten().enumerate() {
-        if count == MOST_FILES {
-            return Err(format!("its folder has more than {MOST_FILES} files"));
+        if count == MAX_FILES {
+            return Err(format!("its folder has more than {MAX_FILES} files"));
         }
         let facts = entry
             .metadata()

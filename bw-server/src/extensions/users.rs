@@ -13,8 +13,8 @@ use crate::{Applicant, ClientId, GameError, Refusal, World};
 
 /// How long an admitted user has to connect.
 const PATIENCE: Duration = Duration::from_secs(120);
-const MOST_VARIABLES: usize = 64;
-const MOST_BUDDIES: usize = 256;
+const MAX_VARIABLES: usize = 64;
+const MAX_BUDDIES: usize = 256;
 
 /// Someone whom the login handlers have let in.
 #[derive(Debug)]
@@ -77,8 +77,8 @@ impl Extensions {
         value: Option<Variable>,
     ) -> Result<(), GameError> {
         let variables = &self.commons.users.get(client)?.variables.0;
-        if value.is_some() && variables.len() >= MOST_VARIABLES && !variables.contains_key(name) {
-            return Err(format!("a user has at most {MOST_VARIABLES} variables").into());
+        if value.is_some() && variables.len() >= MAX_VARIABLES && !variables.contains_key(name) {
+            return Err(format!("a user has at most {MAX_VARIABLES} variables").into());
         }
         self.visit(world, |body, cx| match body {
             Body::UserVariable(it) => {
@@ -106,8 +106,8 @@ impl Extensions {
         if buddies.contains(buddy) == is_added {
             return Ok(());
         }
-        if is_added && buddies.len() >= MOST_BUDDIES {
-            return Err(format!("a user has at most {MOST_BUDDIES} buddies").into());
+        if is_added && buddies.len() >= MAX_BUDDIES {
+            return Err(format!("a user has at most {MAX_BUDDIES} buddies").into());
         }
         self.visit(world, |body, cx| match body {
             Body::BuddyList(it) => it.on_buddy(cx, cx.commons.users.get(client)?, buddy, is_added),
@@ -133,8 +133,8 @@ impl Extensions {
         text: &str,
     ) -> Result<(ClientId, String), GameError> {
         let found = self.commons.users.connected.iter().find(|(_, user)| user.name == to);
-        let (to, mut text) =
-            (*found.ok_or_else(|| format!("{to:?} is not online"))?.0, text.to_owned());
+        let to = *found.ok_or_else(|| format!("{to:?} is not online"))?.0;
+        let mut text = text.to_owned();
         self.visit(world, |body, cx| match (body, &cx.commons.users) {
             (Body::PrivateMessage(it), users) => {
                 it.on_message(cx, users.get(from)?, users.get(to)?, &mut text)

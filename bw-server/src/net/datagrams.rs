@@ -115,7 +115,8 @@ mod system {
         let control = info.as_ref().map(ControlMessage::Ipv4PacketInfo);
         let space = info.map(|_| nix::cmsg_space!(in_pktinfo));
         let mut headers = MultiHeaders::preallocate(queued.len(), space);
-        let (socket, flags) = (socket.as_raw_fd(), MsgFlags::empty());
+        let socket = socket.as_raw_fd();
+        let flags = MsgFlags::empty();
         Ok(sendmmsg(socket, &mut headers, &slices, addresses, control.as_slice(), flags)?.count())
     }
 
@@ -192,7 +193,8 @@ mod tests {
     fn each_path_reads_what_the_other_sends_and_a_refused_datagram_stops_no_other() {
         let socket = UdpSocket::bind(([127, 0, 0, 1], 0).into()).unwrap();
         let own = as_v4(socket.local_addr().unwrap()).unwrap();
-        let (mut outgoing, mut incoming) = (Outgoing::default(), Incoming::new());
+        let mut outgoing = Outgoing::default();
+        let mut incoming = Incoming::new();
         let read = |incoming: &mut Incoming| {
             Vec::from_iter(incoming.datagrams().map(|(from, it)| (from.address, it.to_vec())))
         };

@@ -16,7 +16,7 @@ use crate::engine::{Engine, LogLimit, Route, StreamId};
 /// How often a stream or the listener is read in one turn.
 const READS_IN_A_TURN: usize = 64;
 /// The batches of datagrams that one turn may read however few clients there are.
-const LEAST_BATCHES: usize = 8;
+const MIN_BATCHES: usize = 8;
 /// More datagrams a second than a client sends. A turn reads this many for each client before it
 /// gives way to the tick, so a late tick does not starve input, and a flood does not starve ticks.
 const DATAGRAMS_PER_SECOND: f64 = 40.0;
@@ -84,7 +84,7 @@ impl Reader {
     ) {
         let expected =
             engine.stats.clients as f64 * DATAGRAMS_PER_SECOND * unread_for.as_secs_f64();
-        let batches = LEAST_BATCHES + expected as usize / BATCH;
+        let batches = MIN_BATCHES + expected as usize / BATCH;
         for token in std::mem::take(&mut self.ready) {
             engine.set_time(start.elapsed());
             let has_more = match token {

@@ -44,9 +44,11 @@ impl<G: Game> Server<G> {
         game: G,
     ) -> Result<Self, ServerError> {
         let Backend { key, authenticator, storage } = backend;
-        let (public_key, mut vault) = (key.public_key(), Vault::new(storage));
+        let public_key = key.public_key();
+        let mut vault = Vault::new(storage);
         let saves = vault.load("").map_err(ServerError::Storage)?;
-        let (address, key_size) = (config.address, key.block_size());
+        let address = config.address;
+        let key_size = key.block_size();
         let checker = Checker::new(Some(key), authenticator, definitions.client.digest, &config);
         let mut engine = Engine::start(config, definitions, game, Some(key_size), saves)?;
 
@@ -114,7 +116,9 @@ impl<G: Game> Server<G> {
     where
         G: Send + 'static,
     {
-        let (address, public_key, waker) = (self.address(), self.public_key(), self.waker.clone());
+        let address = self.address();
+        let public_key = self.public_key();
+        let waker = self.waker.clone();
         let is_stopping = Arc::new(AtomicBool::new(false));
         let flag = is_stopping.clone();
         let thread = std::thread::Builder::new()
@@ -166,7 +170,8 @@ impl<G: Game> Server<G> {
         while self.engine.as_ref().is_some_and(Engine::is_closing)
             && self.poll(Duration::MAX).is_ok()
         {}
-        let (saved, mut engine) = (self.outside.workers.finish(), self.engine.take());
+        let saved = self.outside.workers.finish();
+        let mut engine = self.engine.take();
         while let (Some(engine), Ok(done)) = (&mut engine, self.outside.workers.done.try_recv()) {
             engine.finish(done, &mut self.outside);
         }
@@ -174,7 +179,8 @@ impl<G: Game> Server<G> {
     }
 
     fn tick_if_due(&mut self, engine: &mut Engine<G>) {
-        let (now, length) = (self.start.elapsed(), engine.config().tick());
+        let now = self.start.elapsed();
+        let length = engine.config().tick();
         let Some(overdue) = now.checked_sub(self.next_tick) else { return };
         // Ticks that were missed are skipped, so that game time keeps to real time.
         let ticks = 1 + overdue.div_duration_f64(length) as u32;

@@ -12,7 +12,7 @@ use super::datagrams::{Outgoing, report_local_addresses};
 use super::streams::Streams;
 use super::workers::Workers;
 use crate::Config;
-use crate::engine::{Io, LoginJob, MOST_STRANGERS, Route, StorageJob, StreamId};
+use crate::engine::{Io, LoginJob, MAX_STRANGERS, Route, StorageJob, StreamId};
 
 pub(super) const WAKER: Token = Token(0);
 pub(super) const UDP: Token = Token(1);
@@ -121,7 +121,7 @@ impl Io for Outside {
 /// Raises the process's limit of open files, since each client on a stream needs one.
 fn reserve_descriptors(clients: usize) {
     let needed = clients.saturating_add(SPARE_DESCRIPTORS) as u64;
-    match rlimit::increase_nofile_limit(needed.saturating_add(MOST_STRANGERS as u64)) {
+    match rlimit::increase_nofile_limit(needed.saturating_add(MAX_STRANGERS as u64)) {
         Ok(allowed) if allowed >= needed => {}
         Ok(allowed) => tracing::warn!(
             "{clients} clients over TCP need {needed} file descriptors, and the limit is {allowed}: \

@@ -12,8 +12,8 @@ use crate::GameError;
 use crate::backend::Vault;
 use crate::engine::{Checker, Done, LoginJob, StorageJob};
 
-const MOST_WAITING_LOGINS: usize = 1024;
-const MOST_CHECKERS: usize = 4;
+const MAX_WAITING_LOGINS: usize = 1024;
+const MAX_CHECKERS: usize = 4;
 const RETRY: Duration = Duration::from_secs(1);
 
 /// The storage thread, which ends with an error if saves were lost.
@@ -37,16 +37,17 @@ impl Reporter {
 
 impl Workers {
     pub(super) fn start(checker: Checker, vault: Vault, waker: Arc<Waker>) -> io::Result<Self> {
-        let ((logins, waiting), (reports, done)) =
-            (mpsc::sync_channel(MOST_WAITING_LOGINS), mpsc::channel());
-        let (shared, reporter) =
-            (Arc::new((checker, Mutex::new(waiting))), Reporter(reports, waker));
+        let (logins, waiting) = mpsc::sync_channel(MAX_WAITING_LOGINS);
+        let (reports, done) = mpsc::channel();
+        let shared = Arc::new((checker, Mutex::new(waiting)));
+        let reporter = Reporter(reports, waker);
         // One core is left for the tick.
         let count = thread::available_parallelism()
             .map_or(1, |cores| cores.get() - 1)
-            .clamp(1, MOST_CHECKERS);
+            .clamp(1, MAX_CHECKERS);
         for _ in 0..count {
-            let (shared, reporter) = (shared.clone(), reporter.clone());
+            let shared = shared.clone();
+            let reporter = reporter.clone();
             thread::Builder::new().name("bw-login".into()).spawn(move || {
                 let next = || shared.1.lock().ok()?.recv().ok();
                 while next().is_some_and(|job| reporter.report(shared.0.run(job))) {}

@@ -121,7 +121,8 @@ fn describe<S: Schema>(world: &World<S>, id: EntityId, event: &Event<'_, S>) -> 
         Event::Left => format!("{} left", entity?),
         Event::Corrected => format!("{} corrected", entity?),
         Event::Call(call) => {
-            let ((index, args), entity) = (call.describe(), entity?);
+            let (index, args) = call.describe();
+            let entity = entity?;
             let args: Vec<_> = args.iter().map(ToString::to_string).collect();
             format!(
                 "{entity} {}({})",
@@ -130,7 +131,8 @@ fn describe<S: Schema>(world: &World<S>, id: EntityId, event: &Event<'_, S>) -> 
             )
         }
         Event::Changed(change) => {
-            let ((index, _), entity) = (change.describe(), entity?);
+            let (index, _) = change.describe();
+            let entity = entity?;
             format!(
                 "{entity} {} = {}",
                 entity.type_info().properties[index].name,

@@ -188,7 +188,8 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
     /// Holds the server up for this long while clients run on. Then it runs one tick and skips
     /// the others that it has missed, as an overloaded server does.
     pub fn stall(&mut self, time: Duration) {
-        let (end, length) = (self.now() + time, self.engine.config().tick());
+        let end = self.now() + time;
+        let length = self.engine.config().tick();
         while self.now() < end {
             self.run_clients();
         }

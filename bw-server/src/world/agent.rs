@@ -24,7 +24,7 @@ const SHEDDING_BANDS: f32 = 5.0;
 const COST_OF_MOVE: usize = 10;
 const COST_OF_NEWS: usize = 64;
 /// More leaves than this, of entities that it never asked for, and a client is not listening.
-const MOST_UNASKED: usize = 1 << 14;
+const MAX_UNASKED: usize = 1 << 14;
 
 #[derive(Default)]
 pub(super) struct Agent {
@@ -70,7 +70,8 @@ impl Agent {
     }
 
     pub(super) fn told_of_player(&mut self, player: Spot) {
-        (self.vehicle, self.jumps) = (player.vehicle, player.jumps);
+        self.vehicle = player.vehicle;
+        self.jumps = player.jumps;
     }
 
     /// Forgets the view with no word to the client, which has been reset or is gone.
@@ -137,7 +138,8 @@ impl Agent {
     fn review(&mut self, around: &mut Surroundings<'_>, to: &mut Telling<'_>) -> usize {
         let Surroundings { definitions, settings, entities, scratch, .. } = around;
         let eye = entities.spots[around.player].position;
-        let (mut cost, mut at) = (0, 0);
+        let mut cost = 0;
+        let mut at = 0;
         while let Some(sight) = self.view.get_mut(at) {
             let spot = &entities.spots[sight.slot];
             let kind = &definitions.kinds[usize::from(spot.kind)];
@@ -164,7 +166,8 @@ impl Agent {
     #[inline]
     fn discover(&mut self, around: &mut Surroundings<'_>) -> usize {
         let Surroundings { definitions, settings, space, entities, scratch, player } = around;
-        let (eye, before) = (entities.spots[*player].position, self.view.len());
+        let eye = entities.spots[*player].position;
+        let before = self.view.len();
         scratch.marks[*player] = scratch.round;
         let Scratch { marks, round, found, .. } = scratch;
         // Each half of the test is a toss-up, but both together are rare, so only that is a branch.
@@ -314,7 +317,8 @@ impl World {
                 spot,
                 definitions.kinds[usize::from(spot.kind)].volatile[0] >= 0.0,
             );
-            let (bundle, reference) = (client.outbox.open(*tick), reference_for(spot.position));
+            let bundle = client.outbox.open(*tick);
+            let reference = reference_for(spot.position);
             let mut around = Surroundings {
                 definitions,
                 settings,
@@ -329,7 +333,7 @@ impl World {
             client.agent.serve(&mut around, &mut to);
         }
         client.outbox.take(send);
-        if client.agent.unasked.len() > MOST_UNASKED {
+        if client.agent.unasked.len() > MAX_UNASKED {
             clients
                 .dismiss(id, Departure::Broken("it does not ask for entities that enter".into()));
         }

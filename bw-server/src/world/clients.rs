@@ -210,7 +210,8 @@ impl World {
 
     /// Tells a client that has shown itself real what time it is.
     pub(crate) fn greet(&mut self, client: ClientId) {
-        let (tick, ticks_per_second) = (self.tick, self.settings.tick_rate);
+        let tick = self.tick;
+        let ticks_per_second = self.settings.tick_rate;
         if let Some(Client { outbox, .. }) = self.clients.get_mut(client) {
             outbox.message(tick, ServerMessage::Frequency { ticks_per_second });
             outbox.message(tick, ServerMessage::GameTime { tick });

@@ -37,7 +37,8 @@ impl Spot {
     /// Height plays no part in who sees whom.
     #[inline]
     pub(super) fn distance_squared(&self, point: Vector3) -> f32 {
-        let (x, z) = (self.position.x - point.x, self.position.z - point.z);
+        let x = self.position.x - point.x;
+        let z = self.position.z - point.z;
         x * x + z * z
     }
 }

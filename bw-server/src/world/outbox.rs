@@ -7,7 +7,7 @@ use bw_runtime::{EntityId, Transport};
 use super::history::Encoded;
 
 /// A client takes a longer gap between tick bytes for a step back.
-const LONGEST_GAP: u32 = 100;
+const MAX_GAP: u32 = 100;
 
 pub(super) struct Outbox {
     bundle: Bundle,
@@ -29,7 +29,7 @@ impl Outbox {
     #[inline]
     pub(super) fn open(&mut self, tick: u32) -> &mut Bundle {
         if self.tick != Some(tick) {
-            if self.tick.replace(tick).is_some_and(|last| tick.wrapping_sub(last) > LONGEST_GAP) {
+            if self.tick.replace(tick).is_some_and(|last| tick.wrapping_sub(last) > MAX_GAP) {
                 ServerMessage::GameTime { tick }.write(&mut self.bundle);
             }
             ServerMessage::TickSync { tick: tick as u8 }.write(&mut self.bundle);

@@ -17,8 +17,10 @@ impl World {
         }
         self.leave_space(slot);
         let spot = &mut self.entities.spots[slot];
-        (spot.space, spot.position, spot.pose, spot.on_ground) =
-            (space, pose.position, pose, false);
+        spot.space = space;
+        spot.position = pose.position;
+        spot.pose = pose;
+        spot.on_ground = false;
         let kind = &self.definitions.kinds[usize::from(spot.kind)];
         let is_landmark = kind.appeal_radius > 0.0;
         let entered = self.space_mut(space);
@@ -68,7 +70,8 @@ impl World {
         if !is_streamed {
             spot.jumps = spot.jumps.wrapping_add(1);
         }
-        (spot.pose, spot.on_ground) = (pose, on_ground);
+        spot.pose = pose;
+        spot.on_ground = on_ground;
         self.regrid(slot);
     }
 
@@ -132,7 +135,8 @@ impl World {
         self.shift(slot, self.world_pose(slot).into());
 
         let spot = &mut self.entities.spots[slot];
-        (spot.space, spot.stay) = (SpaceId::NONE, spot.stay.wrapping_add(1));
+        spot.space = SpaceId::NONE;
+        spot.stay = spot.stay.wrapping_add(1);
         let position = spot.position;
         let left = self.space_mut(space);
         left.grid.remove(slot, position);

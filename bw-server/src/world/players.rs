@@ -9,8 +9,8 @@ use super::{ClientId, World};
 
 impl World {
     pub(super) fn give_client(&mut self, slot: usize, id: ClientId) {
-        let (entity, kind) =
-            (self.entities.spots[slot].id, usize::from(self.entities.spots[slot].kind));
+        let entity = self.entities.spots[slot].id;
+        let kind = usize::from(self.entities.spots[slot].kind);
         let kind = &self.definitions.kinds[kind];
         let type_id = kind.type_id.unwrap_or_else(|| panic!("no client can play a {}", kind.name));
         if self.entities.record(slot).client == Some(id) || self.clients.get(id).is_none() {
@@ -53,7 +53,8 @@ impl World {
         let Some(id) = self.entities.record_mut(slot).client.take() else { return };
         self.disconnect(id);
         if let Some(client) = self.clients.get_mut(id) {
-            (client.player, client.has_cell) = (None, false);
+            client.player = None;
+            client.has_cell = false;
             client.agent.clear(&mut self.entities);
         }
     }
@@ -69,8 +70,9 @@ impl World {
         }
         client.outbox.message(self.tick, ServerMessage::ResetEntities { keep_player });
         client.outbox.selected = EntityId::NONE;
-        (client.resets, client.has_cell, client.controls_player) =
-            (client.resets + 1, false, false);
+        client.resets += 1;
+        client.has_cell = false;
+        client.controls_player = false;
     }
 
     /// Sends the player's cell, if it has one and the client is ready for it.
@@ -97,7 +99,8 @@ impl World {
                 properties: Rest(&properties),
             },
         );
-        (client.has_cell, client.controls_player) = (true, true);
+        client.has_cell = true;
+        client.controls_player = true;
         client.agent.start(spot);
         self.send_space_data(id, spot.space);
         self.tell_control(slot);
@@ -136,7 +139,8 @@ impl World {
 
     /// Tells the entity's own client, and the one that moves it, exactly where it is.
     pub(super) fn force_position(&mut self, slot: usize) {
-        let (spot, own) = (self.entities.spots[slot], self.entities.record(slot).client);
+        let spot = self.entities.spots[slot];
+        let own = self.entities.record(slot).client;
         let message = ServerMessage::ForcedPosition {
             id: spot.id,
             space: spot.space,
@@ -161,7 +165,8 @@ impl World {
 
     /// The base's or the cell's client properties, with no tags, as they are declared.
     fn plain_properties(&self, slot: usize, is_base: bool) -> Vec<u8> {
-        let (state, mut bytes) = (&self.entities.record(slot).state, Vec::new());
+        let state = &self.entities.record(slot).state;
+        let mut bytes = Vec::new();
         for (index, rule) in self.definitions.kinds[state.kind()].properties.iter().enumerate() {
             if rule.client_index.is_some() && rule.is_base == is_base {
                 state.write(index, &mut bytes);

@@ -25,7 +25,8 @@ impl World {
 
     pub(super) fn begin_part_changes(&mut self, slot: usize, index: usize) -> Place {
         self.flush_part_changes();
-        (self.part_changes.slot, self.part_changes.index) = (slot, index);
+        self.part_changes.slot = slot;
+        self.part_changes.index = index;
         self.part_changes.edit.size = self.entities.record(slot).sizes[index];
         let kind = usize::from(self.entities.spots[slot].kind);
         Place {
@@ -54,8 +55,8 @@ impl World {
     ) {
         let kind = usize::from(self.entities.spots[slot].kind);
         let Some(info) = self.definitions.client_type(kind) else { return };
-        let (rule, length) =
-            (self.definitions.kinds[kind].methods[index], info.client_methods[index].length);
+        let rule = self.definitions.kinds[kind].methods[index];
+        let length = info.client_methods[index].length;
         let method = MethodIds::client(&self.definitions.client.constants).slot(index);
         let body = (method, args).to_bytes().expect("a call is over 16 MiB");
         assert!(
@@ -81,7 +82,8 @@ impl World {
 
     /// Passes on a change to a property: these parts of it, or else all of it.
     fn replicate(&mut self, slot: usize, index: usize, parts: Option<Vec<PartChange>>) {
-        let (definitions, spot) = (self.definitions.clone(), self.entities.spots[slot]);
+        let definitions = self.definitions.clone();
+        let spot = self.entities.spots[slot];
         let rule = &definitions.kinds[usize::from(spot.kind)].properties[index];
         if rule.saved_as.is_some() {
             self.mark_unsaved(slot);
@@ -157,7 +159,8 @@ impl World {
     }
 
     fn tell_watchers(&mut self, slot: usize, delivery: Delivery, message: Encoded) {
-        let (spot, history) = (&mut self.entities.spots[slot], &mut self.entities.histories[slot]);
+        let spot = &mut self.entities.spots[slot];
+        let history = &mut self.entities.histories[slot];
         if spot.watchers == 0 {
             return;
         }

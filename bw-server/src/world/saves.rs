@@ -143,7 +143,8 @@ impl World {
         *is_unsaved = false;
         let kind = &self.definitions.kinds[record.state.kind()];
         let properties = kind.properties.iter().enumerate().filter_map(|(index, rule)| {
-            let (layout, mut bytes) = (rule.saved_as.as_deref()?.into(), Vec::new());
+            let layout = rule.saved_as.as_deref()?.into();
+            let mut bytes = Vec::new();
             record.state.write(index, &mut bytes);
             Some(SavedProperty { name: (*rule.name).into(), layout, bytes })
         });

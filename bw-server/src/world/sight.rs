@@ -14,7 +14,7 @@ use crate::Kind;
 /// Six labelled detail levels, and the outermost.
 const LEVELS: usize = 7;
 /// The most moves of an entity that are left out in a row.
-const MOST_SHED: u8 = 4;
+const MAX_SHED: u8 = 4;
 pub(super) const NO_ALIAS: u8 = 255;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +80,9 @@ impl Sight {
     }
 
     pub(super) fn announce(&mut self, spot: &Spot, alias: u8, bundle: &mut Bundle) {
-        (self.stage, self.alias, self.vehicle) = (Stage::Announced, alias, spot.vehicle);
+        self.stage = Stage::Announced;
+        self.alias = alias;
+        self.vehicle = spot.vehicle;
         match spot.vehicle {
             EntityId::NONE => ServerMessage::Enter { id: self.id, alias }.write(bundle),
             vehicle => ServerMessage::EnterOnVehicle { id: self.id, vehicle, alias }.write(bundle),
@@ -102,8 +104,10 @@ impl Sight {
     pub(super) fn create(&mut self, entities: &Entities, kind: &Kind, bundle: &mut Bundle) {
         let spot = &entities.spots[self.slot];
         self.tell_vehicle(spot, bundle);
-        (self.stage, self.level) = (Stage::Known, kind.levels.len() as u8);
-        (self.seen, self.jumps) = (spot.latest, spot.jumps);
+        self.stage = Stage::Known;
+        self.level = kind.levels.len() as u8;
+        self.seen = spot.latest;
+        self.jumps = spot.jumps;
         let is_detailed = kind.volatile.iter().all(|&reach| reach < 0.0);
         let creation = Creation {
             id: self.id,
@@ -148,7 +152,7 @@ impl Sight {
     #[inline]
     fn sheds_move(&mut self, to: &Telling<'_>) -> bool {
         let Some(step) = to.shedding_step else { return false };
-        let sheds = self.moves_shed < ((self.distance / step) as u8).min(MOST_SHED);
+        let sheds = self.moves_shed < ((self.distance / step) as u8).min(MAX_SHED);
         self.moves_shed = if sheds { self.moves_shed + 1 } else { 0 };
         sheds
     }

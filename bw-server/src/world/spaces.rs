@@ -121,7 +121,8 @@ impl World {
     /// If there is no such space.
     pub fn add_space_data(&mut self, space: SpaceId, key: u16, value: impl AsRef<[u8]>) -> u64 {
         self.last_entry += 1;
-        let (entry, value) = (self.last_entry, value.as_ref());
+        let entry = self.last_entry;
+        let value = value.as_ref();
         self.space_mut(space).data.insert(entry, (key, value.to_vec()));
         if key < FIRST_PRIVATE_KEY {
             self.tell_space(

@@ -21,7 +21,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let server =
         Server::bind(config, backend, server::definitions(), ArenaGame::default())?.spawn()?;
 
-    let (mut stubs, mut story, mut hunter) = (narrator::stubs(), Story::new(), Hunter::default());
+    let mut stubs = narrator::stubs();
+    let mut story = Story::new();
+    let mut hunter = Hunter::default();
     story.tell(format_args!(
         "The server listens on {}, with digest {}",
         server.address(),

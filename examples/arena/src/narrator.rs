@@ -30,7 +30,8 @@ pub(crate) fn stubs() -> Stubs<Entities, Story> {
         .avatar(|_| Player)
         .monster(|_| Wolf)
         .on_enter(|story, entity| {
-            let (at, name) = (entity.position(), entity.value("name").map(|it| format!(" {it}")));
+            let at = entity.position();
+            let name = entity.value("name").map(|it| format!(" {it}"));
             story.tell(format_args!(
                 "{entity}{} appears at ({:.0}, {:.0})",
                 name.unwrap_or_default(),

@@ -242,7 +242,8 @@ fn an_action_is_resolved_against_what_its_client_sees_and_may_do() {
     const FORBIDDEN: Option<&str> = Some("that cannot be done");
     let mut table = Table::new();
     let [ada, bo] = table.start(["ada", "bo"]);
-    let (own, rival) = (table.header(ada, "Ada").unwrap().id, table.header(ada, "Bo").unwrap().id);
+    let own = table.header(ada, "Ada").unwrap().id;
+    let rival = table.header(ada, "Bo").unwrap().id;
     let steps = [
         (ada, TAKE, DAGGER, 0, UNSEEN),
         (ada, TAKE, 99, 0, UNSEEN),
@@ -293,7 +294,8 @@ fn two_who_grab_one_object_in_one_tick_get_one_winner() {
 
 #[test]
 fn a_reload_takes_new_variables_and_scores_outlast_it_and_a_restart() {
-    let (folder, memory) = (tempfile::tempdir().unwrap(), Memory::default());
+    let folder = tempfile::tempdir().unwrap();
+    let memory = Memory::default();
     let manifest = std::fs::read_to_string(format!("{EXTENSIONS}/skirmish/Extension.xml")).unwrap();
     let path = folder.path().join("skirmish/Extension.xml");
     std::fs::create_dir(path.parent().unwrap()).unwrap();

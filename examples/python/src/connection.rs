@@ -128,7 +128,8 @@ impl Connection {
 
 /// A note has its values with it, so each callback sees the properties as they then were.
 fn note(entity: AnyEntity<'_, Dynamic>, event: &Event<'_, Dynamic>) -> Option<Note<Value>> {
-    let (type_name, none) = (&entity.type_info().name, Value::None);
+    let type_name = &entity.type_info().name;
+    let none = Value::None;
     let (kind, name, value): (_, &Name, _) = match event {
         Event::Created => ("create", type_name, entity.values()),
         Event::BecomePlayer => ("become_player", type_name, none),

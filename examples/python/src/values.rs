@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 /// Deeper than any type, and a list can hold itself.
-const MOST_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     match value {
@@ -40,7 +40,7 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'
 
 /// The method's codec then holds the value to its type.
 pub(crate) fn from_python(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
-    if depth > MOST_DEPTH {
+    if depth > MAX_DEPTH {
         return Err(PyValueError::new_err("the value is nested too deeply"));
     }
     Ok(if object.is_none() {

@@ -39,7 +39,8 @@ pub(crate) struct Companion {
 
 impl Companion {
     pub(crate) fn new(number: u8) -> Self {
-        let (round, index) = (usize::from(number) / NAMES.len(), usize::from(number) % NAMES.len());
+        let round = usize::from(number) / NAMES.len();
+        let index = usize::from(number) % NAMES.len();
         let suffix = if round == 0 { String::new() } else { (round + 1).to_string() };
         let mut random = fastrand::Rng::with_seed(u64::from(number) + 1);
         Self {

@@ -20,7 +20,8 @@ pub(crate) struct Host {
 
 impl Host {
     pub(crate) fn start(bots: u8) -> Result<Self, Box<dyn Error>> {
-        let (config, backend) = (bw_server::Config::local(), Backend::in_memory(Memory::default()));
+        let config = bw_server::Config::local();
+        let backend = Backend::in_memory(Memory::default());
         let server =
             Server::bind(config, backend, server::definitions(), ArenaGame::default())?.spawn()?;
 

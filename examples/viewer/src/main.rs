@@ -89,7 +89,8 @@ impl App {
             }
             _ => {
                 let host = Host::start(options.bots)?;
-                let (address, key) = (host.address(), host.public_key());
+                let address = host.address();
+                let key = host.public_key();
                 (Some(host), address, key, String::new())
             }
         };
@@ -102,7 +103,8 @@ impl App {
     async fn run(mut self) {
         prevent_quit();
         let mut view = View::new();
-        let (mut last_frame, mut printed) = (Instant::now(), 0);
+        let mut last_frame = Instant::now();
+        let mut printed = 0;
         while !is_quit_requested() {
             std::thread::sleep(SHORTEST_FRAME.saturating_sub(last_frame.elapsed()));
             let now = Instant::now();
@@ -113,7 +115,8 @@ impl App {
             let world = self.connection.world();
             view.take_input(&mut self.model, world);
             self.model.advance(world, dt);
-            let (status, stats) = (self.connection.status(), self.connection.stats());
+            let status = self.connection.status();
+            let stats = self.connection.stats();
             view.draw(&self.model, world, &LinkState { address: &self.address, status, stats });
 
             if self.options.print {
@@ -137,7 +140,8 @@ impl App {
             match request {
                 Request::Simulate(link) => self.connection.simulate(link),
                 Request::LogOn => {
-                    let (user, password) = (&self.options.user, &self.password);
+                    let user = &self.options.user;
+                    let password = &self.password;
                     if let Err(error) = self.connection.log_on(&self.address, user, password) {
                         self.model.log.add(Tone::Trouble, error);
                     }

@@ -24,8 +24,8 @@ struct Window {
 impl Window {
     fn open(command: &mut Command) -> Self {
         let mut child = command.arg("--print").stdout(Stdio::piped()).spawn().unwrap();
-        let (lines, (sender, log)) =
-            (BufReader::new(child.stdout.take().unwrap()).lines(), mpsc::channel());
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let (sender, log) = mpsc::channel();
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|it| sender.send(it)));
         let window = Self { child, log };
         window.expect("Ferry enters");

@@ -45,7 +45,9 @@ fn corpus_payloads_decode_and_encode_back() {
         let rows = read_lines(&file);
         for row in &rows {
             let info = game.dynamic.info().find(row["entity"].text()).unwrap();
-            let (kind, index, body) = (row["kind"].text(), row["index"].int(), row["hex"].bytes());
+            let kind = row["kind"].text();
+            let index = row["index"].int();
+            let body = row["hex"].bytes();
             let before = row.get("before_hex").map(Expect::bytes);
             let (members, seen) = if kind == "method" {
                 (&info.client_methods, game.call(info.id, index, &body).unwrap())

@@ -116,7 +116,8 @@ fn strict_crates_compile_and_document(user: &UserCrate) {
 fn changed_definitions_rebuild_the_crate(user: &UserCrate) {
     const HINT: &str =
         r#"fn main() { println!("cargo::rerun-if-changed=game\ncargo::rerun-if-changed=engine") }"#;
-    let (game, engine) = (user.0.join("game"), user.0.join("engine"));
+    let game = user.0.join("game");
+    let engine = user.0.join("engine");
     let source = |options| {
         format!(
             "world::bw_entities!(\"game\", \"engine\", {options}); const _: fn(Avatar) -> i8 = |it| it.health;"
@@ -162,7 +163,8 @@ fn a_changed_converter_rebuilds_the_crate(user: &UserCrate) {
 }
 
 fn the_expansion_is_written_out(user: &UserCrate) {
-    let (game, engine) = (fixture("macro/game"), fixture("macro/engine"));
+    let game = fixture("macro/game");
+    let engine = fixture("macro/engine");
     let source =
         format!("world::bw_entities!({game:?}, {engine:?}, write_to = \"out/game.rs\", quiet);");
     user.set("2024", &source);

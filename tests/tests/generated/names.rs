@@ -35,7 +35,8 @@ fn a_client_method_yields_to_a_lifecycle_method() {
         }
     }
 
-    let (mut world, mut log) = (World::new(Entities), Vec::new());
+    let mut world = World::new(Entities);
+    let mut log = Vec::new();
     let mut stubs = EntityFactory::new().clash(|_| Listener).build();
     world.play_offline(Clash::default(), SpaceId(1), Pose::default(), &mut stubs.with(&mut log));
     crate::stubs::call(&mut world, 1, "onEnterWorld", &[], &mut stubs.with(&mut log));

@@ -108,8 +108,8 @@ fn required_methods_leave_hooks_optional() {
         }
     }
 
-    let (mut world, mut stubs) =
-        (World::new(Entities), EntityFactory::new().chest(|_| Creaks(0)).build());
+    let mut world = World::new(Entities);
+    let mut stubs = EntityFactory::new().chest(|_| Creaks(0)).build();
     world.play_offline(Chest::default(), SpaceId(1), Pose::default(), &mut stubs);
     crate::stubs::call(&mut world, 1, "creak", &[], &mut stubs);
     assert_eq!(stubs.get::<Creaks>(1).unwrap().0, 1);

@@ -11,7 +11,8 @@ const MISREAD: [&str; 2] = ["xml-bom", "xml-bom-entities"];
 
 #[test]
 fn trees_generate_what_dynamic_does() {
-    let (trees, mut tally) = (trees::sets(), Tally::default());
+    let trees = trees::sets();
+    let mut tally = Tally::default();
     trees.iter().for_each(|tree| tree.compare(&mut tally));
     let Tally { accepted, refused, nested, sent } = tally;
     assert_eq!(trees.len(), 55);
@@ -20,7 +21,8 @@ fn trees_generate_what_dynamic_does() {
 
 #[test]
 fn digests_and_defaults_are_the_originals() {
-    let (mut compared, mut different) = (0, Vec::new());
+    let mut compared = 0;
+    let mut different = Vec::new();
     for tree in trees::sets().iter().filter(|tree| !MISREAD.contains(&tree.name)) {
         let expected = vectors(&format!("defs/{}/expected.json", tree.name));
         assert_eq!(tree.dynamic.info().digest.to_string(), expected["constants"]["digest"]);

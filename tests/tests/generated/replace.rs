@@ -119,8 +119,8 @@ fn calls_take_and_give_the_users_types() {
         }
     }
 
-    let (mut world, mut stubs) =
-        (World::new(Entities), EntityFactory::new().hero(|_| Echo).build());
+    let mut world = World::new(Entities);
+    let mut stubs = EntityFactory::new().hero(|_| Echo).build();
     world.play_offline(Hero::default(), SpaceId(1), Pose::default(), &mut stubs);
     let sent = world.record_calls(|world| {
         call(world, 1, "onFound", &[7, 0, 3, 50], &mut stubs);

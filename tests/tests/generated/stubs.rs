@@ -41,7 +41,9 @@ pub(crate) fn set<S: Schema>(
 }
 
 fn create_chest(world: &mut World<Entities>, handler: &mut impl Handler<Entities>) {
-    let (id, vehicle, pose) = (EntityId(2), EntityId::NONE, Pose::default());
+    let id = EntityId(2);
+    let vehicle = EntityId::NONE;
+    let pose = Pose::default();
     let update = Update::Create { id, type_id: 1, vehicle, pose, properties: vec![].into() };
     world.apply(update, handler).unwrap();
 }
@@ -85,7 +87,8 @@ impl ChestStub<Log> for Logger {
 
 #[test]
 fn methods_and_hooks_reach_the_stub() {
-    let (mut world, mut log) = (World::new(Entities), Log::new());
+    let mut world = World::new(Entities);
+    let mut log = Log::new();
     let mut stubs = EntityFactory::new().hero(|_| Logger).build();
     {
         let handler = &mut stubs.with(&mut log);
@@ -105,7 +108,8 @@ fn methods_and_hooks_reach_the_stub() {
 
 #[test]
 fn listeners_see_every_entity_after_its_stub() {
-    let (mut world, mut log) = (World::new(Entities), Log::new());
+    let mut world = World::new(Entities);
+    let mut log = Log::new();
     let mut stubs = EntityFactory::<Log>::new()
         .chest(|_| Logger)
         .on_enter(|log, entity| log.push(format!("+ {entity}")))
@@ -167,7 +171,8 @@ fn one_function_serves_every_implementer() {
 
 #[test]
 fn a_listener_hears_every_move_of_a_stream() {
-    let (mut world, mut heard) = (World::new(Entities), 0);
+    let mut world = World::new(Entities);
+    let mut heard = 0;
     let mut stubs = EntityFactory::<usize>::new()
         .on_event(|heard, _, _, event| *heard += usize::from(matches!(event, Event::ServerMove(_))))
         .build();

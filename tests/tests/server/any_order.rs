@@ -101,7 +101,8 @@ impl Chaos {
 
     /// A move that the entity can make, onto a vehicle or not.
     fn motion(&mut self, id: EntityId) -> Option<Motion> {
-        let (on_foot, world) = (Motion::from(self.pose()), self.kit.world());
+        let on_foot = Motion::from(self.pose());
+        let world = self.kit.world();
         let space = world.entity(id)?.space()?;
         let can_carry = |it: &EntityRef<'_>| {
             let under = std::iter::successors(Some(*it), |it| world.entity(it.motion().vehicle));
@@ -122,8 +123,10 @@ impl Chaos {
         let id = if self.random.u8(..4) == 0 { player.or(any) } else { any }?;
         let (is_played, has_cell) = world.entity(id).map(|it| (it.client(), it.kind().has_cell))?;
         let is_careful = is_played.is_some() && self.random.u8(..10) > 0;
-        let (pose, motion) = (self.pose(), self.motion(id));
-        let (random, (lab, world)) = (&mut self.random, self.kit.server());
+        let pose = self.pose();
+        let motion = self.motion(id);
+        let random = &mut self.random;
+        let (lab, world) = self.kit.server();
         let space = if random.bool() { lab.space } else { *random.choice(&self.spaces)? };
         match random.u8(..44) {
             0..4 if world.entities().count() < 25 => {
@@ -165,8 +168,10 @@ impl Chaos {
     }
 
     fn act_as_client(&mut self) -> Option<()> {
-        let ((seat, name), pose) = (self.random.choice(&self.seats)?.clone(), self.pose());
-        let (random, client) = (&mut self.random, &mut self.kit[seat]);
+        let (seat, name) = self.random.choice(&self.seats)?.clone();
+        let pose = self.pose();
+        let random = &mut self.random;
+        let client = &mut self.kit[seat];
         client.is_frozen = random.u8(..8) == 0;
         if random.u8(..100) == 0 && client.world().player().is_some() {
             client.session.log_off();
@@ -226,7 +231,8 @@ impl Chaos {
     }
 
     fn compare(&self, seat: Seat, client: ClientId) -> Result<(), String> {
-        let (truth, world) = (self.kit.world(), self.kit[seat].world());
+        let truth = self.kit.world();
+        let world = self.kit[seat].world();
         let player = truth.entity(truth.client(client).unwrap().player().unwrap()).unwrap();
         same!(client, world.player().map(|it| it.id()), Some(player.id()));
         same!(client, world.space(), player.space().unwrap_or(SpaceId::NONE));
@@ -239,7 +245,8 @@ impl Chaos {
         }
 
         for entity in truth.entities() {
-            let (id, offset) = (entity.id(), entity.position() - player.position());
+            let id = entity.id();
+            let offset = entity.position() - player.position();
             let is_beside = entity.space().is_some() && entity.space() == player.space();
             let distance = if is_beside { offset.x.hypot(offset.z) } else { f32::MAX };
             let what = (client, entity, distance);
@@ -252,7 +259,8 @@ impl Chaos {
             }
             holds!(what, distance < RADIUS + 5.01);
             same!(what, seen.is_controlled(), entity.controller() == Some(client));
-            let (sample, motion) = (seen.latest_sample(), entity.motion());
+            let sample = seen.latest_sample();
+            let motion = entity.motion();
             same!(what, sample.frame.vehicle, motion.vehicle);
             holds!(
                 (what, sample.pose, motion.pose),
@@ -261,7 +269,8 @@ impl Chaos {
             if let (Some(seen), Some(it)) =
                 (seen.downcast::<arena::Avatar>(), entity.props::<server::Avatar>())
             {
-                let (seen, is_own) = (seen.props(), id == player.id());
+                let seen = seen.props();
+                let is_own = id == player.id();
                 same!(what, seen.name, it.name);
                 same!(what, &seen.inventory[..], if is_own { &it.inventory[..] } else { &[] });
             }

@@ -34,7 +34,8 @@ const STRIKE: (&str, &str) = ("Monster", "strike");
 #[test]
 fn a_method_for_the_own_client_is_refused_to_others() {
     let mut kit = kit();
-    let ((mallory, own), (_, other)) = (kit.join("mallory"), kit.join("bob"));
+    let (mallory, own) = kit.join("mallory");
+    let (_, other) = kit.join("bob");
     kit.settle();
     for target in [other, own, EntityId::NONE] {
         send(&mut kit, mallory, cell_call(SAY, target, "hi"));
@@ -88,7 +89,8 @@ fn what_no_client_sends_ends_that_session_alone() {
 #[test]
 fn only_its_controller_moves_an_entity() {
     let mut kit = kit();
-    let ((mallory, own), (_, other)) = (kit.join("mallory"), kit.join("bob"));
+    let (mallory, own) = kit.join("mallory");
+    let (_, other) = kit.join("bob");
     let falcon = kit.spawn(server::Falcon::default(), 0.0);
     kit.settle();
     let pose = Pose::at([7.0, 0.0, 0.0]);
@@ -144,7 +146,8 @@ fn an_impossible_or_forbidden_move_is_corrected() {
 #[test]
 fn a_panic_in_a_handler_drops_its_caller_only() {
     let mut kit = kit();
-    let ((mallory, _), (bob, _)) = (kit.join("mallory"), kit.join("bob"));
+    let (mallory, _) = kit.join("mallory");
+    let (bob, _) = kit.join("bob");
     send(&mut kit, mallory, cell_call(SAY, EntityId::NONE, "panic"));
     send(&mut kit, bob, cell_call(SAY, EntityId::NONE, "still here"));
     assert_eq!(
@@ -176,7 +179,8 @@ fn a_client_that_stops_reading_is_dropped_at_its_backlog() {
             (),
             bw_runtime::Config { transport, ..Default::default() },
         );
-        let (id, (bob, _)) = (enter(&mut kit, slow), kit.join("bob"));
+        let id = enter(&mut kit, slow);
+        let (bob, _) = kit.join("bob");
         kit[slow].is_frozen = true;
         for _ in 0..200 {
             if let Some(mut avatar) = kit.server().1.get_mut::<server::Avatar>(id) {

@@ -202,7 +202,8 @@ fn a_lost_change_of_footing_still_arrives() {
 #[test]
 fn only_unreliable_members_are_lost_and_only_to_others() {
     let mut kit = kit();
-    let ((alice, own), (bob, _)) = (kit.join("alice"), kit.join("bob"));
+    let (alice, own) = kit.join("alice");
+    let (bob, _) = kit.join("bob");
     kit.settle();
     kit.simulate(DEAD);
     let mut avatar = kit.edit::<server::Avatar>(own);

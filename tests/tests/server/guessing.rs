@@ -152,7 +152,8 @@ fn a_solved_challenge_serves_one_login_and_its_repeats() {
 #[test]
 fn an_address_that_guesses_login_keys_cannot_spoil_a_login() {
     let mut rig = Rig::new(Challenge::None);
-    let (alice, mallory) = (rig.socket("127.0.0.1"), rig.socket("127.0.0.2"));
+    let alice = rig.socket("127.0.0.1");
+    let mallory = rig.socket("127.0.0.2");
     let LoginReply::Accepted { login_key, .. } = rig.log_in(&alice, "wonderland", None) else {
         panic!()
     };

@@ -44,7 +44,8 @@ pub(crate) fn from_recording(name: &str) -> Vec<Vec<Heard>> {
 
 fn bundles(cipher: Blowfish, datagrams: Vec<Vec<u8>>) -> Vec<Vec<Heard>> {
     let mut channel = UdpChannel::passive(Some(cipher), usize::MAX);
-    let (mut resolver, mut world) = (Resolver::new(&arena::CONSTANTS), World::new(Entities));
+    let mut resolver = Resolver::new(&arena::CONSTANTS);
+    let mut world = World::new(Entities);
     let mut bundles = Vec::new();
     for mut datagram in datagrams {
         let received = channel.receive(Duration::ZERO, &mut datagram, |mut messages| {

@@ -9,7 +9,8 @@ use crate::lab::{Entities, Moves, SECOND, kit, kit_with, server};
 #[test]
 fn those_nearby_see_a_player_arrive_move_and_leave() {
     let mut kit = kit();
-    let ((alice, _), (bob, bob_id)) = (kit.join("alice"), kit.join("bob"));
+    let (alice, _) = kit.join("alice");
+    let (bob, bob_id) = kit.join("bob");
     kit.run_until(|kit| kit.sees(alice, bob_id));
     assert_eq!(kit[alice].world().get::<arena::Avatar>(bob_id).unwrap().props().name, "bob");
 
@@ -28,7 +29,8 @@ fn those_nearby_see_a_player_arrive_move_and_leave() {
 #[test]
 fn a_silent_client_leaves_at_the_time_out() {
     let mut kit = kit();
-    let ((alice, _), (bob, bob_id)) = (kit.join("alice"), kit.join("bob"));
+    let (alice, _) = kit.join("alice");
+    let (bob, bob_id) = kit.join("bob");
     kit[bob].is_frozen = true;
     kit.run_for(29 * SECOND);
     assert!(kit.sees(alice, bob_id));
@@ -70,7 +72,8 @@ fn an_appeal_radius_is_seen_from_further_and_a_server_type_never() {
 #[test]
 fn spaces_are_apart_and_a_player_can_cross() {
     let mut kit = kit();
-    let ((alice, alice_id), (bob, _)) = (kit.join("alice"), kit.join("bob"));
+    let (alice, alice_id) = kit.join("alice");
+    let (bob, _) = kit.join("bob");
     let world = kit.server().1;
     let cave = world.create_space();
     world.add_space_data(cave, 300, "dark");
@@ -118,7 +121,8 @@ fn a_client_goes_from_account_to_avatar_and_back() {
 #[test]
 fn a_passenger_goes_with_its_vehicle() {
     let mut kit = kit();
-    let ((alice, alice_id), (bob, _)) = (kit.join("alice"), kit.join("bob"));
+    let (alice, alice_id) = kit.join("alice");
+    let (bob, _) = kit.join("bob");
     let ferry = kit.spawn(server::Ferry::default(), 10.0);
     kit.settle();
     let aboard = Motion { pose: Pose::at([1.0, 0.0, 0.0]), vehicle: ferry, on_ground: false };

@@ -31,8 +31,8 @@ fn our_session() -> Vec<Vec<Heard>> {
 #[test]
 fn reference_sessions_take_the_same_steps() {
     let steps = |bundles: Vec<Vec<Heard>>| {
-        let (mut steps, is_step) =
-            (Vec::new(), |name| !matches!(name, "tickSync" | "entityProperty"));
+        let mut steps = Vec::new();
+        let is_step = |name| !matches!(name, "tickSync" | "entityProperty");
         for Heard { name, .. } in bundles.concat() {
             if is_step(name) && (!steps.contains(&name) || name == "createBasePlayer") {
                 steps.push(name);
@@ -40,7 +40,8 @@ fn reference_sessions_take_the_same_steps() {
         }
         steps
     };
-    let (mut ours, mut theirs) = (steps(our_session()), steps(from_recording("world")));
+    let mut ours = steps(our_session());
+    let mut theirs = steps(from_recording("world"));
     // The scenes differ, and with them the kinds of entity and of change.
     theirs.retain(|step| ours.contains(step));
     ours.retain(|step| theirs.contains(step));

@@ -123,7 +123,8 @@ impl Storage for Unsteady {
 
 #[test]
 fn a_failed_save_is_not_reported_and_is_tried_again() {
-    let (memory, is_full) = (memory(), Arc::new(AtomicBool::new(true)));
+    let memory = memory();
+    let is_full = Arc::new(AtomicBool::new(true));
     let mut kit = start(Unsteady(memory.clone(), is_full.clone()));
     let (alice, id) = log_alice_in(&mut kit);
     let save = kit.edit::<server::Avatar>(id).set_coins(9).save().unwrap();
@@ -241,7 +242,8 @@ fn a_session_that_outlives_its_account_leaves_nothing_to_the_next() {
 #[test]
 fn names_stay_text_and_passwords_are_not_stored() {
     let folder = tempfile::tempdir().unwrap();
-    let (database, name) = (Database::open(&folder).unwrap(), "x'); DROP TABLE accounts; --");
+    let database = Database::open(&folder).unwrap();
+    let name = "x'); DROP TABLE accounts; --";
     assert!(database.add_account(name, "open sesame").unwrap());
     assert_eq!(database.accounts().unwrap(), [name]);
     drop(database);

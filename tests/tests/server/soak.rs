@@ -91,10 +91,14 @@ impl Soak {
             let player = self.kit[seat].world().player_as::<arena::Avatar>().unwrap();
             player.cell().say(&format!("{}{padding}", self.rounds)).unwrap();
             player.move_to(Pose::at([0.0, 0.0, self.random.f32() * 5.0])).unwrap();
-            let (kind, is_full) = (self.random.u16(..), player.props().inventory.len() > 5);
-            self.kit.edit::<server::Avatar>(id).edit_inventory(|it| match is_full {
-                true => drop(it.remove(usize::from(kind) % 3)),
-                false => it.push(item(kind, "loot")),
+            let kind = self.random.u16(..);
+            let is_full = player.props().inventory.len() > 5;
+            self.kit.edit::<server::Avatar>(id).edit_inventory(|it| {
+                if is_full {
+                    drop(it.remove(usize::from(kind) % 3))
+                } else {
+                    it.push(item(kind, "loot"))
+                }
             });
         }
     }
@@ -131,7 +135,8 @@ impl Soak {
         let mut ids = Vec::from_iter(truth.entities().map(|it| it.id()));
         ids.sort();
         for (seat, own) in self.players {
-            let (world, log) = (self.kit[seat].world(), &self.kit[seat].log);
+            let world = self.kit[seat].world();
+            let log = &self.kit[seat].log;
             assert!(
                 self.kit[seat].is_active() && !self.kit[seat].has_heard("skipped"),
                 "{:?}: {:?} {:?}",
@@ -171,11 +176,12 @@ impl Soak {
 /// Two channels start just short of the last sequence number.
 fn cross_the_wrap(link: BadLink, seed: u64) {
     const MESSAGES: u32 = 300;
-    let (mut random, first) = (Rng::with_seed(seed), Seq::new((1 << 28) - 100).unwrap());
+    let mut random = Rng::with_seed(seed);
+    let first = Seq::new((1 << 28) - 100).unwrap();
     let mut ends =
         [0, 1].map(|_| UdpChannel::starting_at(first, Blowfish::new(b"soak").ok(), 1 << 20));
-    let (mut wire, mut received) =
-        (LinkSimulator::new(BadLink { seed, ..link }), [Vec::new(), Vec::new()]);
+    let mut wire = LinkSimulator::new(BadLink { seed, ..link });
+    let mut received = [Vec::new(), Vec::new()];
     let mut step = 0;
     while step < MESSAGES || ends.iter().any(|end| end.unacknowledged() > 0) {
         let now = TICK * step;

@@ -46,8 +46,8 @@ fn run_until(
 #[test]
 fn clients_of_all_transports_meet_despite_rubbish_and_are_logged_off_at_the_end() {
     let server = spawn(Config::local(), Backend::temporary());
-    let (mut random, noise) =
-        (fastrand::Rng::with_seed(1), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise = UdpSocket::bind("127.0.0.1:0").unwrap();
     let mut rubbish = || Vec::from_iter((0..random.usize(..600)).map(|_| random.u8(..)));
     let _silent = TcpStream::connect(server.address()).unwrap();
     for _ in 0..50 {
@@ -90,7 +90,8 @@ fn a_folder_keeps_its_key_to_its_owner_and_serves_one_server() {
 
 /// Polls the server until it has had every chance to answer.
 fn ask(server: &mut Server<Lab>, to: std::net::SocketAddrV4, datagram: &[u8]) -> Option<Vec<u8>> {
-    let (socket, mut buffer) = (UdpSocket::bind("127.0.0.1:0").unwrap(), [0; 2048]);
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let mut buffer = [0; 2048];
     socket.set_nonblocking(true).unwrap();
     socket.send_to(datagram, to).unwrap();
     let mut poll = |_| {
@@ -103,7 +104,8 @@ fn ask(server: &mut Server<Lab>, to: std::net::SocketAddrV4, datagram: &[u8]) ->
 fn probes_and_searches_are_answered_only_when_asked_for() {
     let mut probe = Bundle::new(Transport::Udp);
     LoginMessage::Probe { reply_id: 5 }.write(&mut probe);
-    let (probe, query) = (probe.to_datagram().unwrap(), Query::default().to_datagram().unwrap());
+    let probe = probe.to_datagram().unwrap();
+    let query = Query::default().to_datagram().unwrap();
     let bind = |config| bind(config, Lab::default());
 
     let mut quiet = bind(Config::local());
@@ -141,7 +143,8 @@ fn log_in_over(transport: Transport, server: &mut Server<Lab>) -> TcpStream {
     let config = bw_runtime::Config { transport, ..bw_runtime::Config::new(server.public_key()) };
     let mut session = Session::new(Entities, config);
     session.log_on(&server.address().to_string(), "alice", "").unwrap();
-    let (mut socket, mut buffer) = (None, [0; 4096]);
+    let mut socket = None;
+    let mut buffer = [0; 4096];
     while session.world().player().is_none() {
         session.begin_frame(Duration::ZERO, Duration::ZERO);
         if let Some((link, stream)) = &mut socket

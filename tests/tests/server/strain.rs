@@ -13,7 +13,8 @@ fn a_property_cannot_grow_beyond_what_can_be_sent_and_saved() {
     let id = kit.spawn(server::Monster::default(), 0.0);
     let half = || item(1, &"x".repeat(MAX_LENGTH / 2));
     let mut is_refused = |change: &dyn Fn(&mut server::monster::Mut<'_>)| {
-        let (world, size) = (kit.server().1, |it: &server::Monster| it.loot.encoded_len());
+        let world = kit.server().1;
+        let size = |it: &server::Monster| it.loot.encoded_len();
         let before = size(world.get(id).unwrap());
         let mut wolf = world.get_mut::<server::Monster>(id).unwrap();
         let is_refused = catch_unwind(AssertUnwindSafe(|| change(&mut wolf))).is_err();
@@ -54,7 +55,8 @@ fn a_client_pays_for_what_its_calls_send_to_others() {
 fn a_watcher_that_is_too_far_behind_gets_the_entity_afresh() {
     let limits = Limits { max_backlog: 100_000, ..Limits::default() };
     let mut kit = kit_with(Config { limits, ..Config::local() });
-    let ((slow, _), (bob, _)) = (kit.join("slow"), kit.join("bob"));
+    let (slow, _) = kit.join("slow");
+    let (bob, _) = kit.join("bob");
     let wolf = kit.spawn(server::Monster::default(), 0.0);
     kit.settle();
     kit[slow].is_frozen = true;

@@ -41,7 +41,8 @@ fn signed_file(ticks: &[(u32, &[u8])], length: u16, sign: impl Fn(&[u8]) -> Vec<
     let sized = |bytes: &[u8]| (bytes.len() as u32, Rest(bytes)).to_bytes().unwrap();
     let chunk = ticks.iter().flat_map(|(time, bytes)| [time.to_le_bytes().into(), sized(bytes)]);
     let header = [&[0, 0, 9, 2][..], &DIGEST.0, &[10], &[0; 12], &length.to_le_bytes()].concat();
-    let (mut file, mut signature) = (Vec::new(), Vec::new());
+    let mut file = Vec::new();
+    let mut signature = Vec::new();
     for (block, tail) in [(header, 4), (sized(&[]), 0), (sized(&Vec::from_iter(chunk).concat()), 0)]
     {
         signature = sign(&Sha256::digest([&signature[..], &block].concat()));
@@ -73,7 +74,8 @@ fn falcon(id: i32) -> Vec<u8> {
 
 #[test]
 fn a_cut_gives_the_whole_chunks_before_it() {
-    let (bytes, mut counts) = (recorded(), Vec::new());
+    let bytes = recorded();
+    let mut counts = Vec::new();
     for length in 0..bytes.len() {
         match ReplayFile::new(&bytes[..length], None).and_then(ReplayFile::verify) {
             Err(ReplayError::CutOff { ticks }) => counts.push(ticks),
@@ -94,7 +96,8 @@ fn a_cut_gives_the_whole_chunks_before_it() {
 
 #[test]
 fn with_the_key_a_changed_byte_is_found() {
-    let (bytes, key) = (recorded(), key());
+    let bytes = recorded();
+    let key = key();
     // The last signature's padding is covered by nothing.
     for at in (0..bytes.len() - 3).step_by(41) {
         let mut bytes = bytes.clone();
@@ -106,7 +109,8 @@ fn with_the_key_a_changed_byte_is_found() {
 
 #[test]
 fn with_no_key_damage_is_an_error_or_another_game() {
-    let (bytes, mut random) = (recorded(), fastrand::Rng::with_seed(4));
+    let bytes = recorded();
+    let mut random = fastrand::Rng::with_seed(4);
     let failures = (0..400).filter(|_| {
         let mut bytes = bytes.clone();
         let at = random.usize(..bytes.len());
@@ -199,7 +203,8 @@ fn what_a_file_can_make_us_hold_is_limited() {
     assert_fails(&with_records(&bomb.repeat(MAX_BLOCK / MAX_LENGTH + 1)), "inflated bytes");
 
     let bytes = recorded();
-    let (file, limits) = (ReplayFile::new(&*bytes, None).unwrap(), Limits::default());
+    let file = ReplayFile::new(&*bytes, None).unwrap();
+    let limits = Limits::default();
     let mut replay =
         Replay::with_limits(Entities, file, Limits { max_entities: 2, ..limits }).unwrap();
     assert!(replay.step(&mut ()).unwrap_err().to_string().contains("limit of entities"));

@@ -115,7 +115,8 @@ impl Twins {
     }
 
     fn compare_method(&self, entity: &Entity, method: &Method, rng: &mut Rng, tally: &mut Tally) {
-        let (type_id, index) = (entity.type_id.unwrap(), method.exposed_index.unwrap());
+        let type_id = entity.type_id.unwrap();
+        let index = method.exposed_index.unwrap();
         let place = (self.name, &entity.name, &method.name);
         let args = Vec::from_iter(method.args.iter().map(|arg| random::value(&arg.ty, rng)));
         let codec = &self.dynamic.entity_at(type_id).unwrap().methods(method.kind)[index];
@@ -146,13 +147,14 @@ impl Twins {
         rng: &mut Rng,
         tally: &mut Tally,
     ) {
-        let (type_id, index) = (entity.type_id.unwrap(), property.client_index.unwrap());
+        let type_id = entity.type_id.unwrap();
+        let index = property.client_index.unwrap();
         let place = (self.name, &entity.name, &property.name);
         let mut value = random::value(&property.ty, rng);
         let codec = self.dynamic.entity_at(type_id).unwrap().property_at(index).unwrap();
         let bytes = codec.encode(&value).unwrap();
-        let (first, before) =
-            (Message::Whole(&bytes), Seen { value: value.clone(), bytes: bytes.clone() });
+        let first = Message::Whole(&bytes);
+        let before = Seen { value: value.clone(), bytes: bytes.clone() };
         let (seen, report) = self.property(type_id, index, &[first]);
         assert_same(&(&seen, report), &(&before, Ok(None)), &place);
 
@@ -169,8 +171,9 @@ impl Twins {
             let body = random::stray_change(path, rng);
             return try_damaged(Message::Nested { body: &body, is_slice: rng.bool() });
         };
-        let (body, is_slice, damaged) =
-            (&change.body, change.is_slice, random::damage(&change.body, rng));
+        let body = &change.body;
+        let is_slice = change.is_slice;
+        let damaged = random::damage(&change.body, rng);
         try_damaged(Message::Nested { body: &damaged, is_slice });
         try_damaged(Message::Nested { body, is_slice: !is_slice });
         let (seen, report) =

@@ -58,15 +58,16 @@ impl<S: Probe> Subject for S {
 
     fn call(&self, type_id: u16, index: usize, body: &[u8]) -> Result<Seen, DecodeError> {
         let call = Reader::whole(body, |reader| self.decode_call(type_id, index, reader))?;
-        let ((described, args), mut bytes) = (call.describe(), Vec::new());
+        let (described, args) = call.describe();
+        let mut bytes = Vec::new();
         assert_eq!(described, index);
         S::write_call(&call, &mut bytes);
         Ok(Seen { value: Value::List(args), bytes })
     }
 
     fn property(&self, type_id: u16, index: usize, messages: &[Message<'_>]) -> (Seen, Report) {
-        let ((properties, value, report), mut bytes) =
-            (after(self, type_id, index, messages), Vec::new());
+        let (properties, value, report) = after(self, type_id, index, messages);
+        let mut bytes = Vec::new();
         S::write_property(&properties, index, &mut bytes);
         (Seen { value, bytes }, report)
     }
@@ -87,7 +88,8 @@ pub(crate) fn after<S: Schema>(
     index: usize,
     messages: &[Message<'_>],
 ) -> (S::Properties, Value, Report) {
-    let (mut properties, mut report) = (schema.create(type_id).unwrap(), Ok(None));
+    let mut properties = schema.create(type_id).unwrap();
+    let mut report = Ok(None);
     let count = schema.info().get(type_id).unwrap().properties.len();
     for &message in messages {
         let edit = match message {

@@ -66,7 +66,8 @@ fn call<const INDEX: usize>(bytes: &[u8]) {
 /// Both groups of one message. `$write` encodes its arguments just as a generated mailbox does.
 macro_rules! case {
     ($criterion:ident, $name:ident, $index:literal, $message:expr, $write:expr, $call:expr) => {
-        let (message, name) = ($message, stringify!($name));
+        let message = $message;
+        let name = stringify!($name);
         let bytes = written(message, $write);
         assert_eq!(bytes, written(message, limit::$name::encode));
         assert_eq!(Call::decode($index, &mut Reader::new(&bytes)), Ok($call));
@@ -94,7 +95,9 @@ pub(crate) fn groups(criterion: &mut Criterion) {
     let hit = Hit { target: 70_123, place: [12.5, 3.0, -840.25].into(), damage: 310, kind: 2 };
     case!(criterion, fixed, 0, &hit, |hit, buffer| ours(hit, buffer), Call::OnHit { hit });
 
-    let (id, speaker, text) = (70_123, "Alice", "Meet me at the north gate in five minutes");
+    let id = 70_123;
+    let speaker = "Alice";
+    let text = "Meet me at the north gate in five minutes";
     case!(
         criterion,
         chat,

@@ -36,7 +36,8 @@ pub(crate) struct Client(PathBuf);
 
 impl Client {
     pub(crate) fn new() -> Result<Self> {
-        let (folder, runtime) = (scratch("client")?, checkout().join("bw-runtime"));
+        let folder = scratch("client")?;
+        let runtime = checkout().join("bw-runtime");
         let manifest = format!(
             "[workspace]\n[package]\nname = 'client'\nedition = '2024'\n\
              [[bin]]\nname = 'client'\npath = 'main.rs'\n\
@@ -53,7 +54,8 @@ impl Client {
         let tree = cargo(&self.0, "tree --offline --prefix none").output()?.stdout;
         let tree = String::from_utf8(tree)?;
         let crates = BTreeSet::from_iter(tree.lines().skip(1).map(|it| it.split(" (").next()));
-        let (debug, release) = (self.seconds("build")?, self.seconds("build --release")?);
+        let debug = self.seconds("build")?;
+        let release = self.seconds("build --release")?;
         Ok(format!(
             "| A minimal client | |\n| --- | ---: |\n\
              | Crates that it depends on, this project's three included | {} |\n\

@@ -7,21 +7,24 @@ const COLUMNS: usize = 2;
 const PANEL_WIDTH: usize = 400;
 const LINE: usize = 18;
 const LABEL_WIDTH: usize = 90;
-const LONGEST_BAR: f64 = 240.0;
+const MAX_BAR: f64 = 240.0;
 /// A bar is cut off at this many times ours, so that the close ones can be told apart.
-const MOST_TIMES: f64 = 8.0;
+const MAX_TIMES: f64 = 8.0;
 
 pub(crate) fn draw(groups: &Groups) -> String {
     let panels = Vec::from_iter(groups.iter().filter(|(_, times)| !peers(times).is_empty()));
-    let (mut body, mut top) = (String::new(), 3 * LINE);
+    let mut body = String::new();
+    let mut top = 3 * LINE;
     for row in panels.chunks(COLUMNS) {
         for (column, (name, times)) in row.iter().enumerate() {
-            let (left, panel) = (LINE + column * PANEL_WIDTH, panel(name, times));
+            let left = LINE + column * PANEL_WIDTH;
+            let panel = panel(name, times);
             body += &format!("<g transform='translate({left} {top})'>\n{panel}</g>\n");
         }
         top += LINE * (2 + row.iter().map(|(_, times)| times.len()).max().unwrap_or_default());
     }
-    let (width, height) = (LINE + COLUMNS * PANEL_WIDTH, top - LINE);
+    let width = LINE + COLUMNS * PANEL_WIDTH;
+    let height = top - LINE;
     format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' \
          font-family='sans-serif' font-size='12' fill='#222'>\n\
@@ -34,7 +37,7 @@ pub(crate) fn draw(groups: &Groups) -> String {
 fn panel(name: &str, times: &Times) -> String {
     let own = ["bw", "limit"].into_iter().filter_map(|id| Some((id, *times.get(id)?)));
     let bars = Vec::from_iter(own.chain(peers(times)));
-    let most = times.values().copied().fold(0.0, f64::max).min(times["bw"] * MOST_TIMES);
+    let most = times.values().copied().fold(0.0, f64::max).min(times["bw"] * MAX_TIMES);
     let mut panel = format!("<text font-weight='bold'>{name}</text>\n");
     for (at, (id, time)) in bars.into_iter().enumerate() {
         let colour = match id {
@@ -42,7 +45,8 @@ fn panel(name: &str, times: &Times) -> String {
             "limit" => "#b6d0fa",
             _ => "#9aa0a6",
         };
-        let (baseline, length) = (LINE * (at + 1), LONGEST_BAR * time.min(most) / most);
+        let baseline = LINE * (at + 1);
+        let length = MAX_BAR * time.min(most) / most;
         let end = if time > most { "l8 -6 -8 -6" } else { "v-12" };
         panel += &format!(
             "<text y='{baseline}'>{id}</text>\

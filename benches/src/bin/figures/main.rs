@@ -63,7 +63,8 @@ fn publish(name: &str, table: &str) -> Result<()> {
     println!("\n{table}");
     let path = checkout().join("docs/performance.md");
     let page = fs::read_to_string(&path)?;
-    let (start, end) = (format!("<!-- figures: {name} -->\n"), "<!-- end -->");
+    let start = format!("<!-- figures: {name} -->\n");
+    let end = "<!-- end -->";
     let parts = page.split_once(&start);
     let parts = parts.and_then(|(before, rest)| Some((before, rest.split_once(end)?.1)));
     let (before, after) = parts.ok_or(format!("{} has no mark for {name}", path.display()))?;

@@ -92,8 +92,8 @@ pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str) -> Outcome {
     let empty = sample(None)?;
     let plan =
         Plan { duration: Duration::MAX, logins_per_second: 2000.0, ..Plan::new(address, clients) };
-    let (ticks_per_second, config) =
-        (1.0 / plan.tick.as_secs_f64(), Config::new(PublicKey::from_pem(&key)?));
+    let ticks_per_second = 1.0 / plan.tick.as_secs_f64();
+    let config = Config::new(PublicKey::from_pem(&key)?);
     let swarm = Swarm::start(Entities, config, plan, |number| Wanderer {
         random: fastrand::Rng::with_seed(number as u64),
         route: None,
@@ -106,8 +106,9 @@ pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str) -> Outcome {
         sample(Some(&swarm)).map(|samples| (samples, swarm.report()))
     };
     let half = Duration::from_secs(seconds) / 2;
-    let ((first, before), (middle, _), (last, report)) =
-        (after(WARM_UP)?, after(half)?, after(half)?);
+    let (first, before) = after(WARM_UP)?;
+    let (middle, _) = after(half)?;
+    let (last, report) = after(half)?;
 
     let client_ticks =
         (report.elapsed - before.elapsed).as_secs_f64() * ticks_per_second * clients as f64;

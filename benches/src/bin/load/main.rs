@@ -62,7 +62,8 @@ fn compare(seconds: u64, clients: usize) -> Outcome {
         floors.push(floor()?);
         Ok(serde_json::from_slice(&output.stdout)?)
     };
-    let (short, ours) = (seconds.min(40), bw_server::Config::default().bandwidth);
+    let short = seconds.min(40);
+    let ours = bw_server::Config::default().bandwidth;
     let runs = [
         run(short, clients / 10, ours)?,
         run(seconds, clients, ours)?,
@@ -111,8 +112,11 @@ fn this_program(arguments: &[&str]) -> Outcome<Command> {
 /// The microseconds of CPU to send one 250-byte datagram over loopback and receive it.
 fn floor() -> Outcome<f64> {
     const ROUNDS: u32 = 200_000;
-    let (sender, receiver) = (UdpSocket::bind("127.0.0.1:0")?, UdpSocket::bind("127.0.0.1:0")?);
-    let (to, mut buffer, start) = (receiver.local_addr()?, [0; 2048], ThreadTime::now());
+    let sender = UdpSocket::bind("127.0.0.1:0")?;
+    let receiver = UdpSocket::bind("127.0.0.1:0")?;
+    let to = receiver.local_addr()?;
+    let mut buffer = [0; 2048];
+    let start = ThreadTime::now();
     for _ in 0..ROUNDS {
         sender.send_to(&[0; 250], to)?;
         receiver.recv_from(&mut buffer)?;

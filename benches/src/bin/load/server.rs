@@ -27,10 +27,8 @@ impl Game for Crowd {
 
     fn on_connect(&mut self, world: &mut World, client: ClientId) -> Result<(), GameError> {
         self.arrived += 1.0;
-        let ((sin, cos), distance) = (
-            (self.arrived * PI * (3.0 - 5f32.sqrt())).sin_cos(),
-            self.spacing * self.arrived.sqrt(),
-        );
+        let (sin, cos) = (self.arrived * PI * (3.0 - 5f32.sqrt())).sin_cos();
+        let distance = self.spacing * self.arrived.sqrt();
         let avatar = server::Avatar { name: format!("Bot {}", self.arrived), ..Default::default() };
         world
             .create(avatar)

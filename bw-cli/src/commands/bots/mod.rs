@@ -74,11 +74,13 @@ pub(crate) struct Bots {
 
 impl Bots {
     pub(crate) fn run(self, out: &mut Output) -> Result<()> {
-        let (schema, count) = (self.resources.schema()?, self.count as usize);
+        let schema = self.resources.schema()?;
+        let count = self.count as usize;
         let scenario =
             self.scenario.as_deref().map(|path| Scenario::read(path, &schema)).transpose()?;
-        let (scenario, movement, prefix) =
-            (Arc::new(scenario.unwrap_or_default()), self.movement, self.user_prefix.clone());
+        let scenario = Arc::new(scenario.unwrap_or_default());
+        let movement = self.movement;
+        let prefix = self.user_prefix.clone();
         let defaults = Plan::new(&self.server.address, count);
         let plan = Plan {
             user_prefix: self.user_prefix,

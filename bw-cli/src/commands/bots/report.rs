@@ -25,7 +25,9 @@ fn in_and_out(before: &Report, after: &Report) -> String {
 
 pub(super) fn progress(before: &Report, now: &Report, count: usize) -> String {
     let round_trip = milliseconds(now, 99.0).map(|it| format!(", round trip p99 {it:.0} ms"));
-    let (seconds, online, failed) = (now.elapsed.as_secs(), now.online, now.failed());
+    let seconds = now.elapsed.as_secs();
+    let online = now.online;
+    let failed = now.failed();
     let silent = match now.silent {
         0 => String::new(),
         silent => format!(" {silent} hear nothing,"),

@@ -36,7 +36,8 @@ pub(super) struct Scenario {
 
 impl Scenario {
     pub(super) fn read(path: &Path, schema: &Dynamic) -> Result<Self> {
-        let (mut scenario, name) = (Self::default(), path.display());
+        let mut scenario = Self::default();
+        let name = path.display();
         for line in Lines::new(File::open(path).with_context(|| format!("cannot open {name}"))?) {
             let Line { number, bytes } = line.with_context(|| format!("cannot read {name}"))?;
             scenario
@@ -123,7 +124,8 @@ impl Player {
             }
             Err(Refusal::NotYet(error) | Refusal::Never(error)) => {
                 // With no id in it, the same cause reads the same for every bot.
-                let (cause, player) = (error.to_string(), world.player().map(|it| it.to_string()));
+                let cause = error.to_string();
+                let player = world.player().map(|it| it.to_string());
                 let cause =
                     player.map_or(cause.clone(), |player| cause.replace(&player, "the player"));
                 bail!("scenario line {number}: {cause}");

@@ -28,9 +28,9 @@ const HANDOVER: Duration = Duration::from_millis(500);
 const READING_TIME: Duration = Duration::from_millis(250);
 /// The most that a call's target and sub-slot add to its arguments.
 const CALL_HEADER: usize = 5;
-const LONGEST_MOVE: usize = 28;
+const MAX_MOVE: usize = 28;
 /// How far unread input is searched for a line that matters. It may have no end.
-const MOST_NEEDLESS_LINES: usize = 1 << 20;
+const MAX_NEEDLESS_LINES: usize = 1 << 20;
 
 pub(super) struct Timing {
     /// How long a line may wait.
@@ -169,7 +169,7 @@ impl Script {
             |it: &Command| matches!(it, Command::Comment | Command::Quit | Command::Pause(_));
         // Input that stays open with nothing more to say has no unread line.
         let unread = std::iter::from_fn(|| self.lines.recv_timeout(READING_TIME).ok()?.ok());
-        let unread = unread.take(if self.has_ended { 0 } else { MOST_NEEDLESS_LINES });
+        let unread = unread.take(if self.has_ended { 0 } else { MAX_NEEDLESS_LINES });
         let unread = unread.map(|line| (line.number, Command::parse(&line.bytes).ok()));
         let unread = unread.take_while(|(_, command)| !matches!(command, Some(Command::Quit)));
         let unread = unread.filter(|(_, command)| !command.as_ref().is_some_and(is_needless));
@@ -246,8 +246,7 @@ impl Script {
                 entity.move_to(pose)?;
                 let record = Record::client_move(entity, pose.into());
                 // A later call or the log-off sends it once more, reliably.
-                (0..2)
-                    .for_each(|_| self.pacer.note(Instant::now(), LONGEST_MOVE, world.tick_rate()));
+                (0..2).for_each(|_| self.pacer.note(Instant::now(), MAX_MOVE, world.tick_rate()));
                 // Otherwise a later move would replace it.
                 connection.flush();
                 record
@@ -290,9 +289,10 @@ impl Script {
             return Ok(());
         }
         let types = world.schema().definitions().client_types();
-        Err(match types.flat_map(|it| it.methods(MethodKind::Client)).any(|it| it.name == method) {
-            true => Refusal::NotYet(anyhow!("the server did not call {method}")),
-            false => Refusal::Never(anyhow!("no type has a client method {method:?}")),
+        Err(if types.flat_map(|it| it.methods(MethodKind::Client)).any(|it| it.name == method) {
+            Refusal::NotYet(anyhow!("the server did not call {method}"))
+        } else {
+            Refusal::Never(anyhow!("no type has a client method {method:?}"))
         })
     }
 }

@@ -12,10 +12,10 @@ use std::time::{Duration, Instant};
 use crate::terminal::printable;
 
 /// Lines beyond this many bytes are left out, and counted.
-const MOST_WAITING: usize = 32 << 20;
+const MAX_WAITING: usize = 32 << 20;
 /// At the end, a reader that takes nothing for this long is given up on.
 const STALL: Duration = Duration::from_secs(1);
-const LONGEST_DRAIN: Duration = Duration::from_secs(5);
+const MAX_DRAIN: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub(super) struct Journal {
@@ -41,7 +41,7 @@ impl Journal {
 
     /// Prints exactly one line, whatever the text holds.
     pub(super) fn line(&self, line: String) {
-        if self.counts.waiting.load(Relaxed) > MOST_WAITING {
+        if self.counts.waiting.load(Relaxed) > MAX_WAITING {
             self.counts.left_out.fetch_add(1, Relaxed);
             return;
         }
@@ -54,7 +54,7 @@ impl Journal {
         let start = Instant::now();
         let mut last_progress = start;
         let mut waiting = self.counts.waiting.load(Relaxed);
-        while waiting > 0 && last_progress.elapsed() < STALL && start.elapsed() < LONGEST_DRAIN {
+        while waiting > 0 && last_progress.elapsed() < STALL && start.elapsed() < MAX_DRAIN {
             thread::sleep(Duration::from_millis(5));
             let before = std::mem::replace(&mut waiting, self.counts.waiting.load(Relaxed));
             if waiting < before {

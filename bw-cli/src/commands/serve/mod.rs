@@ -55,7 +55,8 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(crate) fn run(self) -> Result<()> {
-        let (out, log) = (Journal::start(io::stdout())?, Journal::start(io::stderr())?);
+        let out = Journal::start(io::stdout())?;
+        let log = Journal::start(io::stderr())?;
         let writer = log.clone();
         tracing_subscriber::fmt()
             .with_max_level(tracing::Level::WARN)
@@ -83,11 +84,10 @@ impl Serve {
         let mut config = settings.config;
         config.address = self.listen.unwrap_or(config.address);
         config.guests |= self.guests;
-        let admitted = match config.guests {
-            true => "any name is admitted".into(),
-            false => {
-                format!("add accounts with `bw account add NAME --data {}`", self.data.display())
-            }
+        let admitted = if config.guests {
+            "any name is admitted".into()
+        } else {
+            format!("add accounts with `bw account add NAME --data {}`", self.data.display())
         };
         let definitions = bw_server::dynamic::definitions(&schema);
         let digest = definitions.client.digest;

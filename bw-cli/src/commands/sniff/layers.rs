@@ -10,7 +10,7 @@ use pcap_file::DataLink;
 use super::capture::Frame;
 
 /// A piece of an IP packet is forgotten once so many other pieces have come.
-const MOST_FRAGMENTS: u64 = 256;
+const MAX_FRAGMENTS: u64 = 256;
 
 pub(super) enum Payload<'a> {
     Udp(&'a [u8]),
@@ -35,11 +35,12 @@ impl Layers {
     ) -> Option<((SocketAddrV4, SocketAddrV4), Payload<'a>)> {
         let packet = self.slice(frame)?;
         let Some(NetSlice::Ipv4(ip)) = &packet.net else { return None };
-        let (protocol, mut bytes) = (ip.payload().ip_number, ip.payload().payload);
+        let protocol = ip.payload().ip_number;
+        let mut bytes = ip.payload().payload;
         if ip.is_payload_fragmented() {
             self.fragment_count += 1;
             let count = self.fragment_count;
-            self.fragments.retain(|began| count - began < MOST_FRAGMENTS);
+            self.fragments.retain(|began| count - began < MAX_FRAGMENTS);
             self.joined = self.fragments.process_sliced_packet(&packet, count, ()).ok()??.payload;
             bytes = &self.joined;
         }

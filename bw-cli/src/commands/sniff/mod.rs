@@ -51,7 +51,8 @@ pub(crate) struct Sniff {
 impl Sniff {
     pub(crate) fn run(self, out: &mut Output) -> Result<()> {
         let private_key = self.private_key.as_ref().map(PrivateKey::from_file).transpose()?;
-        let (schema, name) = (self.resources.schema()?, self.capture.display());
+        let schema = self.resources.schema()?;
+        let name = self.capture.display();
         let is_piped = self.capture.as_os_str() == "-";
         let capture = self.open(is_piped).and_then(Capture::new);
         let mut capture = capture.with_context(|| format!("cannot read {name}"))?;
@@ -60,7 +61,10 @@ impl Sniff {
         let mut sniffer = Sniffer::new(schema.clone(), keys);
         let mut report =
             Report::new(out, Printer { json: self.json, moves: !self.no_moves }, schema);
-        let (mut layers, mut start, mut frames, mut snapped) = (Layers::default(), None, 0, 0u64);
+        let mut layers = Layers::default();
+        let mut start = None;
+        let mut frames = 0;
+        let mut snapped = 0u64;
         let ending = loop {
             let frame = match capture.next() {
                 Ok(Item::Frame(frame)) => frame,

@@ -84,7 +84,8 @@ fn relinked(frame: &Frame, link: DataLink) -> Vec<u8> {
 pub(super) fn pcap(frames: &[Frame], link: DataLink) -> Vec<u8> {
     let mut file = words(&[0xA1B2_3C4D, 0x0002_0004, 0, 0, 1 << 18, link.into()]);
     for frame in frames {
-        let (bytes, time) = (relinked(frame, link), frame.time);
+        let bytes = relinked(frame, link);
+        let time = frame.time;
         let length = bytes.len() as u32;
         file.extend(words(&[time.as_secs() as u32, time.subsec_nanos(), length, length]));
         file.extend(bytes);
@@ -105,7 +106,8 @@ pub(super) fn pcapng(frames: &[Frame], links: &[DataLink]) -> Vec<u8> {
     block(0x0BAD_F00D, words(&[7]));
     for (frame, interface) in frames.iter().zip((0..links.len()).cycle()) {
         let bytes = relinked(frame, links[interface]);
-        let (time, length) = (frame.time.as_micros() as u32, bytes.len() as u32);
+        let time = frame.time.as_micros() as u32;
+        let length = bytes.len() as u32;
         block(6, [words(&[interface as u32, 0, time, length, length]), bytes].concat());
     }
     file

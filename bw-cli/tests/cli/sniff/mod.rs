@@ -30,7 +30,8 @@ fn story(lines: &[Json], client: u32, kinds: &[&str]) -> Vec<Json> {
     let is_wanted = |it: &&Json| it["client"] == client && kinds.iter().any(|&k| it["event"] == k);
     let mut story = Vec::from_iter(lines.iter().filter(is_wanted).cloned());
     for line in &mut story {
-        (line["time"], line["client"]) = (Json::Null, Json::Null);
+        line["time"] = Json::Null;
+        line["client"] = Json::Null;
     }
     story
 }
@@ -66,7 +67,8 @@ fn text_has_the_events_and_the_bytes_by_member() {
 fn every_format_and_link_reads_alike() {
     use DataLink::{LINUX_SLL, LINUX_SLL2, LOOP, NULL, RAW};
     let recording = Recording::named("lobby");
-    let (frames, expected) = (recording.frames(), as_recorded(&recording));
+    let frames = recording.frames();
+    let expected = as_recorded(&recording);
     let links = [ETHERNET, NULL, LOOP, RAW, LINUX_SLL, LINUX_SLL2];
     for link in links {
         assert_eq!(json_of(&recording, &pcap(&frames, link)), expected, "{link:?}");
@@ -77,7 +79,8 @@ fn every_format_and_link_reads_alike() {
 #[test]
 fn duplicates_and_disorder_change_nothing() {
     for recording in TRANSPORTS.map(Recording::named) {
-        let (frames, expected) = (recording.frames(), as_recorded(&recording));
+        let frames = recording.frames();
+        let expected = as_recorded(&recording);
         // Past the login, each pair is swapped. Everything comes again two frames later.
         let mut shuffled = frames.clone();
         shuffled[30..].chunks_exact_mut(2).for_each(|pair| pair.swap(0, 1));
@@ -124,7 +127,8 @@ fn several_clients_are_told_apart() {
 #[test]
 fn a_packet_that_the_capture_lost_is_a_gap_and_reading_goes_on() {
     let recording = Recording::named("lobby");
-    let (expected, events) = (as_recorded(&recording), recording.lines("events.jsonl"));
+    let expected = as_recorded(&recording);
+    let events = recording.lines("events.jsonl");
     let first_method = events.iter().find(|it| it["event"] == "onEntityMethod").unwrap();
     let carries_it =
         |it: &Json| it["direction"] == "s2c" && it["t"].as_f64() <= first_method["t"].as_f64();
@@ -152,7 +156,8 @@ fn a_segment_that_the_capture_lost_is_a_gap() {
 #[test]
 fn a_cut_off_capture_gives_what_was_read_and_says_so() {
     let recording = Recording::named("world");
-    let (frames, whole) = (recording.frames(), as_recorded(&recording));
+    let frames = recording.frames();
+    let whole = as_recorded(&recording);
     for capture in [pcap(&frames, ETHERNET), pcapng(&frames, &[ETHERNET])] {
         let run = sniff(&capture[..capture.len() / 2 + 1], &["--json", &recording.key_option()]);
         let mut lines = json_lines(&run.fails("it is cut off"));
@@ -169,7 +174,8 @@ fn what_cannot_be_read_is_explained() {
         assert!(text.contains("1  locked"), "{text}");
     }
     let recording = Recording::named("world");
-    let (frames, key) = (recording.frames(), recording.key_option());
+    let frames = recording.frames();
+    let key = recording.key_option();
     sniff(&pcap(&frames[20..], ETHERNET), &[&key]).fails("sessions begun before the capture");
     let no_start = sniff(&pcap(&[&frames[..2], &frames[20..]].concat(), ETHERNET), &[&key]);
     assert!(no_start.stderr.contains("lacks the start of 1 of the sessions"), "{no_start:?}");
@@ -217,8 +223,10 @@ impl Secrets for Drawn {
 /// The recordings' private key was not kept, so the request is made anew for another.
 #[test]
 fn a_private_key_opens_a_session_and_shows_no_secret() {
-    let (recording, key) = (Recording::named("world"), PrivateKey::generate());
-    let (mut frames, facts) = (recording.frames(), recording.facts());
+    let recording = Recording::named("world");
+    let key = PrivateKey::generate();
+    let mut frames = recording.frames();
+    let facts = recording.facts();
     let cipher_key = facts["blowfish_key"].as_str().unwrap();
     let request = frames[0].bytes.last_chunk_mut::<273>().unwrap();
     let reply_id = u32::from_le_bytes(*request[5..].first_chunk().unwrap());
@@ -233,7 +241,8 @@ fn a_private_key_opens_a_session_and_shows_no_secret() {
         }
     });
 
-    let (capture, folder) = (pcap(&frames, ETHERNET), Folder::with(&[("key", &key.to_pem())]));
+    let capture = pcap(&frames, ETHERNET);
+    let folder = Folder::with(&[("key", &key.to_pem())]);
     let option = format!("--private-key={}", folder.path("key"));
     let lines = json_lines(&sniff(&capture, &["--json", &option]).ok());
     assert_eq!(lines[0]["user"], "eve\x1b[2J\u{9b}");
@@ -263,7 +272,8 @@ fn memory_does_not_grow_with_the_capture() {
     let frames = recording.frames();
     let mut sniff = command(["sniff", "-", "-qr", &arena(), &recording.key_option()]);
     let mut child = sniff.stdout(std::process::Stdio::null()).spawn().unwrap();
-    let (mut stdin, header) = (child.stdin.take().unwrap(), pcap(&[], ETHERNET));
+    let mut stdin = child.stdin.take().unwrap();
+    let header = pcap(&[], ETHERNET);
     stdin.write_all(&header).unwrap();
     // The same session again and again, each when the last has been forgotten.
     let [early, late] = [0..500, 500..2500].map(|turns| {

@@ -42,22 +42,25 @@ fn every_recording_gives_the_calls_and_moves_that_the_original_reported() {
     let recordings = Recording::all();
     assert_eq!(recordings.len(), 43);
     for recording in recordings {
-        let (name, capture) = (&recording.0, recording.path("traffic.pcap"));
+        let name = &recording.0;
+        let capture = recording.path("traffic.pcap");
         let run = bw(["sniff", &capture, "-qr", &arena(), &recording.key_option(), "--json"]);
         assert_eq!((run.status, &*run.stderr), (Some(0), ""), "{name}");
-        let (ours, theirs) = (json_lines(&run.stdout), recording.lines("events.jsonl"));
+        let ours = json_lines(&run.stdout);
+        let theirs = recording.lines("events.jsonl");
         let pick = |lines: &[Json], event: &str, form: &dyn Fn(&Json) -> Json| {
             let is_it = |it: &&Json| it["event"] == event && it["source"] != "cell";
             Vec::from_iter(lines.iter().filter(is_it).map(form))
         };
         let compare = |events: [&str; 2], forms: [&dyn Fn(&Json) -> Json; 2]| {
-            let (ours, theirs) =
-                (pick(&ours, events[0], forms[0]), pick(&theirs, events[1], forms[1]));
+            let ours = pick(&ours, events[0], forms[0]);
+            let theirs = pick(&theirs, events[1], forms[1]);
             for at in 0..ours.len().max(theirs.len()) {
                 assert_eq!(ours.get(at), theirs.get(at), "{name}: {} {at}", events[0]);
             }
         };
-        let (call, nothing) = (|line: &Json| our_call(&schema, line), |_: &Json| Json::Null);
+        let call = |line: &Json| our_call(&schema, line);
+        let nothing = |_: &Json| Json::Null;
         compare(["call", "call"], [&call, &their_call]);
         compare(["method", "onEntityMethod"], [&call, &their_call]);
         compare(["client_move", "move"], [&place, &place]);

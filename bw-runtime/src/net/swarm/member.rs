@@ -164,7 +164,8 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
 
     #[inline]
     fn take_stock(&mut self, outcome: Result<(), Error>, shared: &mut Shared<'_>) {
-        let (status, stats) = (self.session.status(), self.session.stats());
+        let status = self.session.status();
+        let stats = self.session.stats();
         if self.timed < stats.round_trips_timed {
             shared.report.round_trips.record(stats.latest_round_trip.as_micros() as u64).ok();
         }

@@ -130,11 +130,13 @@ impl Swarm {
         let named = |error| io::Error::other(format!("cannot find {host:?}: {error}"));
         plan.address = super::jobs::resolve(host, port).map_err(named)?.to_string();
 
-        let (pace, make) = (Arc::new(Pace::new(plan)), Arc::new(make));
+        let pace = Arc::new(Pace::new(plan));
+        let make = Arc::new(make);
         let mut swarm = Self { pace, threads: Vec::new() };
         for index in 0..swarm.pace.plan.threads {
             let worker = Worker::new(schema.clone(), config.clone(), swarm.pace.clone(), index)?;
-            let (make, report) = (make.clone(), worker.published());
+            let make = make.clone();
+            let report = worker.published();
             let thread =
                 thread::Builder::new().name("bw-swarm".into()).spawn(move || worker.run(&*make))?;
             swarm.threads.push((thread, report));

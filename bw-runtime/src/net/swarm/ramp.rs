@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-const LEAST_WINDOW: usize = 2;
+const MIN_WINDOW: usize = 2;
 /// A login asks again after this long, so a change of the window cannot show sooner.
 const ROUND: Duration = Duration::from_secs(1);
 /// A server that has let nobody in for this long is not just limiting the rate.
@@ -92,7 +92,7 @@ impl Ramp {
     fn halve(&mut self, now: Duration) {
         if now >= self.next_cut {
             self.next_cut = now + ROUND;
-            self.window = (self.window / 2).max(LEAST_WINDOW).min(self.most);
+            self.window = (self.window / 2).max(MIN_WINDOW).min(self.most);
         }
     }
 }
@@ -112,7 +112,8 @@ mod tests {
         mut serve: impl FnMut(u32, &mut VecDeque<usize>) -> Vec<(usize, Outcome)>,
     ) -> (Duration, usize) {
         let mut ramp = Ramp::new(32);
-        let (mut waiting, mut failures) = (count, 0);
+        let mut waiting = count;
+        let mut failures = 0;
         let mut attempts: Vec<Option<Attempt>> = Vec::new();
         let mut requests = VecDeque::new();
         for step in 0.. {

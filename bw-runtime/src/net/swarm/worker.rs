@@ -63,12 +63,14 @@ impl<S: Schema + Clone> Worker<S> {
         let mut turns =
             Turns { places: plan.count.div_ceil(plan.threads), tick: plan.tick, taken: 0 };
         let (mut members, mut events) = (Vec::<Member<S, B>>::new(), Events::with_capacity(256));
-        let (mut report, mut buffer) = (Report::default(), vec![0; BUFFER_SIZE]);
+        let mut report = Report::default();
+        let mut buffer = vec![0; BUFFER_SIZE];
         let mut next_report = Duration::ZERO;
         let _guard = StopOnPanic(&self.pace);
         loop {
             self.poll.poll(&mut events, Some(Duration::ZERO)).ok();
-            let (pace, now) = (&*self.pace, self.pace.now());
+            let pace = &*self.pace;
+            let now = self.pace.now();
             let wiring =
                 Wiring { registry: self.poll.registry(), token: WAKER, waker: &self.waker };
             let shared =

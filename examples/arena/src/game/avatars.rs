@@ -57,7 +57,8 @@ impl AvatarHandler for ArenaGame {
 
 impl DroppedItemHandler for ArenaGame {
     fn cell_pick_up(&mut self, cx: &mut Call<'_, DroppedItem>) {
-        let (item, is_in_reach) = (cx.props().item.clone(), is_in_reach(cx));
+        let item = cx.props().item.clone();
+        let is_in_reach = is_in_reach(cx);
         let Some(mut avatar) = cx.world.get_mut::<Avatar>(cx.caller) else { return };
         if is_in_reach && avatar.props().inventory.len() < BACKPACK_SIZE {
             avatar.own_client().on_item_gained(&item);

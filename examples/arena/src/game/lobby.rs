@@ -7,7 +7,7 @@ use super::ArenaGame;
 use crate::server::{Account, AccountHandler, Avatar};
 use crate::types::CharacterInfo;
 
-const LONGEST_NAME: usize = 32;
+const MAX_NAME: usize = 32;
 
 impl AccountHandler for ArenaGame {
     fn base_ping(&mut self, cx: &mut Call<'_, Account>, token: u32) {
@@ -22,7 +22,7 @@ impl AccountHandler for ArenaGame {
     fn base_create_character(&mut self, cx: &mut Call<'_, Account>, name: &str, role: u8) {
         let Account { characters, character_slots, .. } = cx.props();
         let refusal = match () {
-            _ if name.len() > LONGEST_NAME => "name too long",
+            _ if name.len() > MAX_NAME => "name too long",
             _ if characters.iter().any(|it| it.name == name) => "name taken",
             _ if characters.len() >= usize::from(*character_slots) => "no free slot",
             _ => "",
@@ -36,7 +36,7 @@ impl AccountHandler for ArenaGame {
     }
 
     fn base_enter_world(&mut self, cx: &mut Call<'_, Account>, name: &str) {
-        let name = &name[..name.floor_char_boundary(LONGEST_NAME)];
+        let name = &name[..name.floor_char_boundary(MAX_NAME)];
         let fresh = Avatar { name: name.into(), health: 120, ..Avatar::default() };
         let failure = match cx.world.load(Some(cx.client), "avatar", fresh) {
             Ok(mut avatar) => {

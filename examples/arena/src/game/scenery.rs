@@ -24,8 +24,8 @@ pub(super) fn sail(world: &mut World) {
         return;
     };
     let (sin, cos) = (world.time().as_secs_f32() * speed / FERRY_RADIUS).sin_cos();
-    let (position, heading) =
-        (Vector3::new(sin, 0.0, cos) * FERRY_RADIUS, Vector3::new(cos, 0.0, -sin));
+    let position = Vector3::new(sin, 0.0, cos) * FERRY_RADIUS;
+    let heading = Vector3::new(cos, 0.0, -sin);
     if let Some(mut ferry) = world.entity_mut(id) {
         ferry.move_to(Pose { position, direction: Direction::along(heading) });
     }

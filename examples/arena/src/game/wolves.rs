@@ -62,8 +62,8 @@ impl Pack {
 impl Den {
     fn prowl(&mut self, world: &mut World, random: &mut fastrand::Rng) -> Option<()> {
         self.empty_until = world.time() + RESPAWN;
-        let (seconds, is_time_to_bite) =
-            (world.tick_length().as_secs_f32(), world.tick().is_multiple_of(10));
+        let seconds = world.tick_length().as_secs_f32();
+        let is_time_to_bite = world.tick().is_multiple_of(10);
         let prey = EntityId(world.get::<Monster>(self.wolf)?.last_attacker);
         let prey_at = position(world, prey).filter(|it| it.distance(self.place) < TERRITORY);
 
@@ -94,8 +94,10 @@ impl MonsterHandler for ArenaGame {
         if !is_in_reach(cx) {
             return;
         }
-        let (attacker, damage) = (cx.caller, damage(power));
-        let (health, was_calm) = (cx.props().health - damage, cx.props().enraged == 0);
+        let attacker = cx.caller;
+        let damage = damage(power);
+        let health = cx.props().health - damage;
+        let was_calm = cx.props().enraged == 0;
         let mut wolf = cx.entity();
         wolf.all_clients().on_hit(attacker.0, damage);
         wolf.set_health(health.max(0)).set_enraged(1).set_last_attacker(attacker.0);
@@ -107,8 +109,8 @@ impl MonsterHandler for ArenaGame {
         }
 
         wolf.all_clients().on_death();
-        let (pose, item) =
-            (wolf.pose(), Item { kind: 1, label: "wolf pelt".into(), ..Item::default() });
+        let pose = wolf.pose();
+        let item = Item { kind: 1, label: "wolf pelt".into(), ..Item::default() };
         cx.world.destroy(cx.target);
         cx.world.create(DroppedItem { item, dropped_by: cx.target.0 }).place(self.field, pose);
         if let Some(mut winner) = cx.world.get_mut::<Avatar>(attacker) {

@@ -160,7 +160,8 @@ impl Objects {
         &mut self,
         &Action { actor, operation, object, other }: &Action,
     ) -> (String, Option<(ClientId, u8)>) {
-        let (other_name, damage) = (self.get(other).map(|it| it.name.clone()), self.damage(other));
+        let other_name = self.get(other).map(|it| it.name.clone());
+        let damage = self.damage(other);
         let Object { name, nature, place, .. } = &mut self.0[usize::from(object) - 1];
         let words = match (operation, *nature) {
             (STRIKE, Nature::Fighter { client, .. }) => {

@@ -15,7 +15,7 @@ pub(super) const HELP: [&str; 8] = [
     "/filter UPDATES: how far the filter stays behind",
     "/reconnect  /quit",
 ];
-const LONGEST_DELAY_MS: f32 = 5000.0;
+const MAX_DELAY_MS: f32 = 5000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Key {
@@ -101,7 +101,7 @@ impl FromStr for Action {
             ("select", name) => Self::Select(name.into()),
             ("link", "") => Self::ToggleLink,
             ("link", rest) => Self::Link(conditions(rest).ok_or(format!(
-                "Usage: /link LOSS% DELAY_MS JITTER_MS, up to 100% and {LONGEST_DELAY_MS} ms"
+                "Usage: /link LOSS% DELAY_MS JITTER_MS, up to 100% and {MAX_DELAY_MS} ms"
             ))?),
             ("filter", rest) => match numbers(rest) {
                 Some([updates @ 0.0..=7.0]) => Self::Filter(updates),
@@ -132,7 +132,7 @@ fn numbers<const N: usize>(text: &str) -> Option<[f32; N]> {
 fn conditions(text: &str) -> Option<BadLink> {
     let [loss, latency, jitter] = numbers(text)?;
     let time =
-        |ms: f32| (0.0..=LONGEST_DELAY_MS).contains(&ms).then(|| Duration::from_millis(ms as u64));
+        |ms: f32| (0.0..=MAX_DELAY_MS).contains(&ms).then(|| Duration::from_millis(ms as u64));
     Some(BadLink {
         loss: (0.0..=100.0).contains(&loss).then_some(loss / 100.0)?,
         latency: time(latency)?,
@@ -155,7 +155,8 @@ mod tests {
             parse("/w Scout  a b"),
             Action::Whisper { to: "Scout".into(), text: "a b".into() }
         );
-        let (latency, jitter) = (Duration::from_millis(200), Duration::ZERO);
+        let latency = Duration::from_millis(200);
+        let jitter = Duration::ZERO;
         let link = BadLink { loss: 0.25, latency, jitter, ..BadLink::POOR };
         assert_eq!(parse("/link 25% 200 0"), Action::Link(link));
     }

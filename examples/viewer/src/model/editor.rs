@@ -27,8 +27,10 @@ impl Editor {
 
     pub(super) fn open(&mut self, start: &str) {
         if !self.is_open {
-            (self.is_open, self.recalled) = (true, 0);
-            (self.before, self.after) = (start.into(), String::new());
+            self.is_open = true;
+            self.recalled = 0;
+            self.before = start.into();
+            self.after = String::new();
         }
     }
 
@@ -64,7 +66,8 @@ impl Editor {
     fn recall(&mut self, back: usize) {
         if let Some(index) = self.history.len().checked_sub(back) {
             self.before = self.history.get(index).cloned().unwrap_or_default();
-            (self.after, self.recalled) = (String::new(), back);
+            self.after = String::new();
+            self.recalled = back;
         }
     }
 }

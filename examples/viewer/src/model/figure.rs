@@ -65,7 +65,8 @@ impl Figure {
 
 /// Whether the word is its name, its type or its id.
 pub(super) fn answers_to(entity: Seen<'_>, word: &str) -> bool {
-    let (name, id) = (Figure::of(entity).name, entity.id().to_string());
+    let name = Figure::of(entity).name;
+    let id = entity.id().to_string();
     [&*name, &entity.type_info().name, &id].iter().any(|name| name.eq_ignore_ascii_case(word))
 }
 

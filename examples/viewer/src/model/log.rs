@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use super::printable;
 
-const MOST_LINES: usize = 500;
+const MAX_LINES: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Tone {
@@ -59,7 +59,7 @@ impl Log {
     }
 
     fn push(&mut self, tone: Tone, speaker: String, text: &str) {
-        if self.lines.len() == MOST_LINES {
+        if self.lines.len() == MAX_LINES {
             self.lines.pop_front();
         }
         self.lines.push_back(Line { time: self.now, tone, speaker, text: printable(text) });
@@ -75,7 +75,7 @@ mod tests {
     fn it_keeps_the_latest_lines() {
         let mut log = Log::default();
         (0..700).for_each(|number| log.add(Tone::Detail, number));
-        assert_eq!(log.since(0).count(), MOST_LINES);
+        assert_eq!(log.since(0).count(), MAX_LINES);
         assert_eq!(Vec::from_iter(log.since(698).map(Line::to_string)), ["698", "699"]);
     }
 }

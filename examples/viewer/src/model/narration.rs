@@ -8,7 +8,7 @@ use bw_runtime::{EntityId, Event, Handler, Vector3, World};
 
 use super::{Errand, Figure, Model, Seen, Tone, printable};
 
-const MOST_CAPTIONS: usize = 64;
+const MAX_CAPTIONS: usize = 64;
 
 /// Words that show over an entity for a moment.
 pub(crate) struct Caption {
@@ -40,9 +40,11 @@ impl Captions {
     }
 
     fn add(&mut self, over: Seen<'_>, text: &str, is_speech: bool) {
-        let (entity, place, born) = (over.id(), over.position(), over.world().client_time());
+        let entity = over.id();
+        let place = over.position();
+        let born = over.world().client_time();
         self.0.retain(|it| !(is_speech && it.is_speech && it.entity == entity));
-        if self.0.len() == MOST_CAPTIONS {
+        if self.0.len() == MAX_CAPTIONS {
             self.0.pop_front();
         }
         self.0.push_back(Caption { entity, place, text: printable(text), is_speech, born });
@@ -68,7 +70,8 @@ impl Handler<Entities> for Model {
 impl Model {
     fn fail(&mut self, reason: &str) {
         self.log.add(Tone::Trouble, reason);
-        (self.failure, self.pilot.errand) = (Some(printable(reason)), None);
+        self.failure = Some(printable(reason));
+        self.pilot.errand = None;
     }
 
     fn follow(&mut self, entity: Seen<'_>, event: &Event<'_, Entities>) {

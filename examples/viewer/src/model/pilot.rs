@@ -12,7 +12,7 @@ const BETWEEN_BLOWS: Duration = Duration::from_millis(600);
 /// Nearer than the server demands, since a target is a little ahead of where it is shown.
 const CLOSE: f32 = REACH * 0.75;
 /// A stalled window does not make a leap.
-const LONGEST_STEP: Duration = Duration::from_millis(250);
+const MAX_STEP: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Errand {
@@ -44,7 +44,8 @@ impl Pilot {
         let Some(me) = world.player().filter(|it| it.is_in_world() && it.is_controlled()) else {
             return Ok(());
         };
-        let (here, stride) = (me.position(), self.speed * dt.min(LONGEST_STEP).as_secs_f32());
+        let here = me.position();
+        let stride = self.speed * dt.min(MAX_STEP).as_secs_f32();
         let step =
             |to: Vector3| me.move_to(me.pose().step_toward(Vector3 { y: here.y, ..to }, stride));
         if self.heading != Vector3::ZERO {

@@ -4,7 +4,7 @@ use bw_runtime::Value;
 
 use super::{Seen, printable};
 
-const MOST_ROWS: usize = 300;
+const MAX_ROWS: usize = 300;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Row {
@@ -24,10 +24,10 @@ pub(crate) fn rows(entity: Seen<'_>) -> Vec<Row> {
 }
 
 fn add(rows: &mut Vec<Row>, depth: u8, name: &str, value: &Value) {
-    if rows.len() == MOST_ROWS {
+    if rows.len() == MAX_ROWS {
         rows.push(Row { depth: 0, name: "…".into(), value: String::new() });
     }
-    if rows.len() > MOST_ROWS {
+    if rows.len() > MAX_ROWS {
         return;
     }
     let mut row =
@@ -39,7 +39,7 @@ fn add(rows: &mut Vec<Row>, depth: u8, name: &str, value: &Value) {
         }
         Value::List(elements) if elements.iter().any(|it| it.as_f64().is_none()) => {
             row("");
-            for (index, element) in elements.iter().enumerate().take(MOST_ROWS) {
+            for (index, element) in elements.iter().enumerate().take(MAX_ROWS) {
                 add(rows, depth + 1, &format!("[{index}]"), element);
             }
         }

@@ -188,8 +188,8 @@ fn the_graph_shows_the_filter_steadying_a_bad_link() {
         rig.run(15.0);
         let (model, world) = rig.viewer();
         assert_eq!(model.tracks.watched, world.of::<Ferry>().next().unwrap().id());
-        let (Tracks { raw, filtered, .. }, start) =
-            (&model.tracks, world.client_time() - GRAPH_SPAN);
+        let Tracks { raw, filtered, .. } = &model.tracks;
+        let start = world.client_time() - GRAPH_SPAN;
         assert!(filtered.points[1].time >= start);
         [raw, filtered].map(|it| it.typical(start))
     };

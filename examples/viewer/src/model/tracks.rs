@@ -83,8 +83,8 @@ impl Tracks {
 
         self.trails.retain(|&id, _| world.entity(id).is_some_and(|it| it.is_volatile()));
         for entity in world.entities().filter(|it| it.is_volatile()) {
-            let (trail, sample) =
-                (self.trails.entry(entity.id()).or_default(), entity.latest_sample());
+            let trail = self.trails.entry(entity.id()).or_default();
+            let sample = entity.latest_sample();
             if std::mem::replace(&mut trail.latest_sample, sample.time) != sample.time {
                 let vehicle = world.entity(sample.frame.vehicle);
                 let value =

@@ -74,7 +74,8 @@ pub(super) fn draw(painter: &Painter, camera: &Camera, model: &Model, world: &Wo
     let in_sight = world.entities().filter(|it| camera.can_see(it.position()));
     let mut figures = Vec::from_iter(in_sight.map(|it| (it, Figure::of(it))));
     figures.sort_by_key(|(_, figure)| figure.kind);
-    let (body, selected) = (camera.body(), model.selected(world).map(|it| it.id()));
+    let body = camera.body();
+    let selected = model.selected(world).map(|it| it.id());
     if model.shows_raw {
         figures.iter().for_each(|(entity, _)| trail(camera, model, *entity));
     }
@@ -98,7 +99,8 @@ pub(super) fn draw(painter: &Painter, camera: &Camera, model: &Model, world: &Wo
     }
     for caption in model.captions.iter() {
         let place = world.entity(caption.entity).map_or(caption.place, |it| it.position());
-        let (at, age) = (camera.to_screen(place), caption.age(world.client_time()));
+        let at = camera.to_screen(place);
+        let age = caption.age(world.client_time());
         if caption.is_speech {
             labels.bubble(&caption.text, at - vec2(0.0, body * 1.9 + 26.0), age);
         } else {
@@ -111,13 +113,16 @@ pub(super) fn draw(painter: &Painter, camera: &Camera, model: &Model, world: &Wo
 
 fn ground(camera: &Camera) {
     clear_background(FOREST);
-    let (origin, rect, scale) = (camera.to_screen(Vector3::ZERO), camera.rect, camera.scale);
+    let origin = camera.to_screen(Vector3::ZERO);
+    let rect = camera.rect;
+    let scale = camera.scale;
     disc(origin, FERRY_RADIUS * scale, MEADOW);
     ring(origin, FERRY_RADIUS * scale, 5.6 * scale, BANK);
     ring(origin, FERRY_RADIUS * scale, 4.6 * scale, WATER);
     disc(origin, 2.4 * scale, BANK);
 
-    let (step, color) = (GRID * scale, WHITE.with_alpha(0.045));
+    let step = GRID * scale;
+    let color = WHITE.with_alpha(0.045);
     let first = rect.point() + (origin - rect.point()).rem_euclid(Vec2::splat(step));
     for index in 0..=(rect.size().max_element() / step) as u16 {
         let at = first + step * f32::from(index);
@@ -130,7 +135,8 @@ fn ground(camera: &Camera) {
     for _ in 0..420 {
         let heading = Vec2::from_angle(random.f32() * std::f32::consts::TAU);
         let spot = heading * (FERRY_RADIUS + 6.0 + random.f32().powf(1.3) * 45.0);
-        let (spot, radius) = (Vector3::new(spot.x, 0.0, spot.y), (1.1 + random.f32()) * scale);
+        let spot = Vector3::new(spot.x, 0.0, spot.y);
+        let radius = (1.1 + random.f32()) * scale;
         if camera.can_see(spot) {
             sprites::tree(camera.to_screen(spot), radius);
         }

@@ -95,7 +95,8 @@ fn status(painter: &Painter, rect: Rect, link: &LinkState<'_>) {
         ("in", format!("{} kB", stats.bytes_received / 1000), 64.0),
         ("out", format!("{} kB", stats.bytes_sent / 1000), 0.0),
     ] {
-        let (start, value) = (x + 22.0, painter.fit(&value, NORMAL, 220.0));
+        let start = x + 22.0;
+        let value = painter.fit(&value, NORMAL, 220.0);
         if start + painter.width(name, NORMAL) + painter.width(&value, NORMAL) > rect.right() {
             break;
         }
@@ -105,7 +106,8 @@ fn status(painter: &Painter, rect: Rect, link: &LinkState<'_>) {
 }
 
 fn button(painter: &Painter, &Button { rect, key, label, switch, .. }: &Button) {
-    let (y, is_hovered) = (rect.center().y, rect.contains(mouse_position().into()));
+    let y = rect.center().y;
+    let is_hovered = rect.contains(mouse_position().into());
     card(rect, if is_hovered { EDGE } else { RAISED }, EDGE);
     let cap = Rect::new(rect.x + 7.0, y - 9.0, 18.0, 18.0);
     rounded(cap, 4.0, BAR);
@@ -121,7 +123,8 @@ fn button(painter: &Painter, &Button { rect, key, label, switch, .. }: &Button) 
 
 fn typed_line(painter: &Painter, rect: Rect, editor: &Editor) {
     card(rect, PANEL, if editor.is_open() { ACCENT } else { EDGE });
-    let (start, room) = (vec2(rect.x + 12.0, rect.center().y), rect.w - 24.0);
+    let start = vec2(rect.x + 12.0, rect.center().y);
+    let room = rect.w - 24.0;
     if !editor.is_open() {
         let hint =
             "Enter to chat, / for a command. Walk with WASD or a click, and click to select.";
@@ -129,7 +132,8 @@ fn typed_line(painter: &Painter, rect: Rect, editor: &Editor) {
         return;
     }
     let (before, after) = editor.halves();
-    let (before, after) = (printable(before), printable(after));
+    let before = printable(before);
+    let after = printable(after);
     // The start of a long line gives way, to keep the cursor in sight.
     let mut used = 0.0;
     let fitting = before.char_indices().rev().take_while(|&(_, c)| {

@@ -13,7 +13,8 @@ const LONGEST: f32 = 1.5;
 const RECENT: f64 = 5.0;
 
 pub(super) fn draw(painter: &Painter, rect: Rect, model: &Model, world: &World<Entities>) {
-    let (tracks, now) = (&model.tracks, world.client_time());
+    let tracks = &model.tracks;
+    let now = world.client_time();
     card(rect, PANEL, EDGE);
     let title = match world.entity(tracks.watched) {
         Some(entity) => format!(

@@ -27,10 +27,13 @@ impl Inspector {
         }
         let top = summary(painter, rect, entity);
 
-        let (left, right) = (rect.x + MARGIN, rect.right() - MARGIN);
-        let (rows, room) = (rows(entity), ((rect.bottom() - top - 6.0) / ROW) as usize);
+        let left = rect.x + MARGIN;
+        let right = rect.right() - MARGIN;
+        let rows = rows(entity);
+        let room = ((rect.bottom() - top - 6.0) / ROW) as usize;
         self.first_row = self.first_row.clamp(0.0, rows.len().saturating_sub(room) as f32);
-        let (first, column) = (self.first_row as usize, left + 124.0);
+        let first = self.first_row as usize;
+        let column = left + 124.0;
         for (index, row) in rows.iter().enumerate().skip(first).take(room) {
             let y = top + (index - first) as f32 * ROW;
             if index % 2 == 0 {
@@ -40,7 +43,8 @@ impl Inspector {
                     RAISED.with_alpha(0.6),
                 );
             }
-            let (x, y) = (left + f32::from(row.depth) * 12.0, y + ROW / 2.0);
+            let x = left + f32::from(row.depth) * 12.0;
+            let y = y + ROW / 2.0;
             painter.text(
                 &painter.fit(&row.name, NORMAL, column - x - 6.0),
                 vec2(x, y),
@@ -56,7 +60,8 @@ impl Inspector {
         }
         if rows.len() > room {
             let share = room as f32 * ROW / rows.len() as f32;
-            let (y, h) = (top + first as f32 * share, room as f32 * share);
+            let y = top + first as f32 * share;
+            let h = room as f32 * share;
             rounded(Rect::new(rect.right() - 7.0, y, 4.0, h), 2.0, DIM.with_alpha(0.5));
         }
     }
@@ -64,12 +69,15 @@ impl Inspector {
 
 /// Draws the name, the place and the health, and returns where they end.
 fn summary(painter: &Painter, rect: Rect, entity: Seen<'_>) -> f32 {
-    let (left, right, figure) = (rect.x + MARGIN, rect.right() - MARGIN, Figure::of(entity));
+    let left = rect.x + MARGIN;
+    let right = rect.right() - MARGIN;
+    let figure = Figure::of(entity);
     painter.text_before(&entity.to_string(), vec2(right, rect.y + 20.0), SMALL, DIM);
     let name = painter.fit(&figure.name, LARGE, right - left);
     painter.text(&name, vec2(left, rect.y + 46.0), LARGE, INK);
 
-    let (at, yaw) = (entity.position(), entity.direction().yaw.to_degrees().rem_euclid(360.0));
+    let at = entity.position();
+    let yaw = entity.direction().yaw.to_degrees().rem_euclid(360.0);
     let place = format!("x {:.1}    y {:.1}    z {:.1}    yaw {yaw:.0}°", at.x, at.y, at.z);
     let place = if entity.is_in_world() { &place } else { "Not in a space" };
     painter.text(&painter.fit(place, SMALL, right - left), vec2(left, rect.y + 70.0), SMALL, DIM);

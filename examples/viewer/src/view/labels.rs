@@ -51,7 +51,8 @@ impl<'a> Labels<'a> {
             });
         let bubble = self.claim(places).unwrap_or(places[0]);
 
-        let (alpha, foot) = (((1.0 - age) * 12.0).min(1.0), vec2(tip.x, bubble.bottom()));
+        let alpha = ((1.0 - age) * 12.0).min(1.0);
+        let foot = vec2(tip.x, bubble.bottom());
         rounded(bubble, 8.0, INK.with_alpha(alpha));
         let tail = [vec2(0.0, 6.0), vec2(-5.0, 0.0), vec2(5.0, 0.0)].map(|it| foot + it);
         polygon(&tail, INK.with_alpha(alpha));

@@ -16,7 +16,8 @@ pub(super) struct LogPanel {
 
 impl LogPanel {
     pub(super) fn scroll(&mut self, notches: f32, log: &Log) {
-        let (total, kept) = (log.total(), log.since(0).count());
+        let total = log.total();
+        let kept = log.since(0).count();
         let last = self.held_at.unwrap_or(total).saturating_add_signed((-2.0 * notches) as isize);
         self.held_at = Some(last.max(total - kept + kept.min(8))).filter(|&it| it < total);
     }
@@ -29,7 +30,8 @@ impl LogPanel {
             painter.text_before(&format!("{newer} more below"), end, SMALL, ACCENT);
         }
 
-        let (left, top) = (rect.x + MARGIN + 42.0, rect.y + 42.0);
+        let left = rect.x + MARGIN + 42.0;
+        let top = rect.y + 42.0;
         let mut y = rect.bottom() - 18.0;
         for line in log.since(0).rev().skip(newer) {
             let color = match line.tone {

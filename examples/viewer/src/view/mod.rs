@@ -52,7 +52,8 @@ struct Layout {
 impl Layout {
     fn of_window() -> Self {
         let size = vec2(screen_width(), screen_height()).max(SMALLEST);
-        let (bar, side) = (52.0, (size.x * 0.29).clamp(320.0, 460.0).round());
+        let bar = 52.0;
+        let side = (size.x * 0.29).clamp(320.0, 460.0).round();
         let area = Rect::new(0.0, bar, size.x - side, size.y - 2.0 * bar);
         let inspector = Rect::new(area.w, bar, side, (area.h * 0.52).round());
         Self {
@@ -91,7 +92,8 @@ impl View {
     pub(crate) fn take_input(&mut self, model: &mut Model, world: &World<Entities>) {
         self.keyboard.feed(model, world);
 
-        let (layout, mouse) = (Layout::of_window(), Vec2::from(mouse_position()));
+        let layout = Layout::of_window();
+        let mouse = Vec2::from(mouse_position());
         // Systems disagree on the size of a notch.
         let notch = mouse_wheel().1.clamp(-1.0, 1.0);
         if layout.inspector.contains(mouse) {
@@ -125,7 +127,8 @@ impl View {
     }
 
     pub(crate) fn draw(&mut self, model: &Model, world: &World<Entities>, link: &LinkState<'_>) {
-        let (layout, painter) = (Layout::of_window(), &self.painter);
+        let layout = Layout::of_window();
+        let painter = &self.painter;
         self.camera.follow(layout.area, world);
         // The area is not clipped: the panels cover what spills out of it.
         area::draw(painter, &self.camera, model, world);

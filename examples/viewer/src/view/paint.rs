@@ -38,7 +38,8 @@ impl Painter {
     /// Returns where the text ends.
     pub(super) fn text(&self, text: &str, at: Vec2, font_size: u16, color: Color) -> f32 {
         let snap = |it: f32| (it * screen_dpi_scale()).round() / screen_dpi_scale();
-        let (mut x, baseline) = (snap(at.x), snap(at.y + f32::from(font_size) * 0.36));
+        let mut x = snap(at.x);
+        let baseline = snap(at.y + f32::from(font_size) * 0.36);
         let style = TextParams { font: Some(&self.font), font_size, color, ..Default::default() };
         // A glyph between pixels would be blurred.
         for c in text.chars() {
@@ -117,7 +118,8 @@ pub(super) fn ring(middle: Vec2, radius: f32, thickness: f32, color: Color) {
     };
     let half = thickness / 2.0;
     for side in 0..sides {
-        let (near, far) = (side, side + 1);
+        let near = side;
+        let far = side + 1;
         let quad = [corner(near, -half), corner(near, half), corner(far, half), corner(far, -half)];
         polygon(&quad, color);
     }
@@ -132,7 +134,8 @@ pub(super) fn rounded(rect: Rect, radius: f32, color: Color) {
     let radius = radius.min(rect.w / 2.0).min(rect.h / 2.0);
     let inner = rect.size() / 2.0 - radius;
     let corners: [Vec2; 24] = std::array::from_fn(|index| {
-        let (quarter, step) = (index / 6, index % 6);
+        let quarter = index / 6;
+        let step = index % 6;
         let sign = [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)][quarter];
         let angle = FRAC_PI_2 * (quarter as f32 + step as f32 / 5.0);
         rect.center() + inner * sign + Vec2::from_angle(angle) * radius

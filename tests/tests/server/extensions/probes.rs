@@ -176,7 +176,8 @@ impl Host for Hall {
 pub(crate) fn manifest(short: &str) -> String {
     let component = |words: &str| {
         let mut words = words.split_whitespace();
-        let (role, handle) = (words.next().unwrap(), words.next().unwrap());
+        let role = words.next().unwrap();
+        let handle = words.next().unwrap();
         let variables = words.map(|it| it.split_once('=').unwrap());
         let variables: String = variables
             .map(|(name, text)| {

@@ -36,7 +36,8 @@ fn over(what: &'static str) -> String {
 #[test]
 fn entities() {
     let create = |bundle: &mut Bundle, round| {
-        let (id, type_id) = (EntityId(i32::from(round) + 2), Monster::TYPE_ID);
+        let id = EntityId(i32::from(round) + 2);
+        let type_id = Monster::TYPE_ID;
         Creation { id, type_id, pose: Pose::default(), is_detailed: false }.write(bundle, &());
     };
     assert_eq!(end_of(create), over("entities"));
@@ -55,7 +56,8 @@ fn a_download_without_end() {
 #[test]
 fn empty_space_data() {
     let add = |bundle: &mut Bundle, round: u16| {
-        let (space, entry) = (SpaceId::NONE, round.into());
+        let space = SpaceId::NONE;
+        let entry = round.into();
         ServerMessage::SpaceData { space, entry, key: 300, value: Rest(&[]) }.write(bundle);
     };
     assert_eq!(end_of(add), over("stored bytes"));
@@ -71,7 +73,8 @@ fn a_long_bundle() {
 #[test]
 fn creations_that_inflate_and_are_then_skipped() {
     let mut creation = Bundle::new(bw_runtime::Transport::Udp);
-    let (id, type_id) = (EntityId(2), Monster::TYPE_ID);
+    let id = EntityId(2);
+    let type_id = Monster::TYPE_ID;
     Creation { id, type_id, pose: Pose::default(), is_detailed: false }.write(&mut creation, &());
     let mut content = creation.as_bytes()[4..].to_vec();
     content.resize(4000, 0xFF);
@@ -134,7 +137,9 @@ fn a_crowd_of_passengers_cannot_come_and_go_for_a_few_bytes() {
     let mut scene = Scene::with_player();
     // Falling ids are the worst order for a sorted table.
     (3..60_003).rev().for_each(|id| drop(scene.create(id, 2)));
-    let (id, type_id, vehicle) = (EntityId(2), Monster::TYPE_ID, EntityId::NONE);
+    let id = EntityId(2);
+    let type_id = Monster::TYPE_ID;
+    let vehicle = EntityId::NONE;
     let comes = Update::Create {
         id,
         type_id,
@@ -168,8 +173,8 @@ fn a_long_array_cannot_be_shifted_again_and_again_for_a_few_bytes() {
     let mut scene = Scene::with_player();
     scene.create(2, 0);
     let properties = &scene.world.schema().info().get(Monster::TYPE_ID).unwrap().properties;
-    let (index, members) =
-        (properties.iter().position(|it| &*it.name == "scars").unwrap(), properties.len());
+    let index = properties.iter().position(|it| &*it.name == "scars").unwrap();
+    let members = properties.len();
     let id = EntityId(2);
     scene.apply(Update::Property { id, index, value: &vec![0u16; COUNT].to_bytes().unwrap() });
     let refusal = (0..1000).find_map(|removed| {

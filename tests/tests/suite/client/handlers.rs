@@ -42,7 +42,8 @@ fn listeners_follow_the_stub_and_see_entities_that_have_none() {
         .on_enter(|game, entity| game.push(format!("+{}", entity.type_info().name)))
         .on_leave(|game, entity| game.push(format!("-{}", entity.type_info().name)))
         .build();
-    let (mut world, mut game) = (World::new(Entities), Vec::new());
+    let mut world = World::new(Entities);
+    let mut game = Vec::new();
     world.play_offline(Avatar::default(), SpaceId(1), Pose::default(), &mut stubs.with(&mut game));
     world.update(TICK, &mut stubs.with(&mut game));
     assert!(stubs.get::<Player>(1).is_some());

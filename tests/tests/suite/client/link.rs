@@ -114,7 +114,8 @@ fn a_lost_packet_is_sent_again_on_a_timer_and_counted() {
     assert_eq!(client.heard, [(1, SESSION_KEY.to_bytes().unwrap()), (PING, vec![7, 0, 0, 0])]);
 
     let tick = |bundle: &mut _| ServerMessage::TickSync { tick: 1 }.write(bundle);
-    let (first, second) = (client.datagrams(tick), client.datagrams(tick));
+    let first = client.datagrams(tick);
+    let second = client.datagrams(tick);
     client.deliver([&second, &first, &second].into_iter().flatten().cloned());
     let stats = client.session.stats();
     assert_eq!((stats.reliable_sent, stats.resent), (2, 1));
@@ -182,7 +183,8 @@ fn a_call_that_crosses_with_the_end_of_the_session_is_known_to_be_lost() {
 #[test]
 fn the_session_outlives_the_messages_of_an_entity_whose_creation_was_skipped() {
     let mut client = Scripted::online(plain_config());
-    let (id, type_id) = (EntityId(2), Monster::TYPE_ID);
+    let id = EntityId(2);
+    let type_id = Monster::TYPE_ID;
     let creation = Creation { id, type_id, pose: Pose::default(), is_detailed: false };
     let properties = &Entities.info().get(type_id).unwrap().properties;
     let health = properties.iter().position(|it| &*it.name == "health").unwrap();

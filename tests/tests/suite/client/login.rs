@@ -123,11 +123,13 @@ fn a_connection_solves_off_the_frame_until_it_is_cancelled() {
         Err("it was cancelled".into())
     });
     let login_app = UdpSocket::bind("127.0.0.1:0").unwrap();
-    let (mut connection, mut log) = (Connection::new(Entities, config).unwrap(), Log::default());
+    let mut connection = Connection::new(Entities, config).unwrap();
+    let mut log = Log::default();
     connection.log_on(&login_app.local_addr().unwrap().to_string(), "alice", "").unwrap();
     connection.update(TICK, &mut log).unwrap();
 
-    let (mut request, mut reply) = ([0; 1472], Bundle::new(Transport::Udp));
+    let mut request = [0; 1472];
+    let mut reply = Bundle::new(Transport::Udp);
     let (length, from) = login_app.recv_from(&mut request).unwrap();
     let mut messages = Messages::off_channel(&mut request[..length]).unwrap();
     let reply_id = messages.next(LoginMessage::length).unwrap().unwrap().reply_id.unwrap();
@@ -185,8 +187,8 @@ fn an_implausible_or_vetoed_base_app_is_sent_nothing() {
         ["127.0.0.1:22", "0.0.0.0:20015", "224.0.0.1:20015", "255.255.255.255:1", "192.0.2.2:0"];
     let cases = implausible.map(|address| (address, plain_config()));
     for (address, config) in cases.into_iter().chain([("192.0.2.2:20015", veto)]) {
-        let (mut client, address) =
-            (Scripted::logging_on_to("192.0.2.1", config), address.parse().unwrap());
+        let mut client = Scripted::logging_on_to("192.0.2.1", config);
+        let address = address.parse().unwrap();
         client.answer_login(&accepted(address));
         assert_eq!(failure(&mut client), LogOnError::BaseAppNotAllowed(address));
         assert_eq!(client.requests.len(), 1);

@@ -9,7 +9,8 @@ use super::scripted::{Scripted, TICK, plain_config};
 
 #[test]
 fn an_offline_player_moves_and_cannot_call() {
-    let (mut world, mut log) = (World::new(Entities), Log::default());
+    let mut world = World::new(Entities);
+    let mut log = Log::default();
     world.play_offline(Avatar::default(), SpaceId(3), Pose::default(), &mut log);
     assert_eq!(log.take(), "Created:1 BecomePlayer:1 EnterAoi:1 EnterWorld:1 Entered:1");
 

@@ -99,7 +99,9 @@ impl Scripted {
         let mut scripted = Self::logging_on(config);
         scripted.answer_login(&accepted(base_app()));
         scripted.open_channel(SESSION_KEY);
-        let (id, type_id, properties) = (EntityId(1), Account::TYPE_ID, Rest(&[0, 0, 3]));
+        let id = EntityId(1);
+        let type_id = Account::TYPE_ID;
+        let properties = Rest(&[0, 0, 3]);
         scripted.say(ServerMessage::CreateBasePlayer { id, type_id, properties });
         assert_eq!(scripted.log.take(), "LoggedOn Created:1 BecomePlayer:1");
         assert_eq!(scripted.session.status(), Status::Online);
@@ -137,7 +139,8 @@ impl Scripted {
 
     /// What the BaseApp emits for a bundle, for the test to deliver.
     pub(super) fn datagrams(&mut self, write: impl FnOnce(&mut Bundle)) -> Vec<Vec<u8>> {
-        let (mut bundle, mut datagrams) = (Bundle::new(Transport::Udp), Vec::new());
+        let mut bundle = Bundle::new(Transport::Udp);
+        let mut datagrams = Vec::new();
         write(&mut bundle);
         let (_, channel) = self.channel.as_mut().unwrap();
         channel.send(&bundle);
@@ -205,9 +208,8 @@ fn hear_request(mut bytes: Vec<u8>, requests: &mut Vec<u32>, solutions: &mut Vec
     let is_for_base_app = bytes.len() == 16;
     // The last words on a channel that has been replaced are no request.
     let Ok(mut messages) = Messages::off_channel(&mut bytes) else { return };
-    let length = |id| match is_for_base_app {
-        true => Some(ClientMessage::length(id)),
-        false => LoginMessage::length(id),
+    let length = |id| {
+        if is_for_base_app { Some(ClientMessage::length(id)) } else { LoginMessage::length(id) }
     };
     while let Some(message) = messages.next(length).unwrap() {
         requests.extend(message.reply_id);

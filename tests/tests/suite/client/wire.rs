@@ -23,12 +23,14 @@ fn bundle(transport: Transport, length: usize) -> Bundle {
 
 #[test]
 fn a_lost_packet_is_sent_again_and_rides_on_none() {
-    let (mut channel, mut sent) = (UdpChannel::new(None, 1000), Vec::new());
+    let mut channel = UdpChannel::new(None, 1000);
+    let mut sent = Vec::new();
     for now in [Duration::ZERO, TICK * 10] {
         channel.send(&bundle(Transport::Udp, 2));
         channel.transmit(now, |bytes| sent.push(hex::encode(bytes)));
     }
-    let (first, second) = ("580401070000000000000000", "580401070100000000000000");
+    let first = "580401070000000000000000";
+    let second = "580401070100000000000000";
     assert_eq!(sent, [first, first, second]);
 }
 
@@ -37,7 +39,8 @@ fn alighting_is_explicit_even_before_the_server_has_confirmed_the_boarding() {
     let mut resolver = Resolver::new(&Entities.info().constants);
     resolver.resolve(Message { id: 5, reply_id: None, body: &[1, 0, 0, 0, 1, 0] }).unwrap();
     let names = [0, 0, 9, 9, 0, 0].map(|vehicle| {
-        let (frame, pose) = ((SpaceId(1), EntityId(vehicle)), Pose::default());
+        let frame = (SpaceId(1), EntityId(vehicle));
+        let pose = Pose::default();
         let message = resolver.encode_move(EntityId(1), frame, pose, false, pose.position);
         ClientMessage::name(message.id()).replace("avatarUpdate", "")
     });
@@ -68,7 +71,8 @@ fn no_websocket_message_has_a_length_that_the_original_misreads() {
     server.transmit(|_| {});
     // A frame's own header takes 3 bytes, or 7.
     for (length, expected) in [(121, vec![124]), (122, vec![1, 124]), (65_553, vec![65_535, 25])] {
-        let (mut sent, mut lengths) = (Vec::new(), Vec::new());
+        let mut sent = Vec::new();
+        let mut lengths = Vec::new();
         server.send(&bundle(Transport::WebSocket, length));
         server.transmit(|bytes| sent.extend_from_slice(bytes));
         while !sent.is_empty() {
@@ -96,8 +100,8 @@ fn a_reply_from_another_address_is_not_heard() {
     let mut messages = Messages::off_channel(&mut request[..length]).unwrap();
     let reply_id = messages.next(LoginMessage::length).unwrap().unwrap().reply_id.unwrap();
     for (socket, status) in [(stranger, LoginStatus(84)), (login_app, LoginStatus(67))] {
-        let (mut reply, refusal) =
-            (Bundle::new(Transport::Udp), LoginReply::Refused { status, message: "".into() });
+        let mut reply = Bundle::new(Transport::Udp);
+        let refusal = LoginReply::Refused { status, message: "".into() };
         reply.reply(reply_id, &Rest(&refusal.encode(None).unwrap()));
         socket.send_to(&reply.to_datagram().unwrap(), client).unwrap();
     }

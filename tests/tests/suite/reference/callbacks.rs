@@ -68,7 +68,8 @@ pub(crate) fn ours(
 
 /// A line of the original's log in the same words, unless it is one that users never hear of.
 pub(crate) fn theirs(line: &Json) -> Option<String> {
-    let (name, id) = (line["callback"].text(), line.get("entity").map_or(0, Expect::int));
+    let name = line["callback"].text();
+    let id = line.get("entity").map_or(0, Expect::int);
     let details = match name {
         _ if name.ends_with("FromStream") => return None,
         "onProperty" | "onNestedProperty" if line["initialising"] == true => return None,
@@ -123,7 +124,8 @@ fn recordings() {
     let checked = logs.filter(|log| log.exists()).inspect(|log| {
         let recording =
             Recording::named(log.parent().unwrap().file_name().unwrap().to_str().unwrap());
-        let (mut playback, mut heard) = (Playback::new(Entities, &recording), Vec::new());
+        let mut playback = Playback::new(Entities, &recording);
+        let mut heard = Vec::new();
         playback.session.world_mut().set_smoothing(|_| None);
         playback.run(
             &mut from_fn(|world, id, event| heard.extend(ours(world, id, event))),

@@ -31,7 +31,8 @@ fn blocks_and_streams() {
 #[test]
 fn packets() {
     for case in vectors("crypto.json")["packets"].cases() {
-        let (clear, mut encrypted) = (case["clear"].bytes(), case["encrypted"].bytes());
+        let clear = case["clear"].bytes();
+        let mut encrypted = case["encrypted"].bytes();
         let mut sealed = clear.clone();
         cipher(case).seal(&mut sealed);
         if case["padByte"] == 0 {
@@ -99,9 +100,11 @@ fn agrees_with_the_blowfish_crate() {
     for blocks in 0..200 {
         let mut bytes =
             |count| Vec::from_iter(std::iter::repeat_with(|| random.u8(..)).take(count));
-        let (key, clear) = (bytes(4 + blocks % 53), bytes(8 * blocks));
+        let key = bytes(4 + blocks % 53);
+        let clear = bytes(8 * blocks);
         let oracle: blowfish::Blowfish = KeyInit::new_from_slice(&key).unwrap();
-        let (mut expected, mut previous) = (Vec::new(), 0);
+        let mut expected = Vec::new();
+        let mut previous = 0;
         for &block in clear.as_chunks::<8>().0 {
             let block = u64::from_le_bytes(block);
             let mut mixed = (block ^ std::mem::replace(&mut previous, block)).to_le_bytes().into();
@@ -109,7 +112,9 @@ fn agrees_with_the_blowfish_crate() {
             expected.extend(mixed);
         }
 
-        let (cipher, mut ours, mut chain) = (Blowfish::new(&key).unwrap(), clear.clone(), 0);
+        let cipher = Blowfish::new(&key).unwrap();
+        let mut ours = clear.clone();
+        let mut chain = 0;
         let (head, tail) = ours.split_at_mut(8 * (blocks / 5));
         cipher.encrypt(head, &mut chain);
         cipher.encrypt(tail, &mut chain);

@@ -53,7 +53,8 @@ fn as_the_client_we_send_and_report_what_the_original_did() {
     assert_eq!(Vec::from_iter(found), Vec::from_iter(expected));
     assert_eq!(search.ending(), Some(Ending::Complete));
 
-    let (mut bundle, reply_id) = (Bundle::new(Transport::Udp), probe_id(&mut probe));
+    let mut bundle = Bundle::new(Transport::Udp);
+    let reply_id = probe_id(&mut probe);
     LoginMessage::Probe { reply_id }.write(&mut bundle);
     assert_eq!(bundle.to_datagram().unwrap(), probe);
     let pairs =
@@ -113,7 +114,8 @@ fn a_search_waits_for_every_machine_of_the_ring() {
 
 #[test]
 fn a_flood_ends_a_search_at_the_limit() {
-    let (mut search, absent) = (Search::new(7), Some(Ipv4Addr::new(192, 0, 2, 9)));
+    let mut search = Search::new(7);
+    let absent = Some(Ipv4Addr::new(192, 0, 2, 9));
     let batches = (0..10).map(|batch| answer(7, absent, batch * 300 + 1..=batch * 300 + 300));
     let found: usize = batches.map(|it| search.receive(Ipv4Addr::LOCALHOST, &it).len()).sum();
     assert_eq!((found, search.ending()), (MAX_FOUND, Some(Ending::Flooded)));
@@ -166,7 +168,8 @@ fn the_finder_reports_each_server_and_then_the_end() {
 
 #[test]
 fn silence_ends_in_a_time_out() {
-    let (silent, timeout) = (Peer::new(), Duration::from_millis(20));
+    let silent = Peer::new();
+    let timeout = Duration::from_millis(20);
     let finding = Finder::start(silent.1, timeout).unwrap().wait().unwrap();
     assert_eq!(finding, Finding::Finished(Ending::TimedOut));
     let error = Prober::start(silent.1, timeout).unwrap().wait().unwrap_err();
@@ -175,7 +178,8 @@ fn silence_ends_in_a_time_out() {
 
 #[test]
 fn the_prober_takes_only_its_own_reply() {
-    let (login_app, stranger) = (Peer::new(), Peer::new());
+    let login_app = Peer::new();
+    let stranger = Peer::new();
     let mut prober = Prober::start(login_app.1, NEVER).unwrap();
     assert_eq!(prober.poll().unwrap(), None);
     let (mut probe, client) = login_app.receive();

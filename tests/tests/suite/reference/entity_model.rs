@@ -11,8 +11,10 @@ use bw_tests::scene::Scene;
 
 /// An Avatar's default properties as they come with its base, and with its cell.
 fn player_properties(schema: &Dynamic) -> [Vec<u8>; 2] {
-    let (id, info) = (Avatar::TYPE_ID, schema.info().get(Avatar::TYPE_ID).unwrap());
-    let (codec, defaults) = (schema.entity_at(id).unwrap(), schema.create(id).unwrap());
+    let id = Avatar::TYPE_ID;
+    let info = schema.info().get(Avatar::TYPE_ID).unwrap();
+    let codec = schema.entity_at(id).unwrap();
+    let defaults = schema.create(id).unwrap();
     let bytes = |&index: &u8| {
         let value = schema.property(&defaults, index.into()).unwrap().to_value();
         codec.property_at(index.into()).unwrap().codec().encode(&value).unwrap()
@@ -24,7 +26,9 @@ fn play(scene: &mut Scene, step: &str, [base, cell]: &[Vec<u8>; 2]) -> String {
     let mut words = step.split(' ');
     let verb = words.next().unwrap();
     let [first, second] = [(); 2].map(|()| words.next().map_or(0, |it| it.parse().unwrap()));
-    let (id, space, pose) = (EntityId(first), SpaceId(1), Pose::default());
+    let id = EntityId(first);
+    let space = SpaceId(1);
+    let pose = Pose::default();
     match verb {
         "base" => {
             scene.apply(Update::CreateBasePlayer { id, type_id: Avatar::TYPE_ID, properties: base })
@@ -33,7 +37,8 @@ fn play(scene: &mut Scene, step: &str, [base, cell]: &[Vec<u8>; 2]) -> String {
             scene.apply(Update::CreateCellPlayer { space, vehicle: id, pose, properties: cell })
         }
         "restore" => {
-            let (vehicle, id) = (id, scene.world.player().unwrap().id());
+            let vehicle = id;
+            let id = scene.world.player().unwrap().id();
             let properties = &[&base[..], cell].concat();
             scene.apply(Update::Restore { id, space, vehicle, pose, properties })
         }
@@ -65,12 +70,14 @@ fn callbacks_come_in_the_same_order() {
     let paths = bw_tests::list_reference("vectors");
     let path = paths.into_iter().find(|path| path.ends_with("entity-model.txt"));
     let path = path.unwrap_or_else(|| bw_tests::fixture("reference/vectors/entity-model.txt"));
-    let (log, properties) =
-        (std::fs::read_to_string(path).unwrap(), player_properties(&bw_tests::dynamic_arena()));
-    let (mut scene, mut scenes) = (Scene::default(), 0);
+    let log = std::fs::read_to_string(path).unwrap();
+    let properties = player_properties(&bw_tests::dynamic_arena());
+    let mut scene = Scene::default();
+    let mut scenes = 0;
     for (line, number) in log.lines().zip(1..) {
         let Some((step, theirs)) = line.split_once(" ->") else {
-            (scene, scenes) = (Scene::default(), scenes + 1);
+            scene = Scene::default();
+            scenes += 1;
             continue;
         };
         scene.world.set_smoothing(|_| None);
@@ -82,7 +89,8 @@ fn callbacks_come_in_the_same_order() {
 /// The original fails an assertion here, so no scene of the log does this.
 #[test]
 fn a_restore_can_take_the_player_off_its_vehicle() {
-    let (mut scene, properties) = (Scene::default(), player_properties(&bw_tests::dynamic_arena()));
+    let mut scene = Scene::default();
+    let properties = player_properties(&bw_tests::dynamic_arena());
     for step in ["base 1", "create 2 0", "cell 2"] {
         play(&mut scene, step, &properties);
     }

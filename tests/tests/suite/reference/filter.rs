@@ -73,7 +73,8 @@ fn traces() {
                         .insert(EntityId(event["id"].int()), event["offset"].floats().into()),
                 ),
                 "input" => {
-                    let (time, error) = (event["time"].double(), event["error"].floats().into());
+                    let time = event["time"].double();
+                    let error = event["error"].floats().into();
                     filter.input(
                         Sample { time, frame: frame(event), pose: event.pose(), error },
                         &stage,
@@ -101,7 +102,8 @@ fn traces() {
 
 #[test]
 fn by_default_a_first_sample_is_grounded_and_roll_is_kept() {
-    let (mut filter, floor) = (AvatarFilter::default(), FlatGround(2.0));
+    let mut filter = AvatarFilter::default();
+    let floor = FlatGround(2.0);
     let pose =
         Pose { position: [0.0, -13000.0, 0.0].into(), direction: Direction::new(0.0, 0.0, 0.5) };
     filter.input(Sample { time: 1.0, pose, ..Sample::default() }, &floor);

@@ -6,7 +6,8 @@ use bw_tests::recording::Recording;
 
 #[test]
 fn parameters_and_replies_are_written_back_to_the_byte() {
-    let (mut requests, mut replies) = (0, 0);
+    let mut requests = 0;
+    let mut replies = 0;
     for recording in
         Recording::all().iter().filter(|it| it.has_login() && it.session["transport"] == "udp")
     {
@@ -20,7 +21,8 @@ fn parameters_and_replies_are_written_back_to_the_byte() {
                 let mut bytes = datagram["hex"].bytes();
                 let message =
                     Messages::off_channel(&mut bytes).unwrap().next(|_| None).unwrap().unwrap();
-                let (answer, cipher) = (message.as_reply().unwrap().1, recording.cipher());
+                let answer = message.as_reply().unwrap().1;
+                let cipher = recording.cipher();
                 let reply = LoginReply::decode(answer, Some(&cipher)).unwrap();
                 assert_eq!(reply.encode(Some(&cipher)).unwrap(), answer, "{}", recording.name());
                 replies += 1;

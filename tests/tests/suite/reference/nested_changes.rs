@@ -63,9 +63,11 @@ fn paths_are_written_as_the_original_writes_them() {
         {
             let (_, steps) = apply(&Entities, scenario, change);
             let value = |key: &str| serde_json::from_value::<Value>(change[key].clone()).unwrap();
-            let (mut before, mut after) = (&value("before"), &value("after"));
+            let mut before = &value("before");
+            let mut after = &value("after");
             let mut child = (change["property"].int(), scenario["propertyCount"].int());
-            let (mut path, mut slice) = (PathWriter::default(), None);
+            let mut path = PathWriter::default();
+            let mut slice = None;
             for step in &steps {
                 path = path.enter(child.0, child.1);
                 match (step, before) {
@@ -75,7 +77,8 @@ fn paths_are_written_as_the_original_writes_them() {
                     (Step::Field(name), Value::Dict(fields)) => {
                         child =
                             (fields.iter().position(|(it, _)| it == name).unwrap(), fields.len());
-                        (before, after) = (&before[&**name], &after[&**name]);
+                        before = &before[&**name];
+                        after = &after[&**name];
                     }
                     (Step::Slice(new), Value::List(list)) => {
                         let end = new.end + list.len() - after.as_list().unwrap().len();

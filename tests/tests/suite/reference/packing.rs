@@ -21,7 +21,8 @@ fn positions() {
     assert_eq!(scale_for(500.0), vectors["defaultScale"].float());
     for case in ["xz", "xyz", "xzDecode", "xyzDecode"].iter().flat_map(|&key| vectors[key].cases())
     {
-        let (scale, bytes) = (case["scale"].float(), case["bytes"].bytes());
+        let scale = case["scale"].float();
+        let bytes = case["bytes"].bytes();
         let (xz, y) = bytes.split_first_chunk().unwrap();
         let ([x, z], [x_error, z_error]) = unpack_xz(*xz, scale);
         let y = y.try_into().ok().map(u16::from_le_bytes);
@@ -51,8 +52,8 @@ fn what_fits() {
                 let offset = std::array::from_fn(|at| if at == axis { offset } else { 0.0 });
                 fits(offset.into(), limits["scale"].float())
             };
-            let (least, most) =
-                (limits[format!("{name}Min")].float(), limits[format!("{name}Max")].float());
+            let least = limits[format!("{name}Min")].float();
+            let most = limits[format!("{name}Max")].float();
             assert!(
                 fits(least) && !fits(least.next_down()) && fits(most.next_down()) && !fits(most)
             );
@@ -106,9 +107,12 @@ pub(crate) fn with_markers(moved: &Move) -> ([f32; 3], [f32; 3]) {
 fn movement_messages() {
     let vectors = vectors("packing.json");
     let state = &vectors["connectionState"];
-    let (player, scale) = (EntityId(state["player"].int()), state["scale"].float());
-    let (space, vehicle, position, properties) =
-        (SpaceId(1), EntityId::NONE, Vector3::ZERO, Rest(&[]));
+    let player = EntityId(state["player"].int());
+    let scale = state["scale"].float();
+    let space = SpaceId(1);
+    let vehicle = EntityId::NONE;
+    let position = Vector3::ZERO;
+    let properties = Rest(&[]);
     let mut setup = Bundle::new(Transport::Udp);
     ServerMessage::CreateBasePlayer { id: player, type_id: 0, properties }.write(&mut setup);
     ServerMessage::CreateCellPlayer {
@@ -138,10 +142,12 @@ fn movement_messages() {
     }
 
     for case in vectors["connectionMessages"].cases() {
-        let (id, body) = (case["messageId"].int(), &case["bytes"].bytes());
+        let id = case["messageId"].int();
+        let body = &case["bytes"].bytes();
         match resolver.resolve(Message { id, reply_id: None, body }).unwrap() {
             Some(Update::Move(moved)) => {
-                let (expected, (position, angles)) = (&case["move"], with_markers(&moved));
+                let expected = &case["move"];
+                let (position, angles) = with_markers(&moved);
                 assert_eq!(
                     (moved.id.0, moved.vehicle.0),
                     (expected["entity"].int(), expected["vehicle"].int())

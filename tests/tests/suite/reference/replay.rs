@@ -85,8 +85,10 @@ fn through_definitions_loaded_at_run_time() {
 
 #[test]
 fn the_header_and_the_signatures() {
-    let (file, report) = (ReplayFile::open(path("arena.replay"), key()).unwrap(), report());
-    let (header, expected) = (file.header(), &report[1]);
+    let file = ReplayFile::open(path("arena.replay"), key()).unwrap();
+    let report = report();
+    let header = file.header();
+    let expected = &report[1];
     assert_eq!(header.digest.to_string(), expected["digest"]);
     assert_eq!(header.tick_rate, expected["hertz"]);
     assert_eq!(header.created, expected["timestamp"]);
@@ -105,7 +107,8 @@ fn stubs_hear_it_as_they_hear_a_server() {
             cx.game.push(sound.to_string());
         }
     }
-    let (mut stubs, mut heard) = (EntityFactory::new().monster(|_| Wolf).build(), Vec::new());
+    let mut stubs = EntityFactory::new().monster(|_| Wolf).build();
+    let mut heard = Vec::new();
     open(Entities).seek(u32::MAX, &mut stubs.with(&mut heard)).unwrap();
     let howls = report().into_iter().filter(|event| event["method"] == "howl");
     assert_eq!(heard, Vec::from_iter(howls.map(|it| it["args"][0].text().to_owned())));
@@ -152,7 +155,10 @@ fn a_seek_either_way_gives_the_world_that_playing_gives() {
 
 #[test]
 fn a_seek_teleports_and_going_back_resets() {
-    let (mut replay, mut moves, mut resets, mut alive) = (open(Entities), 0, 0, 0);
+    let mut replay = open(Entities);
+    let mut moves = 0;
+    let mut resets = 0;
+    let mut alive = 0;
     let mut handler = from_fn(|_, _, event| match event {
         Event::ServerMove(moved) => {
             assert!(!moved.is_volatile);
@@ -172,7 +178,8 @@ fn a_seek_teleports_and_going_back_resets() {
 
 #[test]
 fn an_idle_entity_gets_its_last_move_every_sixth_tick() {
-    let (mut replay, mut moves) = (open(Entities), Vec::new());
+    let mut replay = open(Entities);
+    let mut moves = Vec::new();
     let mut handler = from_fn(|world, id, event| {
         if let (2402, Event::ServerMove(moved)) = (id.0, event) {
             moves.push((world.tick(), *moved));

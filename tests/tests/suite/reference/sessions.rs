@@ -72,8 +72,8 @@ impl<'r> Checker<'r> {
 
     fn check_change<S: Schema>(&mut self, entity: AnyEntity<'_, S>, change: &S::Change) {
         let (index, nested) = change.describe();
-        let (name, value) =
-            (&*entity.type_info().properties[index].name, entity.value_at(index).unwrap());
+        let name = &*entity.type_info().properties[index].name;
+        let value = entity.value_at(index).unwrap();
         let expected = self.next(
             &["onEntityProperty", "onNestedEntityProperty", "onEntityProperties"],
             entity.id(),
@@ -192,8 +192,8 @@ impl<S: Schema> Handler<S> for Checker<'_> {
                 self.check(expected["control"] == *is_controlled, is_controlled, &expected);
             }
             Event::Call(call) => {
-                let (expected, (index, args)) =
-                    (self.next(&["onEntityMethod"], id), call.describe());
+                let expected = self.next(&["onEntityMethod"], id);
+                let (index, args) = call.describe();
                 let is_named = expected["index"] == index
                     && expected["method"] == *entity.type_info().client_methods[index].name;
                 self.check(
@@ -225,7 +225,8 @@ impl<S: Schema> Handler<S> for Checker<'_> {
 fn call_typed(world: &World<Entities>, action: &Json, args: &[u8]) {
     let entity = world.entity(action["entity"].int::<i32>()).unwrap();
     let method = (action["type"].text(), action["part"].text(), action["method"].text());
-    let (mut reader, mut values) = (Reader::new(args), Vec::new());
+    let mut reader = Reader::new(args);
+    let mut values = Vec::new();
     let mut seen = |arg: &dyn ToValue| values.push(arg.to_value());
     let sent = include!(concat!(env!("OUT_DIR"), "/arena_calls.rs"));
     assert!(
@@ -283,8 +284,9 @@ fn comparable(sent: &[Sent]) -> Vec<Sent> {
 }
 
 fn play<S: Schema>(schema: S, recording: &Recording, call: Caller<S>) {
-    let (mut playback, mut checker, name) =
-        (Playback::new(schema, recording), Checker::new(recording), recording.name());
+    let mut playback = Playback::new(schema, recording);
+    let mut checker = Checker::new(recording);
+    let name = recording.name();
     playback.run(&mut checker, call);
     assert_eq!(checker.expected.front(), None, "{name}: not reported");
     assert_eq!(playback.session.status(), Status::Offline, "{name}");
@@ -293,8 +295,8 @@ fn play<S: Schema>(schema: S, recording: &Recording, call: Caller<S>) {
     assert_eq!(playback.errors.len(), failures, "{name}: {:?}", playback.errors);
 
     check_logins(recording, &playback.ours.to_login_app, &playback.theirs.to_login_app);
-    let (ours, theirs) =
-        (comparable(&playback.ours.to_base_app), comparable(&playback.theirs.to_base_app));
+    let ours = comparable(&playback.ours.to_base_app);
+    let theirs = comparable(&playback.theirs.to_base_app);
     let first_difference =
         (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at));
     if let Some(at) = first_difference {

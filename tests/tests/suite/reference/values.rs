@@ -20,8 +20,8 @@ pub(crate) fn read<S: Schema>(
     type_id: u16,
     bytes: &[u8],
 ) -> Result<(S::Properties, Value, usize), DecodeError> {
-    let (mut properties, mut edit) =
-        (schema.create(type_id).unwrap(), Edit::run(Reader::new(bytes)));
+    let mut properties = schema.create(type_id).unwrap();
+    let mut edit = Edit::run(Reader::new(bytes));
     schema.edit(&mut properties, 0, &mut edit)?;
     let value = schema.property(&properties, 0).unwrap().to_value();
     Ok((properties, value, edit.reader().rest().len()))
@@ -30,7 +30,8 @@ pub(crate) fn read<S: Schema>(
 #[test]
 fn packed_lengths() {
     for case in vectors("values.json")["lengths"].cases() {
-        let (length, bytes) = (case["length"].int(), case["bytes"].bytes());
+        let length = case["length"].int();
+        let bytes = case["bytes"].bytes();
         let mut written = vec![0; length_size(length)];
         Writer::new(&mut written).length(length);
         assert_eq!(written, bytes);
@@ -48,8 +49,8 @@ fn every_type_both_ways() {
         // Such a value is whatever its converter wrote, so only its bytes can be compared.
         let is_self_streamed = ty["type"].text().contains("Conv.streaming");
         for case in ty["cases"].cases() {
-            let (bytes, place) =
-                (case["bytes"].bytes(), format!("{}: {:.200}", ty["type"], case.to_string()));
+            let bytes = case["bytes"].bytes();
+            let place = format!("{}: {:.200}", ty["type"], case.to_string());
             let (properties, value, unread) = read(&Entities, id, &bytes).unwrap();
             assert!(is_self_streamed || same_value(&value, &case["value"]), "{place}");
             assert!(unread == 0 && vector_types::encode(&properties) == bytes, "{place}");
@@ -70,7 +71,8 @@ fn every_type_both_ways() {
 fn odd_input_gets_the_same_verdict() {
     let dynamic = dynamic();
     for case in vectors("values.json")["decodeOnly"].cases() {
-        let (id, bytes) = (type_id(case), case["bytes"].bytes());
+        let id = type_id(case);
+        let bytes = case["bytes"].bytes();
         let generated = read(&Entities, id, &bytes).map(|(_, value, unread)| (value, unread)).ok();
         assert_eq!(
             generated,

@@ -20,9 +20,11 @@ pub(super) struct Differences {
 impl Differences {
     pub(super) fn between(old: &Definitions, new: &Definitions) -> Self {
         let mut found = Self::default();
-        let (old, new) = (Vec::from_iter(old.client_types()), Vec::from_iter(new.client_types()));
+        let old = Vec::from_iter(old.client_types());
+        let new = Vec::from_iter(new.client_types());
         for (old, new) in found.compare("type", "", &old, &new) {
-            let (owner, causes_before) = (format!("{}.", new.name), found.causes.len());
+            let owner = format!("{}.", new.name);
+            let causes_before = found.causes.len();
             let [was, is] = [old, new].map(|entity| Vec::from_iter(entity.client_properties()));
             let properties = found.compare("property", &owner, &was, &is);
             for kind in MethodKind::ALL {
@@ -55,7 +57,8 @@ impl Differences {
         for (position, item) in old.iter().enumerate().rev() {
             unpaired.entry(item.name()).or_default().push(position);
         }
-        let (mut pairs, mut previous) = (Vec::new(), None);
+        let mut pairs = Vec::new();
+        let mut previous = None;
         for &item in new {
             let Some(position) = unpaired.get_mut(item.name()).and_then(Vec::pop) else {
                 self.cause(kind, owner, item, format!("added{}", item.summary()));
@@ -67,7 +70,8 @@ impl Differences {
                 self.cause(kind, owner, item, change);
             }
             former.changes(item).into_iter().for_each(|it| self.cause(kind, owner, item, it));
-            let (was, is) = (former.ids(), item.ids());
+            let was = former.ids();
+            let is = item.ids();
             if was != is {
                 let name = format!("{owner}{}", item.label());
                 self.moves.push([kind.into(), name, arrow(was.0, is.0), arrow(was.1, is.1)]);

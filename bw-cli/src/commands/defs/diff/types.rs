@@ -15,7 +15,8 @@ pub(super) fn type_changes(path: &str, old: &Type, new: &Type) -> Vec<String> {
     match (old, new) {
         (Type::Sequence(was), Type::Sequence(is)) if is_same_kind && was.len == is.len => {
             let mut changes = type_changes(&format!("{path}[]"), &was.element, &is.element);
-            let (was, is) = (was.persist_as_blob, is.persist_as_blob);
+            let was = was.persist_as_blob;
+            let is = is.persist_as_blob;
             changes.extend((was != is).then(|| format!("{path}: persistAsBlob {was} -> {is}")));
             changes
         }

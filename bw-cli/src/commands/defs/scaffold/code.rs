@@ -36,7 +36,8 @@ impl<'a> Starter<'a> {
         declarations.sort();
         let modules: String = declarations.iter().map(|it| format!("    {it}\n")).collect();
         let calls: String = calls.iter().map(|call| format!("        {call}\n")).collect();
-        let (arguments, game) = (macro_arguments.join(", "), &self.game);
+        let arguments = macro_arguments.join(", ");
+        let game = &self.game;
         format!(
             "//! The game's entity types, and what they do on this client.
 
@@ -62,7 +63,8 @@ pub fn stubs() -> bw_runtime::Stubs<Entities, {game}> {{
 
     /// The two lines of `mod.rs` that bring in a stub.
     pub(super) fn registration(&self, entity: &EntityNames<'_>) -> (String, String) {
-        let (module, behaviour) = (&entity.module, &self.behaviour);
+        let module = &entity.module;
+        let behaviour = &self.behaviour;
         (format!("pub mod {module};"), format!(".{module}(|_| stubs::{module}::{behaviour} {{}})"))
     }
 
@@ -92,7 +94,8 @@ pub fn stubs() -> bw_runtime::Stubs<Entities, {game}> {{
             functions.iter().flat_map(|it| it.lines()).filter(|it| !it.starts_with("    //"));
         imports.extend(code.any(|line| line.contains("types::")).then_some("types"));
         let renaming = if context == "Context" { String::new() } else { format!(" as {context}") };
-        let (imports, functions) = (imports.join(", "), functions.join("\n"));
+        let imports = imports.join(", ");
+        let functions = functions.join("\n");
         format!(
             "//! What `{name}` entities do. Any method that stays empty can be deleted.
 

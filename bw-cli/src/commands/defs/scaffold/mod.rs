@@ -44,7 +44,8 @@ impl Scaffold {
         let chosen = Vec::from_iter(names.client_types().filter(|it| is_chosen(&it.def.name)));
         let starter = Starter::new(&names);
 
-        let (root, stubs) = (self.out.join("mod.rs"), self.out.join("stubs"));
+        let root = self.out.join("mod.rs");
+        let stubs = self.out.join("stubs");
         fs::create_dir_all(&stubs).with_context(|| format!("cannot create {}", stubs.display()))?;
         let is_root_new = create(&root, &starter.root(&self.macro_arguments()?, &chosen), out)?;
         for entity in chosen {
