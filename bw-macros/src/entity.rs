@@ -296,7 +296,7 @@ impl Generator<'_> {
                 }
             }
 
-            impl bw::schema::#has for #name {
+            impl bw::support::#has for #name {
                 type #side<'w> = #mailbox<'w>;
             }
         })

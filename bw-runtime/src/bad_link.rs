@@ -27,7 +27,7 @@ pub struct BadLink {
     pub bottleneck: Option<Bottleneck>,
     /// The longest IP packet that gets through. A datagram takes 28 bytes more than its length.
     pub mtu: Option<usize>,
-    /// The same seed and the same traffic give the same fate to each datagram.
+    /// Decides each datagram's fate, so that a run with equal traffic can be repeated.
     pub seed: u64,
 }
 

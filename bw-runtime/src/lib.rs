@@ -68,17 +68,18 @@ pub mod protocol;
 #[cfg(feature = "replay")]
 pub mod replay;
 pub mod schema;
+mod send_buffer;
 pub mod session;
 #[cfg(feature = "sniff")]
 pub mod sniff;
 pub mod stream;
 mod stubs;
+#[doc(hidden)]
+pub mod support;
 mod world;
 
 pub use bad_link::{BadLink, Bottleneck, LinkSimulator};
 pub use bstr::{BStr, BString, ByteSlice};
-#[doc(hidden)]
-pub use bw_macros::expand as __expand;
 pub use error::{Error, LogOffReason, SendError};
 pub use event::{Event, Handler, ReplayEvent, from_fn};
 pub use ids::{Constants, Digest, EntityId, Fingerprint, Hash, SpaceId};
@@ -90,8 +91,6 @@ pub use mercury::{LinkStats, Transport};
 pub use net::swarm;
 #[cfg(feature = "net")]
 pub use net::{Connection, Finder, Prober};
-#[doc(hidden)]
-pub use prefetch::prefetch as __prefetch;
 pub use session::{Config, Status};
 pub use stream::{Change, Value};
 pub use stubs::{Context, Stubs};

@@ -83,6 +83,6 @@
 #[allow(clippy::needless_doctest_main, reason = "the example is a build script")]
 macro_rules! bw_entities {
     ($($arguments:tt)*) => {
-        $crate::__expand! { $crate; $($arguments)* }
+        $crate::support::expand! { $crate; $($arguments)* }
     };
 }

@@ -73,18 +73,6 @@ pub trait EntityType: Sized + 'static {
     fn erase(self) -> <Self::Schema as Schema>::Properties;
 }
 
-/// An entity type with exposed base methods.
-pub trait HasBase: EntityType {
-    /// Its mailbox.
-    type Base<'w>: From<crate::Mailbox<'w, Self::Schema>>;
-}
-
-/// An entity type with exposed cell methods.
-pub trait HasCell: EntityType {
-    /// Its mailbox.
-    type Cell<'w>: From<crate::Mailbox<'w, Self::Schema>>;
-}
-
 /// The tables of a whole set of definitions.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SchemaInfo {

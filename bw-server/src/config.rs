@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use bw_runtime::Transport;
 use bw_runtime::login::DEFAULT_PORT;
-use bw_runtime::mercury::{DEFAULT_MTU, MTU_RANGE};
+use bw_runtime::mercury::DEFAULT_MTU;
+use bw_runtime::support::MTU_RANGE;
 use serde::{Deserialize, Deserializer};
 
 use crate::ServerError;
@@ -106,12 +107,7 @@ impl Default for Config {
             name: "bw-server".into(),
             address: SocketAddrV4::new(Ipv4Addr::LOCALHOST, DEFAULT_PORT),
             public_address: None,
-            transports: vec![
-                Transport::Udp,
-                Transport::Tcp,
-                #[cfg(feature = "websocket")]
-                Transport::WebSocket,
-            ],
+            transports: Transport::ALL.into(),
             max_clients: 1024,
             tick_rate: 10,
             radius: 500.0,
@@ -192,7 +188,11 @@ impl Config {
         within("mtu", self.mtu as f64, *MTU_RANGE.start() as f64..=*MTU_RANGE.end() as f64)?;
         within("timeout", self.timeout.as_secs_f64(), 1.0..=86_400.0)?;
         within("save_interval", self.save_interval.as_secs_f64(), 0.0..=86_400.0)?;
-        within("the number of transports", self.transports.len() as f64, 1.0..=3.0)?;
+        within(
+            "the number of transports",
+            self.transports.len() as f64,
+            1.0..=Transport::ALL.len() as f64,
+        )?;
         within("the length of name", self.name.len() as f64, 0.0..=200.0)?;
         within("limits.max_call", self.limits.max_call as f64, 64.0..=16_777_215.0)
     }

@@ -8,7 +8,8 @@ use bw_fuzz::arena::Entities;
 use bw_fuzz::{Game, LIMITS};
 use bw_runtime::World;
 use bw_runtime::mercury::Messages;
-use bw_runtime::protocol::{ProtocolError, Resolver};
+use bw_runtime::protocol::{ProtocolError};
+use bw_runtime::support::{Resolver};
 use bw_runtime::schema::Schema;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -7,7 +7,8 @@ use std::time::Duration;
 use bw_runtime::Transport;
 use bw_runtime::discovery::{Answer, ProbeReply, Query};
 use bw_runtime::login::{LoginMessage, LoginParams, LoginReply, cuckoo};
-use bw_runtime::mercury::{Bundle, Length, MAX_DATAGRAM, Messages, Packet, UdpChannel};
+use bw_runtime::mercury::{Bundle, Length, MAX_DATAGRAM, Messages, UdpChannel};
+use bw_runtime::support::{Packet};
 use bw_runtime::protocol::ClientMessage;
 use bw_runtime::stream::Decode;
 

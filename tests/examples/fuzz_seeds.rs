@@ -1,14 +1,14 @@
 //! Fills `fuzz/corpus` from the fixtures, in the forms that the targets in `fuzz/` read.
 
 use std::path::Path;
-use std::time::Duration;
 
 use bw_runtime::Transport;
 use bw_runtime::World;
-use bw_runtime::mercury::{Length, Messages, REPLY, UdpChannel};
-use bw_runtime::protocol::{Resolver, Update};
+use bw_runtime::mercury::{Length, Messages, REPLY};
+use bw_runtime::protocol::Update;
 use bw_runtime::schema::Schema;
 use bw_runtime::stream::{DecodeError, Reader, zip};
+use bw_runtime::support::{PassiveChannel, Resolver};
 use bw_tests::arena::Entities;
 use bw_tests::json::Expect;
 use bw_tests::recording::Recording;
@@ -62,7 +62,7 @@ fn seed_from(recording: &Recording) {
 
 /// The BaseApp's bundles, but for replies and those that hold only a tick.
 fn bundles(recording: &Recording) -> Vec<Vec<u8>> {
-    let mut channel = UdpChannel::passive(None, usize::MAX);
+    let mut channel = PassiveChannel::new(None, usize::MAX);
     let mut bundles = Vec::new();
     let datagrams = recording.datagrams.iter().filter(|it| it["direction"] == "s2c");
     for plain in datagrams.filter_map(|it| it.get("plain")) {
@@ -75,7 +75,7 @@ fn bundles(recording: &Recording) -> Vec<Vec<u8>> {
                 bundles.push([&[all.id], all.body].concat());
             }
         };
-        channel.receive(Duration::ZERO, &mut plain.bytes(), keep).unwrap();
+        channel.receive(&mut plain.bytes(), keep).unwrap();
     }
     bundles
 }

@@ -6,11 +6,11 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use bw_runtime::mercury::Packet;
 use bw_runtime::protocol::Side;
 use bw_runtime::schema::Schema;
 use bw_runtime::session::{LinkId, Output, Session};
 use bw_runtime::stream::{Encode, Rest};
+use bw_runtime::support::Packet;
 use bw_runtime::{
     Config, EntityId, Error, Handler, Hash, Limits, Motion, Status, Transport, World,
 };
@@ -18,7 +18,7 @@ use serde_json::Value as Json;
 
 use crate::KEY;
 use crate::json::Expect;
-use crate::recording::{Overhearer, RecordedSecrets, Recording, Sent};
+use crate::recording::{ClientTap, RecordedSecrets, Recording, Sent};
 
 /// Makes a recorded call, given the bytes of its arguments.
 pub type Caller<S> = fn(&World<S>, &Json, &[u8]);
@@ -55,7 +55,7 @@ pub struct Playback<'r, S: Schema> {
     recording: &'r Recording,
     /// For each datagram of the original client, how many requests it had made by then.
     requests_by: Vec<usize>,
-    links: HashMap<LinkId, (String, Overhearer)>,
+    links: HashMap<LinkId, (String, ClientTap)>,
     latest_link: HashMap<String, LinkId>,
     now: Duration,
 }
@@ -70,8 +70,7 @@ impl<'r, S: Schema> Playback<'r, S> {
         for datagram in &recording.datagrams {
             if datagram["direction"] == "c2s" {
                 let is_base_app = datagram["peer"] == "baseapp";
-                let new =
-                    || Overhearer::new(recording.transport(), recording.cipher(), is_base_app);
+                let new = || ClientTap::new(recording.transport(), recording.cipher(), is_base_app);
                 let link = links
                     .entry((datagram["client"].text(), datagram["server"].text()))
                     .or_insert_with(new);
@@ -220,18 +219,17 @@ impl<'r, S: Schema> Playback<'r, S> {
         self.session.transmit(|output| match output {
             Output::Open { link, address, transport } => {
                 let address = address.to_string();
-                let overhearer =
-                    Overhearer::new(transport, recording.cipher(), address != login_app);
+                let tap = ClientTap::new(transport, recording.cipher(), address != login_app);
                 self.latest_link.insert(address.clone(), link);
-                self.links.insert(link, (address, overhearer));
+                self.links.insert(link, (address, tap));
             }
             Output::Send { link, bytes } => {
-                let (address, overhearer) = self.links.get_mut(&link).expect("an open link");
-                self.ours.extend(address != login_app, overhearer.hear(bytes.to_vec()));
+                let (address, tap) = self.links.get_mut(&link).expect("an open link");
+                self.ours.extend(address != login_app, tap.hear(bytes.to_vec()));
             }
             Output::Close { link } => drop(self.links.remove(&link).expect("an open link")),
             Output::Solve { job, puzzle: set } => puzzle = Some((job, set)),
-            Output::Resolve { .. } => panic!("a recording has only numeric addresses"),
+            other => panic!("a recording has only numeric addresses, and yet {other:?}"),
         });
         if let Some((job, puzzle)) = puzzle {
             self.session.solved(job, puzzle.solve(), handler);

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use bw_runtime::Transport;
 use bw_runtime::login::{LoginMessage, Secrets};
-use bw_runtime::mercury::{Blowfish, Channel, Length, Messages, StreamChannel, UdpChannel};
+use bw_runtime::mercury::{Blowfish, Length, Messages, StreamChannel};
 use bw_runtime::protocol::ClientMessage;
+use bw_runtime::support::PassiveChannel;
 use serde_json::Value as Json;
 
 use crate::json::{self, Expect};
@@ -82,19 +83,25 @@ pub struct Sent {
     pub body: Vec<u8>,
 }
 
+enum Channel {
+    Udp(PassiveChannel),
+    Stream(StreamChannel),
+}
+
 /// Reads what a client sends on one link.
-pub struct Overhearer {
+pub struct ClientTap {
     channel: Channel,
     cipher: Blowfish,
     is_base_app: bool,
 }
 
-impl Overhearer {
+impl ClientTap {
     /// For a link to a LoginApp or a BaseApp.
     pub fn new(transport: Transport, cipher: Blowfish, is_base_app: bool) -> Self {
-        let channel = match transport {
-            Transport::Udp => Channel::Udp(UdpChannel::passive(Some(cipher.clone()), usize::MAX)),
-            _ => Channel::Stream(StreamChannel::passive(transport, true, usize::MAX)),
+        let channel = if transport.is_stream() {
+            Channel::Stream(StreamChannel::passive(transport, true, usize::MAX))
+        } else {
+            Channel::Udp(PassiveChannel::new(Some(cipher.clone()), usize::MAX))
         };
         Self { channel, cipher, is_base_app }
     }
@@ -113,9 +120,7 @@ impl Overhearer {
                 split(Messages::off_channel(&mut bytes).unwrap(), length, &mut sent);
             }
             Channel::Udp(channel) => {
-                channel
-                    .receive(Duration::ZERO, &mut bytes, |it| split(it, length, &mut sent))
-                    .unwrap();
+                channel.receive(&mut bytes, |it| split(it, length, &mut sent)).unwrap();
                 assert_eq!(channel.stats().dropped, 0, "a client's packet is unreadable");
             }
             Channel::Stream(stream) => {

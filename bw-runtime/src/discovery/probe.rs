@@ -2,7 +2,7 @@
 
 use bstr::{BStr, BString};
 
-use crate::mercury::{Bundle, Messages, Transport};
+use crate::mercury::{Bundle, Messages};
 use crate::stream::{Decode, DecodeError, Encode, Reader, TooLong, Writer};
 
 /// What a LoginApp says of itself, as pairs of a key and a value. A stock one answers only with
@@ -41,7 +41,7 @@ impl ProbeReply {
 
     /// The bytes that answer the probe with this id.
     pub fn to_datagram(&self, reply_id: u32) -> Result<Vec<u8>, TooLong> {
-        let mut bundle = Bundle::new(Transport::Udp);
+        let mut bundle = Bundle::default();
         bundle.reply(reply_id, self);
         bundle.to_datagram()
     }

@@ -36,9 +36,8 @@ impl Attempts {
         Ok(Some(self.made))
     }
 
-    #[cfg(feature = "swarm")]
-    pub(crate) fn has_repeated(&self) -> bool {
-        self.made > 1
+    pub(crate) fn count(&self) -> u8 {
+        self.made
     }
 
     pub(crate) fn new_reply_id(&mut self, secrets: &mut dyn Secrets) -> u32 {

@@ -1,4 +1,3 @@
-use std::error::Error;
 use std::net::SocketAddrV4;
 use std::{fmt, io};
 
@@ -8,10 +7,11 @@ use super::LoginStatus;
 use crate::Digest;
 
 /// Why a login failed.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LogOnError {
     /// The server said no.
+    #[error(fmt = describe_refusal)]
     Refused {
         /// Its reason.
         status: LoginStatus,
@@ -21,12 +21,19 @@ pub enum LogOnError {
         digest: Digest,
     },
     /// There is no public key, and sending the password in the clear is not allowed.
+    #[error(
+        "with no public key the password would travel in the clear; give the server's \
+                 key, or set `allows_unencrypted_login`"
+    )]
     NoPublicKey,
     /// The name and password do not fit in a login request.
+    #[error("the name and password are too long for a login request")]
     TooLong,
     /// A session or a login is under way already.
+    #[error("a session or a login is under way already")]
     AlreadyActive,
     /// The address is malformed, or names no IPv4 host.
+    #[error("cannot use {address:?}: {reason}")]
     BadAddress {
         /// The address as it was given.
         address: String,
@@ -34,16 +41,22 @@ pub enum LogOnError {
         reason: String,
     },
     /// No socket could be opened.
+    #[error("cannot open a socket: {0}")]
     Socket(String),
     /// The LoginApp never answered. The operating system may have said why.
+    #[error("the server did not answer{}", .0.map(|kind| format!(" ({kind})")).unwrap_or_default())]
     NoLoginAppResponse(Option<io::ErrorKind>),
     /// The BaseApp at this address never answered.
+    #[error("the BaseApp at {0} did not answer")]
     NoBaseAppResponse(SocketAddrV4),
     /// The server named a BaseApp that [is not allowed](crate::Config::allows_base_app).
+    #[error("the server named a BaseApp at {0}, which is not allowed")]
     BaseAppNotAllowed(SocketAddrV4),
     /// An answer could not be read or cannot be right. The text says which.
+    #[error("the server's answer is unusable: {0}")]
     BadReply(String),
     /// The server's challenge could not be solved.
+    #[error("the {kind:?} challenge failed: {reason}")]
     Challenge {
         /// Its type.
         kind: BString,
@@ -51,6 +64,7 @@ pub enum LogOnError {
         reason: String,
     },
     /// The client logged off first.
+    #[error("the login was cancelled")]
     Cancelled,
 }
 
@@ -64,52 +78,25 @@ impl LogOnError {
     }
 }
 
-impl fmt::Display for LogOnError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Refused { status, message, digest } => {
-                status.fmt(f)?;
-                if !message.is_empty() {
-                    write!(f, ": {message:?}")?;
-                }
-                if *status == LoginStatus::BAD_DIGEST {
-                    write!(
-                        f,
-                        "; our digest is {digest}, and `bw defs diff OURS THEIRS` shows why"
-                    )?;
-                }
-                Ok(())
-            }
-            Self::NoPublicKey => f.write_str(
-                "with no public key the password would travel in the clear; give the server's \
-                 key, or set `allows_unencrypted_login`",
-            ),
-            Self::TooLong => f.write_str("the name and password are too long for a login request"),
-            Self::AlreadyActive => f.write_str("a session or a login is under way already"),
-            Self::BadAddress { address, reason } => write!(f, "cannot use {address:?}: {reason}"),
-            Self::Socket(reason) => write!(f, "cannot open a socket: {reason}"),
-            Self::NoLoginAppResponse(None) => f.write_str("the server did not answer"),
-            Self::NoLoginAppResponse(Some(kind)) => write!(f, "the server did not answer ({kind})"),
-            Self::NoBaseAppResponse(address) => {
-                write!(f, "the BaseApp at {address} did not answer")
-            }
-            Self::BaseAppNotAllowed(address) => {
-                write!(f, "the server named a BaseApp at {address}, which is not allowed")
-            }
-            Self::BadReply(what) => write!(f, "the server's answer is unusable: {what}"),
-            Self::Challenge { kind, reason } => {
-                write!(f, "the {kind:?} challenge failed: {reason}")
-            }
-            Self::Cancelled => f.write_str("the login was cancelled"),
-        }
-    }
-}
-
-/// The same as `Display`, because this is what `main` prints for `?`.
+/// Shows the message, because this is what `main` prints for `?`.
 impl fmt::Debug for LogOnError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
 
-impl Error for LogOnError {}
+fn describe_refusal(
+    status: &LoginStatus,
+    message: &BString,
+    digest: &Digest,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    write!(f, "{status}")?;
+    if !message.is_empty() {
+        write!(f, ": {message:?}")?;
+    }
+    if *status == LoginStatus::BAD_DIGEST {
+        write!(f, "; our digest is {digest}, and `bw defs diff OURS THEIRS` shows why")?;
+    }
+    Ok(())
+}

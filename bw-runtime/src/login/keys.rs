@@ -1,6 +1,5 @@
 //! The RSA pair that protects a login: OAEP with SHA-1, over as many blocks as it takes.
 
-use std::error::Error;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -142,7 +141,8 @@ pub(crate) fn read_key_file<K>(
 }
 
 /// A key that could not be read, and why.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[error("cannot read the key: {0}")]
 pub struct KeyError(String);
 
 impl KeyError {
@@ -151,17 +151,9 @@ impl KeyError {
     }
 }
 
-impl fmt::Display for KeyError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cannot read the key: {}", self.0)
-    }
-}
-
-/// The same as `Display`, because this is what `main` prints for `?`.
+/// Shows the message, because this is what `main` prints for `?`.
 impl fmt::Debug for KeyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
-
-impl Error for KeyError {}

@@ -67,9 +67,8 @@ impl Login {
         }
     }
 
-    #[cfg(feature = "swarm")]
-    pub(crate) fn has_repeated(&self) -> bool {
-        self.attempts.has_repeated()
+    pub(crate) fn attempt_count(&self) -> u8 {
+        self.attempts.count()
     }
 
     /// The number of the attempt that is due. `silence` is the error for when none is left.
@@ -111,7 +110,7 @@ impl Login {
         Some(reply.map_err(|_| LogOnError::BadReply("it cannot be read".into())))
     }
 
-    pub(crate) fn follow(
+    pub(crate) fn handle_reply(
         &mut self,
         now: Duration,
         reply: LoginReply,

@@ -85,7 +85,7 @@ pub struct LoginParams<'a> {
     pub cipher_key: &'a [u8],
     /// The digest of the client's definitions.
     pub digest: Option<Digest>,
-    /// The same for every attempt of one login.
+    /// A random number that every attempt of one login repeats.
     pub nonce: u32,
 }
 
@@ -165,7 +165,9 @@ impl LoginReply {
         Ok(match LoginStatus(reader.read()?) {
             LoginStatus::LOGGED_ON => {
                 let mut record = reader.rest().to_vec();
-                cipher.inspect(|cipher| cipher.decrypt(&mut record, &mut 0));
+                if let Some(cipher) = cipher {
+                    cipher.decrypt(&mut record, &mut 0);
+                }
                 let mut reader = Reader::new(&record);
                 let base_app = reader.read()?;
                 let login_key = reader.read()?;

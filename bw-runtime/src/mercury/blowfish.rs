@@ -3,7 +3,6 @@
 //! Each block is mixed with the previous *plaintext* block, so the rounds of a packet's blocks do
 //! not depend on each other in either direction, and several run side by side.
 
-use std::error::Error;
 use std::fmt;
 
 use super::PacketError;
@@ -27,10 +26,10 @@ const LANES: usize = 6;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Blowfish(Box<Tables>);
+pub struct Blowfish(pub(crate) Box<Tables>);
 
 #[derive(Clone)]
-struct Tables {
+pub(crate) struct Tables {
     boxes: [[u32; 256]; 4],
     keys: [u32; 18],
     reversed_keys: [u32; 18],
@@ -73,11 +72,6 @@ impl Blowfish {
     /// The reverse of [`Self::encrypt`].
     pub fn decrypt(&self, bytes: &mut [u8], chain: &mut u64) {
         self.run::<false>(bytes.as_chunks_mut().0, chain);
-    }
-
-    #[inline]
-    pub(super) fn prefetch(&self) {
-        crate::prefetch::prefetch(&*self.0);
     }
 
     /// Pads a packet with zeros, marks it and encrypts it.
@@ -176,13 +170,6 @@ impl fmt::Debug for Blowfish {
 }
 
 /// A Blowfish key of this length, which is not from 4 to 56 bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a Blowfish key has 4 to 56 bytes, not {0}")]
 pub struct BadKeyLength(pub usize);
-
-impl fmt::Display for BadKeyLength {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "a Blowfish key has 4 to 56 bytes, not {}", self.0)
-    }
-}
-
-impl Error for BadKeyLength {}

@@ -37,6 +37,13 @@ pub struct Bundle {
     unreliable: Vec<Range<usize>>,
 }
 
+/// An empty bundle for UDP.
+impl Default for Bundle {
+    fn default() -> Self {
+        Self::new(Transport::default())
+    }
+}
+
 impl Bundle {
     /// An empty bundle. Requests and long messages are laid out differently on a stream.
     pub fn new(transport: Transport) -> Self {
@@ -47,7 +54,7 @@ impl Bundle {
     pub fn with_mtu(transport: Transport, mtu: usize) -> Self {
         Self {
             bytes: Vec::new(),
-            is_udp: transport == Transport::Udp,
+            is_udp: !transport.is_stream(),
             max_body: Mtu::new(mtu).max_body(),
             cuts: Vec::new(),
             packet_start: 0,

@@ -1,47 +1,6 @@
-use std::fmt;
-use std::str::FromStr;
 use std::time::Duration;
 
-use super::{Bundle, LinkError, LinkStats, Messages, StreamChannel, UdpChannel};
-
-/// What carries a connection. A stock server's TCP port speaks WebSocket or plain TCP, never both.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Transport {
-    /// Mercury's own reliable channel.
-    #[default]
-    Udp,
-    /// Frames on a TCP connection.
-    Tcp,
-    /// The same frames inside WebSocket. It needs the feature `websocket`.
-    #[cfg(feature = "websocket")]
-    WebSocket,
-}
-
-impl FromStr for Transport {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        match name {
-            "udp" => Ok(Self::Udp),
-            "tcp" => Ok(Self::Tcp),
-            #[cfg(feature = "websocket")]
-            "websocket" => Ok(Self::WebSocket),
-            _ => Err("the transports are udp, tcp and, with its feature, websocket"),
-        }
-    }
-}
-
-impl fmt::Display for Transport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Udp => "udp",
-            Self::Tcp => "tcp",
-            #[cfg(feature = "websocket")]
-            Self::WebSocket => "websocket",
-        })
-    }
-}
+use super::{Blowfish, Bundle, LinkError, LinkStats, Messages, StreamChannel, UdpChannel};
 
 /// An established link of either kind, for code that need not care which.
 ///
@@ -153,11 +112,12 @@ impl Channel {
         }
     }
 
-    /// Asks the processor to load what the next packet will need. It pays when thousands take turns.
+    /// The cipher of a UDP channel.
     #[inline]
-    pub fn prefetch(&self) {
-        if let Self::Udp(channel) = self {
-            channel.prefetch();
+    pub(crate) fn datagram_cipher(&self) -> Option<&Blowfish> {
+        match self {
+            Self::Udp(channel) => channel.cipher(),
+            Self::Stream(_) => None,
         }
     }
 

@@ -35,14 +35,18 @@ impl Assembler {
             }
             return Ok(());
         }
-        let appended = self.append(piece, body, limit);
-        if appended == Ok(true) {
-            deliver(Messages::of_fragments(&mut self.bytes, &self.chains));
+        match self.append(piece, body, limit) {
+            Ok(false) => Ok(()),
+            Ok(true) => {
+                deliver(Messages::of_fragments(&mut self.bytes, &self.chains));
+                *self = Self::default();
+                Ok(())
+            }
+            Err(error) => {
+                *self = Self::default();
+                Err(error)
+            }
         }
-        if appended != Ok(false) {
-            *self = Self::default();
-        }
-        appended.map(drop)
     }
 
     /// Returns whether the bundle is now whole.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::fragments::{Assembler, Piece};
 use super::packet::flag;
-use super::{LinkError, LinkStats, Messages, Packet, Seq};
+use super::{LinkError, LinkStats, Messages, Packet, PacketError, Seq};
 
 /// How far ahead of a gap packets are kept. Later ones are not acknowledged, so they come again.
 const WINDOW: usize = 512;
@@ -12,23 +12,25 @@ const WINDOW: usize = 512;
 const REPEATED_ACKS: usize = 32;
 /// After a sign of loss, acks go out this many more times even with nothing to carry them.
 /// Otherwise a resend would have to survive both ways before the sender learnt anything.
-const ECHOES: u8 = 60;
+const EXTRA_ACKS: u8 = 60;
 
 #[derive(Debug)]
 pub(super) struct Incoming {
-    expected: Seq,
+    pub(super) expected: Seq,
     /// Packets from `expected` on. The first is always missing.
-    held: VecDeque<Option<(Piece, Box<[u8]>)>>,
+    pub(super) held: VecDeque<Option<(Piece, Box<[u8]>)>>,
     /// Held packets in order of arrival, of which the last `unsent_acks` were never acknowledged.
     acks: VecDeque<Seq>,
     unsent_acks: usize,
     owes_ack: bool,
-    echoes: u8,
+    extra_acks: u8,
     has_acked_this_round: bool,
-    reliable: Assembler,
+    pub(super) reliable: Assembler,
     unreliable: Assembler,
     last_unreliable: Option<Seq>,
     max_bundle: usize,
+    /// Those of the packet that was last checked, in order.
+    piggybacks: Vec<Packet>,
 }
 
 impl Incoming {
@@ -39,34 +41,13 @@ impl Incoming {
             acks: VecDeque::new(),
             unsent_acks: 0,
             owes_ack: false,
-            echoes: 0,
+            extra_acks: 0,
             has_acked_this_round: false,
             reliable: Assembler::default(),
             unreliable: Assembler::default(),
             last_unreliable: None,
             max_bundle,
-        }
-    }
-
-    pub(super) fn expected(&self) -> Seq {
-        self.expected
-    }
-
-    pub(super) fn end_of_held(&self) -> Seq {
-        self.expected.plus(self.held.len())
-    }
-
-    pub(super) fn skip_to(&mut self, end: Seq, deliver: &mut impl FnMut(Messages<'_>)) {
-        loop {
-            match self.held.front_mut().and_then(Option::take) {
-                // A bundle with a piece missing is lost.
-                Some((piece, mut body)) => drop(self.advance(piece, &mut body, deliver)),
-                None if self.expected.is_before(end) => {
-                    self.expected = self.held.pop_front().map_or(end, |_| self.expected.plus(1));
-                    self.reliable = Assembler::default();
-                }
-                None => return self.forget_passed_acks(),
-            }
+            piggybacks: Vec::new(),
         }
     }
 
@@ -78,21 +59,67 @@ impl Incoming {
         self.owes_ack = true;
     }
 
-    pub(super) fn has_echoes(&self) -> bool {
-        self.echoes > 0
+    pub(super) fn has_extra_acks(&self) -> bool {
+        self.extra_acks > 0
     }
 
-    /// Ends a round of sending, unless it must still carry an echo. Returns whether it must.
+    /// Ends a round of sending, unless it must still carry an extra ack. Returns whether it must.
     #[inline]
     pub(super) fn end_round(&mut self) -> bool {
         let has_acked = std::mem::take(&mut self.has_acked_this_round);
-        self.echoes = self.echoes.saturating_sub(has_acked.into());
-        !has_acked && self.has_echoes()
+        self.extra_acks = self.extra_acks.saturating_sub(has_acked.into());
+        !has_acked && self.has_extra_acks()
     }
 
-    /// Takes a checked packet of a channel, and returns whether it was new.
+    /// Checks that a packet belongs on a channel, and so do its piggybacks at any depth.
+    #[inline(always)]
+    pub(super) fn check(&mut self, packet: &Packet, bytes: &[u8]) -> Result<(), PacketError> {
+        if !packet.has(flag::ON_CHANNEL) {
+            return Err(PacketError::BadFlags);
+        }
+        self.piggybacks.clear();
+        if packet.has(flag::PIGGYBACKS) {
+            self.collect_piggybacks(packet, bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Takes the packet that was last [checked](Self::check), and returns whether any of it was new.
     #[inline]
     pub(super) fn accept(
+        &mut self,
+        packet: &Packet,
+        bytes: &mut [u8],
+        stats: &mut LinkStats,
+        deliver: &mut impl FnMut(Messages<'_>),
+    ) -> Result<bool, LinkError> {
+        let mut is_new = false;
+        // One call for all, so that the delivery is inlined only once.
+        for index in 0..=self.piggybacks.len() {
+            let piggyback = self.piggybacks.get(index).cloned();
+            is_new |=
+                self.accept_one(piggyback.as_ref().unwrap_or(packet), bytes, stats, deliver)?;
+        }
+        Ok(is_new)
+    }
+
+    fn collect_piggybacks(&mut self, carrier: &Packet, bytes: &[u8]) -> Result<(), PacketError> {
+        carrier.parse_piggybacks(bytes, &mut self.piggybacks)?;
+        let mut searched = 0;
+        while let Some(piggyback) = self.piggybacks.get(searched).cloned() {
+            if piggyback.reliable_seq().is_none() {
+                return Err(PacketError::BadFlags);
+            }
+            piggyback.parse_piggybacks(bytes, &mut self.piggybacks)?;
+            searched += 1;
+        }
+        let expected = self.expected;
+        self.piggybacks.sort_unstable_by_key(|packet| packet.seq.map(|seq| seq.since(expected)));
+        Ok(())
+    }
+
+    #[inline]
+    fn accept_one(
         &mut self,
         packet: &Packet,
         bytes: &mut [u8],
@@ -144,7 +171,7 @@ impl Incoming {
     }
 
     #[inline]
-    fn advance(
+    pub(super) fn advance(
         &mut self,
         piece: Piece,
         body: &mut [u8],
@@ -174,7 +201,7 @@ impl Incoming {
     }
 
     fn hold(&mut self, piece: Piece, body: &[u8], stats: &mut LinkStats) -> bool {
-        self.echoes = ECHOES;
+        self.extra_acks = EXTRA_ACKS;
         let ahead = piece.seq.since(self.expected);
         if ahead >= WINDOW {
             stats.duplicates += u64::from(piece.seq.is_before(self.expected));
@@ -198,7 +225,7 @@ impl Incoming {
         is_new
     }
 
-    fn forget_passed_acks(&mut self) {
+    pub(super) fn forget_passed_acks(&mut self) {
         let expected = self.expected;
         self.retain_acks(|seq| expected.is_before(seq));
     }

@@ -7,7 +7,9 @@
 //! use bw_runtime::mercury::{Blowfish, Bundle, Length, Transport, UdpChannel};
 //!
 //! let end = || UdpChannel::new(Blowfish::new(b"secret").ok(), 1 << 20);
-//! let (mut near, mut far, now) = (end(), end(), Duration::ZERO);
+//! let mut near = end();
+//! let mut far = end();
+//! let now = Duration::ZERO;
 //!
 //! let mut bundle = Bundle::new(Transport::Udp);
 //! bundle.message(7, Length::Fixed(4), &1234u32);
@@ -34,28 +36,33 @@ mod fragments;
 mod frames;
 mod incoming;
 mod messages;
-mod mtu;
+pub(crate) mod mtu;
 mod outgoing;
-mod packet;
+pub(crate) mod packet;
+#[cfg(feature = "sniff")]
+pub(crate) mod passive;
 mod pi;
 mod round_trip;
-mod seq;
+pub(crate) mod seq;
 mod stats;
 mod stream_channel;
 #[cfg(test)]
 mod tests;
+mod transport;
 mod udp_channel;
-#[cfg(feature = "websocket")]
-mod websocket;
 
 pub use blowfish::{BadKeyLength, Blowfish};
 pub use bundle::{Bundle, Length};
-pub use channel::{Channel, Transport};
+pub use channel::Channel;
 pub use error::{BundleError, LinkError};
 pub use messages::{Message, Messages, REPLY};
-pub use mtu::{DEFAULT_MTU, IP_AND_UDP_HEADERS, MTU_RANGE};
-pub use packet::{MAX_DATAGRAM, Packet, PacketError};
-pub use seq::Seq;
+pub use mtu::DEFAULT_MTU;
+pub use packet::{MAX_DATAGRAM, PacketError};
 pub use stats::LinkStats;
 pub use stream_channel::StreamChannel;
+pub use transport::Transport;
 pub use udp_channel::UdpChannel;
+
+pub(crate) use mtu::IP_AND_UDP_HEADERS;
+pub(crate) use packet::Packet;
+pub(crate) use seq::Seq;

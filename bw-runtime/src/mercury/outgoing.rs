@@ -15,7 +15,6 @@ use super::mtu::Mtu;
 use super::packet::{FLAGS_SIZE, flag};
 use super::round_trip::RoundTrip;
 use super::{Bundle, LinkStats, Seq};
-use crate::prefetch::prefetch;
 
 /// How far past the oldest packet others may be sent. A stock receiver loses those over 256 ahead.
 const WINDOW: usize = 255;
@@ -50,28 +49,28 @@ impl Content {
 }
 
 #[derive(Debug)]
-struct Kept {
+struct Unacked {
     content: Content,
     /// Its share of the congestion window.
     cost: usize,
     first_sent: Duration,
     last_sent: Duration,
     /// An ack of any packet after this one shows that the last send was lost.
-    mark: Seq,
+    loss_threshold: Seq,
     resends: u8,
     is_acked: bool,
 }
 
 #[derive(Debug)]
 pub(super) struct Outgoing {
-    /// The oldest packet not yet acknowledged, which is the first of `kept`.
+    /// The oldest packet not yet acknowledged, which is the first of `unacked`.
     oldest: Seq,
     /// When it became the oldest.
     oldest_since: Duration,
-    kept: VecDeque<Kept>,
-    /// How many of `kept` have been sent. The rest wait for the window.
+    unacked: VecDeque<Unacked>,
+    /// How many of `unacked` have been sent. The rest wait for the window.
     sent: usize,
-    /// The cost of all in `kept` that are not acknowledged.
+    /// The cost of all in `unacked` that are not acknowledged.
     outstanding: usize,
     highest_ack: Seq,
     /// When a packet was last acknowledged for the first time.
@@ -92,7 +91,7 @@ impl Outgoing {
         Self {
             oldest: first,
             oldest_since: Duration::ZERO,
-            kept: VecDeque::new(),
+            unacked: VecDeque::new(),
             sent: 0,
             outstanding: 0,
             highest_ack: first,
@@ -112,25 +111,19 @@ impl Outgoing {
     }
 
     pub(super) fn unacknowledged(&self) -> usize {
-        self.kept.len()
+        self.unacked.len()
     }
 
     #[inline]
     pub(super) fn is_congested(&self) -> bool {
-        self.outstanding >= self.congestion.window() || self.kept.len() >= WINDOW / 2
+        self.outstanding >= self.congestion.window() || self.unacked.len() >= WINDOW / 2
     }
 
     /// Since when the oldest packet has been holding up the rest.
     #[inline]
     pub(super) fn waiting_since(&self) -> Option<Duration> {
-        let oldest = self.kept.front().filter(|_| self.sent > 0)?;
+        let oldest = self.unacked.front().filter(|_| self.sent > 0)?;
         Some(oldest.first_sent.max(self.oldest_since))
-    }
-
-    #[inline]
-    pub(super) fn prefetch(&self) {
-        self.kept.front().into_iter().for_each(prefetch);
-        prefetch(&*self.spare);
     }
 
     pub(super) fn round_trip(&self) -> &RoundTrip {
@@ -141,11 +134,11 @@ impl Outgoing {
         let count = bundle.packet_count();
         // A stock receiver compares a bundle's first and last numbers as plain integers.
         while self.next().plus(count - 1).get() < self.next().get() {
-            self.keep(bundle, 0..0, None);
+            self.push_packet(bundle, 0..0, None);
         }
         let fragment = (count > 1).then(|| (self.next(), self.next().plus(count - 1)));
         for index in 0..count {
-            self.keep(bundle, bundle.packet(index), fragment);
+            self.push_packet(bundle, bundle.packet(index), fragment);
         }
     }
 
@@ -163,7 +156,10 @@ impl Outgoing {
         cumulative: Option<Seq>,
         selective: impl Iterator<Item = Seq>,
     ) {
-        if self.kept.front().is_some_and(|it| it.resends >= 2 && now > it.first_sent + LOSSY_AFTER)
+        if self
+            .unacked
+            .front()
+            .is_some_and(|it| it.resends >= 2 && now > it.first_sent + LOSSY_AFTER)
         {
             self.clean_acks_needed = CLEAN_ACKS_NEEDED;
         }
@@ -173,14 +169,14 @@ impl Outgoing {
         let selective = selective.map(|seq| seq.since(oldest)).filter(|&index| index < sent);
         let mut newest = None;
         let mut acked = 0;
-        (0..before.unwrap_or(0)).chain(selective).for_each(|index| {
-            let kept = &mut self.kept[index];
-            if !kept.is_acked {
-                kept.is_acked = true;
-                acked += kept.cost;
+        for index in (0..before.unwrap_or(0)).chain(selective) {
+            let packet = &mut self.unacked[index];
+            if !packet.is_acked {
+                packet.is_acked = true;
+                acked += packet.cost;
                 newest = newest.max(Some(index));
             }
-        });
+        }
         let Some(newest) = newest else { return };
 
         self.congestion.on_ack(acked, self.outstanding);
@@ -191,7 +187,7 @@ impl Outgoing {
             self.highest_ack = oldest.plus(newest);
         }
         // Only the newest is timed: the acks of the others may have been lost on the way.
-        let Kept { first_sent, resends, .. } = self.kept[newest];
+        let Unacked { first_sent, resends, .. } = self.unacked[newest];
         self.round_trip.record(now.saturating_sub(first_sent), resends > 0);
         if resends == 0 {
             self.clean_acks_needed = self.clean_acks_needed.saturating_sub(1);
@@ -209,19 +205,19 @@ impl Outgoing {
         mut emit: impl FnMut(&[u8]),
     ) {
         let mut in_flight = 0;
-        for index in 0..self.kept.len().min(WINDOW) {
+        for index in 0..self.unacked.len().min(WINDOW) {
             if in_flight >= self.congestion.window() {
                 break;
             }
-            if self.kept[index].is_acked {
+            if self.unacked[index].is_acked {
                 continue;
             }
-            in_flight += self.kept[index].cost;
+            in_flight += self.unacked[index].cost;
             if index == self.sent {
-                let kept = &mut self.kept[index];
-                kept.first_sent = now;
-                kept.last_sent = now;
-                emit(&kept.content.bytes);
+                let packet = &mut self.unacked[index];
+                packet.first_sent = now;
+                packet.last_sent = now;
+                emit(&packet.content.bytes);
                 self.sent += 1;
                 stats.reliable_sent += 1;
             } else if self.resend_time(index).is_some_and(|due| due <= now) {
@@ -235,15 +231,15 @@ impl Outgoing {
     pub(super) fn deadline(&self) -> Option<Duration> {
         let mut in_flight = 0;
         let mut deadline: Option<Duration> = None;
-        for (index, kept) in self.kept.iter().enumerate().take(WINDOW) {
+        for (index, packet) in self.unacked.iter().enumerate().take(WINDOW) {
             if in_flight >= self.congestion.window() {
                 break;
             }
             if index == self.sent {
                 return Some(Duration::ZERO);
             }
-            if !kept.is_acked {
-                in_flight += kept.cost;
+            if !packet.is_acked {
+                in_flight += packet.cost;
                 deadline = deadline.into_iter().chain(self.resend_time(index)).min();
             }
         }
@@ -253,13 +249,13 @@ impl Outgoing {
     /// When a packet that is sent and not acknowledged is to be sent again.
     #[inline]
     fn resend_time(&self, index: usize) -> Option<Duration> {
-        let kept = &self.kept[index];
-        if kept.mark.is_before(self.highest_ack) {
-            Some(kept.last_sent)
+        let packet = &self.unacked[index];
+        if packet.loss_threshold.is_before(self.highest_ack) {
+            Some(packet.last_sent)
         } else if index == 0 {
-            Some(kept.last_sent + self.probe_interval())
-        } else if self.last_ack > kept.last_sent {
-            Some(kept.last_sent + self.round_trip.timeout())
+            Some(packet.last_sent + self.probe_interval())
+        } else if self.last_ack > packet.last_sent {
+            Some(packet.last_sent + self.round_trip.timeout())
         } else {
             None
         }
@@ -268,7 +264,7 @@ impl Outgoing {
     #[inline]
     fn probe_interval(&self) -> Duration {
         let timeout = self.round_trip.timeout();
-        if self.kept[0].resends == 0 {
+        if self.unacked[0].resends == 0 {
             timeout
         } else if self.clean_acks_needed > 0 {
             LOSSY_PROBE_INTERVAL
@@ -279,31 +275,33 @@ impl Outgoing {
 
     #[cold]
     fn prepare_resend(&mut self, index: usize, now: Duration) -> &[u8] {
-        let kept = &mut self.kept[index];
-        if kept.mark.is_before(self.highest_ack) || self.last_ack > kept.last_sent {
-            self.congestion.on_loss(now, kept.first_sent);
+        let packet = &mut self.unacked[index];
+        if packet.loss_threshold.is_before(self.highest_ack) || self.last_ack > packet.last_sent {
+            self.congestion.on_loss(now, packet.first_sent);
         } else {
-            self.congestion.on_timeout(now, kept.first_sent);
+            self.congestion.on_timeout(now, packet.first_sent);
             self.probes = self.probes.saturating_add(1);
         }
-        if !kept.content.unreliable.is_empty() {
+        if !packet.content.unreliable.is_empty() {
             if self.trimmed_in_a_row < MAX_TRIMMED_IN_A_ROW {
                 self.trimmed_in_a_row += 1;
-                kept.content.drop_unreliable();
+                packet.content.drop_unreliable();
             } else {
                 self.trimmed_in_a_row = 0;
-                kept.content.unreliable.clear();
+                packet.content.unreliable.clear();
             }
         }
-        kept.last_sent = now;
-        kept.mark = self.oldest.plus(self.sent);
-        kept.resends = kept.resends.saturating_add(1);
-        &kept.content.bytes
+        packet.last_sent = now;
+        packet.loss_threshold = self.oldest.plus(self.sent);
+        packet.resends = packet.resends.saturating_add(1);
+        &packet.content.bytes
     }
 
     #[inline]
     fn forget_acknowledged(&mut self, now: Duration) {
-        while let Some(Kept { content, .. }) = self.kept.pop_front_if(|kept| kept.is_acked) {
+        while let Some(Unacked { content, .. }) =
+            self.unacked.pop_front_if(|packet| packet.is_acked)
+        {
             self.oldest = self.oldest.plus(1);
             self.oldest_since = now;
             self.sent -= 1;
@@ -315,11 +313,11 @@ impl Outgoing {
     }
 
     fn next(&self) -> Seq {
-        self.oldest.plus(self.kept.len())
+        self.oldest.plus(self.unacked.len())
     }
 
     /// Makes the next packet of the bundle's bytes in `body`.
-    fn keep(&mut self, bundle: &Bundle, body: Range<usize>, fragment: Option<(Seq, Seq)>) {
+    fn push_packet(&mut self, bundle: &Bundle, body: Range<usize>, fragment: Option<(Seq, Seq)>) {
         let seq = self.next();
         let request = bundle.request_footer(&body);
         let mut flags = flag::ON_CHANNEL | flag::RELIABLE | flag::SEQUENCE;
@@ -349,12 +347,12 @@ impl Outgoing {
 
         let cost = self.congestion.cost(bytes.len());
         self.outstanding += cost;
-        self.kept.push_back(Kept {
+        self.unacked.push_back(Unacked {
             content,
             cost,
             first_sent: Duration::ZERO,
             last_sent: Duration::ZERO,
-            mark: seq,
+            loss_threshold: seq,
             resends: 0,
             is_acked: false,
         });

@@ -1,7 +1,5 @@
 //! A UDP packet: flags, a body, then footers that are read from the end.
 
-use std::error::Error;
-use std::fmt;
 use std::ops::Range;
 
 use super::Seq;
@@ -27,37 +25,28 @@ pub(super) mod flag {
 }
 
 /// Why a datagram was dropped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum PacketError {
     /// It is damaged, or was encrypted with another key.
+    #[error("the packet does not decrypt")]
     Undecryptable,
     /// Its flags are unknown, contradict each other or do not suit where it arrived.
+    #[error("the packet's flags are invalid")]
     BadFlags,
     /// It is too short for its footers, or longer than [`MAX_DATAGRAM`].
+    #[error("the packet's length is impossible")]
     BadLength,
     /// Its checksum is wrong.
+    #[error("the packet's checksum is wrong")]
     BadChecksum,
     /// A footer holds an impossible number.
+    #[error("a footer of the packet is invalid")]
     BadFooter,
     /// It acknowledges a packet that was never sent.
+    #[error("the packet acknowledges one that was never sent")]
     AcksUnsent,
 }
-
-impl fmt::Display for PacketError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Undecryptable => "the packet does not decrypt",
-            Self::BadFlags => "the packet's flags are invalid",
-            Self::BadLength => "the packet's length is impossible",
-            Self::BadChecksum => "the packet's checksum is wrong",
-            Self::BadFooter => "a footer of the packet is invalid",
-            Self::AcksUnsent => "the packet acknowledges one that was never sent",
-        })
-    }
-}
-
-impl Error for PacketError {}
 
 /// Where the parts of a decrypted packet lie.
 #[derive(Clone, Debug)]
@@ -76,7 +65,7 @@ pub struct Packet {
 }
 
 impl Packet {
-    /// Checks a packet's footers. Those of the packets that ride on it are not looked into.
+    /// Checks a packet's footers. Those of its piggybacks are not looked into.
     #[inline(always)]
     pub fn parse(bytes: &[u8]) -> Result<Self, PacketError> {
         // With the flags known, the compiler leaves little but two reads.
@@ -105,12 +94,16 @@ impl Packet {
             .filter_map(|&n| Seq::new(u32::from_le_bytes(n)))
     }
 
-    /// Parses the packets that ride directly on this one.
-    pub(super) fn riders(&self, bytes: &[u8], found: &mut Vec<Self>) -> Result<(), PacketError> {
+    /// Parses the piggybacks of this packet, but not theirs.
+    pub(super) fn parse_piggybacks(
+        &self,
+        bytes: &[u8],
+        found: &mut Vec<Self>,
+    ) -> Result<(), PacketError> {
         let mut footers = Footers { bytes, start: self.piggybacks.start, end: self.piggybacks.end };
         while footers.start < footers.end {
-            let (rider, _) = footers.piggyback()?;
-            found.push(Self::parse_from(&bytes[..rider.end], rider.start)?);
+            let (packet, _) = footers.piggyback()?;
+            found.push(Self::parse_from(&bytes[..packet.end], packet.start)?);
         }
         Ok(())
     }
@@ -146,7 +139,7 @@ impl Packet {
         let piggybacks_end = footers.end;
         let mut is_last = !has(flag::PIGGYBACKS);
         while !is_last {
-            (_, is_last) = footers.piggyback()?;
+            is_last = footers.piggyback()?.1;
         }
         let piggybacks = footers.end..piggybacks_end;
         let cumulative_ack = has(flag::CUMULATIVE_ACK).then(|| footers.seq()).transpose()?;
@@ -196,7 +189,9 @@ impl Footers<'_> {
     fn acks(&mut self) -> Result<Range<usize>, PacketError> {
         let [count @ 1..=255] = self.array()? else { return Err(PacketError::BadFooter) };
         let end = self.end;
-        (0..count).try_for_each(|_| self.seq().map(drop))?;
+        for _ in 0..count {
+            self.seq()?;
+        }
         Ok(self.end..end)
     }
 
@@ -207,7 +202,7 @@ impl Footers<'_> {
         holds_seq.then_some((first, last)).ok_or(PacketError::BadFooter)
     }
 
-    /// The next rider, and whether it is the last, whose length is inverted.
+    /// The next piggyback, and whether it is the last, whose length is inverted.
     fn piggyback(&mut self) -> Result<(Range<usize>, bool), PacketError> {
         let length = i16::from_le_bytes(self.array()?);
         let is_last = length < 0;

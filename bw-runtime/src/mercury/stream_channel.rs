@@ -1,8 +1,7 @@
 use std::time::Duration;
 
 use super::frames::{FrameReader, FrameWriter, GREETING};
-#[cfg(feature = "websocket")]
-use super::websocket::WebSocket;
+use super::transport::{Role, StreamFilter};
 use super::{Blowfish, Bundle, LinkError, LinkStats, Messages, Transport};
 
 /// One end of a TCP or WebSocket connection.
@@ -26,8 +25,7 @@ use super::{Blowfish, Bundle, LinkError, LinkStats, Messages, Transport};
 pub struct StreamChannel {
     reader: FrameReader,
     writer: FrameWriter,
-    #[cfg(feature = "websocket")]
-    websocket: Option<Box<WebSocket>>,
+    filter: Option<Box<dyn StreamFilter>>,
     /// What ended the stream. It is reported after the frames that came before it.
     end: Option<LinkError>,
     cipher: Option<Blowfish>,
@@ -39,45 +37,28 @@ pub struct StreamChannel {
 
 impl StreamChannel {
     /// A client's end. `host` and the random `nonce` go in a WebSocket handshake.
-    #[cfg_attr(not(feature = "websocket"), expect(unused_variables))]
     pub fn connect(transport: Transport, host: &str, nonce: [u8; 16], max_bundle: usize) -> Self {
-        let mut channel = Self::new(false, max_bundle);
+        let mut channel = Self::new(transport, Role::Client { host, nonce }, max_bundle);
         channel.writer.greeting();
-        #[cfg(feature = "websocket")]
-        if transport == Transport::WebSocket {
-            channel.websocket = Some(Box::new(WebSocket::connect(host, nonce, max_bundle)));
-        }
         channel
     }
 
     /// A server's end.
-    #[cfg_attr(not(feature = "websocket"), expect(unused_variables))]
     pub fn accept(transport: Transport, max_bundle: usize) -> Self {
-        Self {
-            #[cfg(feature = "websocket")]
-            websocket: (transport == Transport::WebSocket)
-                .then(|| Box::new(WebSocket::accept(max_bundle))),
-            ..Self::new(true, max_bundle)
-        }
+        Self::new(transport, Role::Server, max_bundle)
     }
 
     /// A reader of one direction of a capture.
-    #[cfg_attr(not(feature = "websocket"), expect(unused_variables))]
     pub fn passive(transport: Transport, is_from_client: bool, max_bundle: usize) -> Self {
-        Self {
-            #[cfg(feature = "websocket")]
-            websocket: (transport == Transport::WebSocket)
-                .then(|| Box::new(WebSocket::overhear(is_from_client, max_bundle))),
-            ..Self::new(is_from_client, max_bundle)
-        }
+        Self::new(transport, Role::Passive { is_from_client }, max_bundle)
     }
 
-    fn new(awaits_greeting: bool, max_bundle: usize) -> Self {
+    fn new(transport: Transport, role: Role<'_>, max_bundle: usize) -> Self {
+        let awaits_greeting = matches!(role, Role::Server | Role::Passive { is_from_client: true });
         Self {
             reader: FrameReader::default(),
             writer: FrameWriter::default(),
-            #[cfg(feature = "websocket")]
-            websocket: None,
+            filter: transport.filter(role, max_bundle),
             end: None,
             cipher: None,
             awaits_greeting,
@@ -92,23 +73,24 @@ impl StreamChannel {
         self.cipher = cipher;
     }
 
-    /// Changes the longest frame, as a server does once a stranger has logged in.
+    /// Changes the longest frame, as a server does once a client has logged in.
     pub fn set_max_bundle(&mut self, max_bundle: usize) {
         self.max_bundle = max_bundle;
-        #[cfg(feature = "websocket")]
-        self.websocket.iter_mut().for_each(|websocket| websocket.set_max_bundle(max_bundle));
+        if let Some(filter) = &mut self.filter {
+            filter.set_max_bundle(max_bundle);
+        }
     }
 
     /// Takes bytes from the socket. Call [`Self::next_bundle`] until it has none.
     pub fn push(&mut self, now: Duration, bytes: &[u8]) {
         self.stats.bytes_received += bytes.len() as u64;
         self.last_heard = Some(now);
-        #[cfg(feature = "websocket")]
-        if let Some(websocket) = &mut self.websocket {
-            self.end = websocket.receive(bytes, |stream| self.reader.push(stream)).err();
-            return;
+        match &mut self.filter {
+            Some(filter) => {
+                self.end = filter.receive(bytes, &mut |frames| self.reader.push(frames)).err()
+            }
+            None => self.reader.push(bytes),
         }
-        self.reader.push(bytes);
     }
 
     /// The next bundle that has arrived whole.
@@ -140,11 +122,9 @@ impl StreamChannel {
             self.stats.bytes_sent += bytes.len() as u64;
             emit(bytes);
         };
-        #[cfg(feature = "websocket")]
-        if let Some(websocket) = &mut self.websocket {
-            return websocket.transmit(&mut self.writer.bytes, emit);
-        }
-        if !self.writer.bytes.is_empty() {
+        if let Some(filter) = &mut self.filter {
+            filter.transmit(&mut self.writer.bytes, &mut emit);
+        } else if !self.writer.bytes.is_empty() {
             emit(&self.writer.bytes);
             self.writer.bytes.clear();
         }
@@ -152,11 +132,7 @@ impl StreamChannel {
 
     /// Whether a sent bundle is ready for [`Self::transmit`].
     pub fn has_output(&self) -> bool {
-        #[cfg(feature = "websocket")]
-        if self.websocket.as_ref().is_some_and(|websocket| !websocket.is_open()) {
-            return false;
-        }
-        !self.writer.bytes.is_empty()
+        !self.writer.bytes.is_empty() && self.filter.as_ref().is_none_or(|filter| filter.is_open())
     }
 
     /// When bytes last arrived.
@@ -167,5 +143,57 @@ impl StreamChannel {
     /// The counts so far.
     pub fn stats(&self) -> LinkStats {
         self.stats
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mercury::Length;
+    use crate::stream::Rest;
+
+    fn bundle(transport: Transport, length: usize) -> Bundle {
+        let mut bundle = Bundle::new(transport);
+        bundle.message(1, Length::Fixed(length as u32 - 1), &Rest(&vec![7; length - 1]));
+        bundle
+    }
+
+    #[test]
+    fn a_frame_of_65534_bytes_has_the_long_header() {
+        let mut channel = StreamChannel::accept(Transport::Tcp, 0);
+        for (length, header) in [(65_533, &b"\xFD\xFF"[..]), (65_534, b"\xFF\xFF\xFE\xFF\0\0")] {
+            let mut sent = Vec::new();
+            channel.send(&bundle(Transport::Tcp, length - 1));
+            channel.transmit(|bytes| sent = bytes[..bytes.len() - length].to_vec());
+            assert_eq!(sent, header);
+        }
+    }
+
+    #[cfg(feature = "websocket")]
+    #[test]
+    fn no_websocket_message_has_a_length_that_the_original_misreads() {
+        let mut client = StreamChannel::connect(Transport::WebSocket, "host", [0; 16], 0);
+        let mut server = StreamChannel::accept(Transport::WebSocket, 0);
+        client.transmit(|bytes| server.push(Duration::ZERO, bytes));
+        server.transmit(|_| {});
+        // A frame's own header takes 3 bytes, or 7.
+        for (length, expected) in
+            [(121, vec![124]), (122, vec![1, 124]), (65_553, vec![65_535, 25])]
+        {
+            let mut sent = Vec::new();
+            let mut lengths = Vec::new();
+            server.send(&bundle(Transport::WebSocket, length));
+            server.transmit(|bytes| sent.extend_from_slice(bytes));
+            while !sent.is_empty() {
+                let (header, length) = match sent[..] {
+                    [0x82, 126, high, low, ..] => (4, u16::from_be_bytes([high, low]).into()),
+                    [0x82, length @ ..126, ..] => (2, usize::from(length)),
+                    _ => panic!("{:?} is no short binary message", &sent[..2]),
+                };
+                sent.drain(..header + length);
+                lengths.push(length);
+            }
+            assert_eq!(lengths, expected);
+        }
     }
 }

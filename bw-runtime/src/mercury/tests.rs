@@ -183,3 +183,17 @@ fn pongs_that_are_never_taken_end_the_stream() {
     server.push(TICK, &ping.repeat(600));
     assert_eq!(server.next_bundle().err(), Some(LinkError::TooManyPings));
 }
+
+#[test]
+fn a_lost_packet_is_sent_again_and_rides_on_none() {
+    let mut channel = plain();
+    let mut bundle = Bundle::default();
+    bundle.message(1, Length::Fixed(1), &7_u8);
+    let mut sent = Vec::new();
+    for now in [Duration::ZERO, TICK * 10] {
+        channel.send(&bundle);
+        sent.extend(transmit(&mut channel, now));
+    }
+    let packet = |seq| [0x58, 0x04, 1, 7, seq, 0, 0, 0, 0, 0, 0, 0];
+    assert_eq!(sent, [packet(0), packet(0), packet(1)]);
+}

@@ -20,11 +20,7 @@ pub struct UdpChannel {
     /// Bare acknowledgements are numbered apart from reliable packets.
     last_bare_ack: Seq,
     last_heard: Option<Duration>,
-    /// Whether acknowledgements are ignored, by one who only listens in.
-    is_passive: bool,
-    overheard_ack: Seq,
     stats: LinkStats,
-    riders: Vec<Packet>,
     datagram: Vec<u8>,
 }
 
@@ -34,13 +30,8 @@ impl UdpChannel {
         Self::starting_at(Seq::default(), cipher, max_bundle)
     }
 
-    /// A channel that reads one direction of a capture, and so has sent none of what it sees
-    /// acknowledged.
-    pub fn passive(cipher: Option<Blowfish>, max_bundle: usize) -> Self {
-        Self { is_passive: true, ..Self::new(cipher, max_bundle) }
-    }
-
     /// A channel whose packets are numbered from `first` both ways. BigWorld starts at 0.
+    #[doc(hidden)]
     pub fn starting_at(first: Seq, cipher: Option<Blowfish>, max_bundle: usize) -> Self {
         let mtu = Mtu::new(DEFAULT_MTU);
         Self {
@@ -50,10 +41,7 @@ impl UdpChannel {
             mtu,
             last_bare_ack: Seq::default(),
             last_heard: None,
-            is_passive: false,
-            overheard_ack: first,
             stats: LinkStats::default(),
-            riders: Vec::new(),
             datagram: Vec::new(),
         }
     }
@@ -77,11 +65,7 @@ impl UdpChannel {
     ) -> Result<(), LinkError> {
         self.stats.packets_received += 1;
         self.stats.bytes_received += datagram.len() as u64;
-        let opened = match &self.cipher {
-            Some(cipher) => cipher.open(datagram),
-            None => Ok(datagram),
-        };
-        let bytes = match opened {
+        let bytes = match decrypt(self.cipher.as_ref(), datagram) {
             Ok(bytes) => bytes,
             Err(error) => return self.discard(error),
         };
@@ -94,42 +78,11 @@ impl UdpChannel {
         if let Err(error) = self.check(packet, bytes) {
             return self.discard(error);
         }
-        if !self.is_passive {
-            self.outgoing.acknowledge(now, packet.cumulative_ack, packet.acks(bytes));
-        } else if let Some(ack) = packet.cumulative_ack
-            && self.overheard_ack.is_before(ack)
-        {
-            self.overheard_ack = ack;
-        }
-        let mut is_new = false;
-        for packet in self.riders.iter().chain([packet]) {
-            is_new |= self.incoming.accept(packet, bytes, &mut self.stats, &mut deliver)?;
-        }
-        if is_new {
+        self.outgoing.acknowledge(now, packet.cumulative_ack, packet.acks(bytes));
+        if self.incoming.accept(packet, bytes, &mut self.stats, &mut deliver)? {
             self.last_heard = Some(now);
         }
         Ok(())
-    }
-
-    /// The reliable packet that is to be delivered next.
-    pub fn expected(&self) -> Seq {
-        self.incoming.expected()
-    }
-
-    /// The reliable packet after the last that has come, in its turn or early.
-    pub fn end_of_held(&self) -> Seq {
-        self.incoming.end_of_held()
-    }
-
-    /// The packet that the sender on a [passive](Self::passive) channel expects from its peer.
-    pub fn overheard_ack(&self) -> Seq {
-        self.overheard_ack
-    }
-
-    /// Gives up on the packets before `end` that a capture lacks, and delivers each whole bundle
-    /// that was waiting for them.
-    pub fn skip_to(&mut self, end: Seq, mut deliver: impl FnMut(Messages<'_>)) {
-        self.incoming.skip_to(end, &mut deliver);
     }
 
     /// Queues a bundle for the next [`Self::transmit`], and keeps it until it is acknowledged.
@@ -182,7 +135,7 @@ impl UdpChannel {
 
     /// Whether [`Self::acknowledge`] has something to emit.
     pub fn owes_ack(&self) -> bool {
-        self.incoming.owes_ack() || self.incoming.has_echoes()
+        self.incoming.owes_ack() || self.incoming.has_extra_acks()
     }
 
     /// How many packets are in flight or waiting for the window.
@@ -197,7 +150,7 @@ impl UdpChannel {
 
     /// Since when the oldest packet in flight has been holding up the rest.
     #[inline]
-    pub fn waiting_since(&self) -> Option<Duration> {
+    pub(super) fn waiting_since(&self) -> Option<Duration> {
         self.outgoing.waiting_since()
     }
 
@@ -207,9 +160,8 @@ impl UdpChannel {
     }
 
     #[inline]
-    pub(super) fn prefetch(&self) {
-        self.cipher.iter().for_each(Blowfish::prefetch);
-        self.outgoing.prefetch();
+    pub(super) fn cipher(&self) -> Option<&Blowfish> {
+        self.cipher.as_ref()
     }
 
     /// The counts so far.
@@ -231,36 +183,27 @@ impl UdpChannel {
         Ok(())
     }
 
-    /// Checks everything, riders at any depth included, before any of it takes effect.
+    /// Checks a whole packet before any of it takes effect.
     #[inline(always)]
     fn check(&mut self, packet: &Packet, bytes: &[u8]) -> Result<(), PacketError> {
-        if !packet.has(flag::ON_CHANNEL) {
-            return Err(PacketError::BadFlags);
-        }
-        let was_sent = |end| self.is_passive || self.outgoing.has_sent_before(end);
+        let was_sent = |end| self.outgoing.has_sent_before(end);
         if !packet.cumulative_ack.is_none_or(was_sent)
             || !packet.acks(bytes).all(|seq| was_sent(seq.plus(1)))
         {
             return Err(PacketError::AcksUnsent);
         }
-        self.riders.clear();
-        if packet.has(flag::PIGGYBACKS) {
-            self.find_riders(packet, bytes)?;
-        }
-        Ok(())
+        self.incoming.check(packet, bytes)
     }
+}
 
-    fn find_riders(&mut self, carrier: &Packet, bytes: &[u8]) -> Result<(), PacketError> {
-        carrier.riders(bytes, &mut self.riders)?;
-        let mut searched = 0;
-        while let Some(rider) = self.riders.get(searched).cloned() {
-            rider.reliable_seq().ok_or(PacketError::BadFlags)?;
-            rider.riders(bytes, &mut self.riders)?;
-            searched += 1;
-        }
-        let expected = self.incoming.expected();
-        self.riders.sort_unstable_by_key(|rider| rider.seq.map(|seq| seq.since(expected)));
-        Ok(())
+#[inline(always)]
+pub(super) fn decrypt<'a>(
+    cipher: Option<&Blowfish>,
+    datagram: &'a mut [u8],
+) -> Result<&'a mut [u8], PacketError> {
+    match cipher {
+        Some(cipher) => cipher.open(datagram),
+        None => Ok(datagram),
     }
 }
 

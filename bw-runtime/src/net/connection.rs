@@ -4,7 +4,7 @@ use std::{fmt, io};
 
 use mio::{Events, Poll, Token, Waker};
 
-use super::driver::{BUFFER_SIZE, Driver, Wiring};
+use super::driver::{BUFFER_SIZE, Driver, Registration};
 use crate::login::LogOnError;
 use crate::mercury::LinkStats;
 use crate::schema::Schema;
@@ -155,12 +155,15 @@ impl<S: Schema> Connection<S> {
     /// A function that ends a [`Self::wait`] from another thread.
     pub fn waker(&self) -> impl Fn() + Clone + Send + Sync + use<S> {
         let waker = self.waker.clone();
-        move || drop(waker.wake())
+        move || {
+            waker.wake().ok();
+        }
     }
 
     fn write(&mut self) {
-        let wiring = Wiring { registry: self.poll.registry(), token: Token(0), waker: &self.waker };
-        self.driver.write(self.start.elapsed(), &mut self.session, wiring);
+        let registration =
+            Registration { registry: self.poll.registry(), token: Token(0), waker: &self.waker };
+        self.driver.write(self.start.elapsed(), &mut self.session, registration);
     }
 }
 

@@ -18,13 +18,13 @@ const MAX_READS: usize = 1024;
 
 /// How a driver's sockets and threads wake its poll.
 #[derive(Clone, Copy)]
-pub(super) struct Wiring<'a> {
+pub(super) struct Registration<'a> {
     pub(super) registry: &'a Registry,
     pub(super) token: Token,
     pub(super) waker: &'a Arc<Waker>,
 }
 
-enum Trouble {
+enum SocketError {
     OpenFailed(io::Error),
     Closed(io::Error),
 }
@@ -34,30 +34,37 @@ pub(super) struct Driver {
     sockets: Vec<(LinkId, Socket)>,
     job: Option<Job>,
     /// What went wrong while writing, for the next frame to report.
-    troubles: Vec<(LinkId, Trouble)>,
+    errors: Vec<(LinkId, SocketError)>,
     /// Whether a socket was left with more to read, of which the poll will say nothing.
     has_more: bool,
-    /// Inward, then outward.
-    bad_link: Option<Box<[LinkSimulator<LinkId>; 2]>>,
+    bad_link: Option<Box<SimulatedLink>>,
+}
+
+struct SimulatedLink {
+    inward: LinkSimulator<LinkId>,
+    outward: LinkSimulator<LinkId>,
 }
 
 impl Driver {
-    pub(super) fn simulate(&mut self, conditions: BadLink) {
-        let outward = BadLink { seed: !conditions.seed, ..conditions };
-        let fresh = || Box::new([conditions, outward].map(LinkSimulator::new));
-        let links = self.bad_link.get_or_insert_with(fresh);
-        links.iter_mut().zip([conditions, outward]).for_each(|(link, it)| link.set(it));
-    }
-
-    #[cfg(feature = "swarm")]
-    pub(super) fn prefetch(&self) {
-        crate::prefetch::prefetch(&*self.sockets);
+    pub(super) fn simulate(&mut self, inward: BadLink) {
+        let outward = BadLink { seed: !inward.seed, ..inward };
+        match &mut self.bad_link {
+            Some(link) => {
+                link.inward.set(inward);
+                link.outward.set(outward);
+            }
+            None => {
+                let inward = LinkSimulator::new(inward);
+                let outward = LinkSimulator::new(outward);
+                self.bad_link = Some(Box::new(SimulatedLink { inward, outward }));
+            }
+        }
     }
 
     /// When the driver itself next has something to do.
     pub(super) fn deadline(&self) -> Option<Duration> {
-        let at_once = (self.has_more || !self.troubles.is_empty()).then_some(Duration::ZERO);
-        let links = self.bad_link.iter().flat_map(|links| links.iter());
+        let at_once = (self.has_more || !self.errors.is_empty()).then_some(Duration::ZERO);
+        let links = self.bad_link.iter().flat_map(|link| [&link.inward, &link.outward]);
         links.filter_map(LinkSimulator::deadline).chain(at_once).min()
     }
 
@@ -69,10 +76,10 @@ impl Driver {
         buffer: &mut [u8],
         handler: &mut impl Handler<S>,
     ) {
-        for (link, trouble) in self.troubles.drain(..) {
-            match trouble {
-                Trouble::OpenFailed(error) => session.open_failed(link, &error, handler),
-                Trouble::Closed(error) => session.closed(link, &error, handler),
+        for (link, error) in self.errors.drain(..) {
+            match error {
+                SocketError::OpenFailed(error) => session.open_failed(link, &error, handler),
+                SocketError::Closed(error) => session.closed(link, &error, handler),
             }
         }
         match self.job.as_ref().and_then(Job::take) {
@@ -84,22 +91,30 @@ impl Driver {
         self.has_more = false;
         for (link, socket) in &mut self.sockets {
             let is_udp = socket.is_udp();
-            self.has_more |= (0..MAX_READS).all(|_| match socket.receive(buffer) {
-                Ok(None) => false,
-                Ok(Some(length)) => {
-                    match self.bad_link.as_deref_mut().filter(|_| is_udp) {
-                        Some([inward, _]) => inward.push(now, *link, &buffer[..length]),
-                        None => session.receive(*link, &mut buffer[..length], handler),
+            let mut reads = 0;
+            while reads < MAX_READS {
+                match socket.receive(buffer) {
+                    Ok(None) => break,
+                    Ok(Some(length)) => match &mut self.bad_link {
+                        Some(bad_link) if is_udp => {
+                            bad_link.inward.push(now, *link, &buffer[..length])
+                        }
+                        _ => session.receive(*link, &mut buffer[..length], handler),
+                    },
+                    Err(error) => {
+                        session.closed(*link, &error, handler);
+                        // A UDP socket goes on working after it has reported an error.
+                        if !is_udp {
+                            break;
+                        }
                     }
-                    true
                 }
-                Err(error) => {
-                    session.closed(*link, &error, handler);
-                    is_udp
-                }
-            });
+                reads += 1;
+            }
+            self.has_more |= reads == MAX_READS;
         }
-        while let Some((link, mut datagram)) = self.bad_link.as_mut().and_then(|it| it[0].pop(now))
+        while let Some((link, mut datagram)) =
+            self.bad_link.as_mut().and_then(|it| it.inward.pop(now))
         {
             session.receive(link, &mut datagram, handler);
         }
@@ -110,31 +125,38 @@ impl Driver {
         &mut self,
         now: Duration,
         session: &mut Session<S>,
-        wiring: Wiring<'_>,
+        registration: Registration<'_>,
     ) {
         for (link, socket) in &mut self.sockets {
             match socket.flush() {
                 Ok(is_backlogged) => session.set_backlogged(*link, is_backlogged),
-                Err(error) => self.troubles.push((*link, Trouble::Closed(error))),
+                Err(error) => self.errors.push((*link, SocketError::Closed(error))),
             }
         }
-        session.transmit(|output| self.carry_out(now, output, wiring));
-        while let Some((link, datagram)) = self.bad_link.as_mut().and_then(|it| it[1].pop(now)) {
+        session.transmit(|output| self.perform(now, output, registration));
+        while let Some((link, datagram)) = self.bad_link.as_mut().and_then(|it| it.outward.pop(now))
+        {
             self.send(link, &datagram);
         }
     }
 
-    fn carry_out(&mut self, now: Duration, output: Output<'_>, wiring: Wiring<'_>) {
+    fn perform(&mut self, now: Duration, output: Output<'_>, registration: Registration<'_>) {
         match output {
             Output::Open { link, address, transport } => {
-                match Socket::open(address, transport, wiring.registry, wiring.token) {
+                match Socket::open(address, transport, registration.registry, registration.token) {
                     Ok(socket) => self.sockets.push((link, socket)),
-                    Err(error) => self.troubles.push((link, Trouble::OpenFailed(error))),
+                    Err(error) => self.errors.push((link, SocketError::OpenFailed(error))),
                 }
             }
+            Output::Connect { link, .. } => {
+                let error = io::Error::other(
+                    "the hosted transport needs a `Session` with a host of your own",
+                );
+                self.errors.push((link, SocketError::OpenFailed(error)));
+            }
             Output::Send { link, bytes } => match self.bad_link.as_deref_mut() {
-                Some([_, outward]) if self.sockets.iter().all(|(_, it)| it.is_udp()) => {
-                    outward.push(now, link, bytes);
+                Some(bad_link) if self.sockets.iter().all(|(_, it)| it.is_udp()) => {
+                    bad_link.outward.push(now, link, bytes);
                 }
                 _ => self.send(link, bytes),
             },
@@ -142,20 +164,21 @@ impl Driver {
             Output::Resolve { job, host, port } => {
                 let work = move || Finished::Resolved(job, resolve(&host, port));
                 self.job =
-                    Some(Job::start(wiring.waker, work, |e| Finished::Resolved(job, Err(e))));
+                    Some(Job::start(registration.waker, work, |e| Finished::Resolved(job, Err(e))));
             }
             Output::Solve { job, puzzle } => {
                 let work = move || Finished::Solved(job, puzzle.solve());
                 let failed = |error: io::Error| Finished::Solved(job, Err(error.to_string()));
-                self.job = Some(Job::start(wiring.waker, work, failed));
+                self.job = Some(Job::start(registration.waker, work, failed));
             }
         }
     }
 
     fn send(&mut self, link: LinkId, bytes: &[u8]) {
-        let socket = self.sockets.iter_mut().find(|(other, _)| *other == link);
-        if let Some(Err(error)) = socket.map(|(_, socket)| socket.send(bytes)) {
-            self.troubles.push((link, Trouble::Closed(error)));
+        if let Some((_, socket)) = self.sockets.iter_mut().find(|(other, _)| *other == link)
+            && let Err(error) = socket.send(bytes)
+        {
+            self.errors.push((link, SocketError::Closed(error)));
         }
     }
 }

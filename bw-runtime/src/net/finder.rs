@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::discovery::{Ending, Finding, MAX_DATAGRAM, ProbeReply, Search, Server};
 use crate::login::{LoginMessage, Secrets, SystemSecrets};
-use crate::mercury::{Bundle, Transport};
+use crate::mercury::Bundle;
 
 /// A flood must not keep a poll from returning. The rest is read in the next.
 const MAX_READS: usize = 256;
@@ -105,7 +105,7 @@ impl Prober {
 
     /// Sends the probe.
     pub fn start(login_app: SocketAddrV4, timeout: Duration) -> io::Result<Self> {
-        let mut bundle = Bundle::new(Transport::Udp);
+        let mut bundle = Bundle::default();
         let reply_id = SystemSecrets.reply_id();
         LoginMessage::Probe { reply_id }.write(&mut bundle);
         let exchange = Exchange::open(login_app, timeout)?;

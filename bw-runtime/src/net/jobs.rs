@@ -32,7 +32,10 @@ impl Job {
             }
             waker.wake().ok();
         });
-        Self(started.map_or_else(|error| Arc::new(Mutex::new(Some(failed(error)))), |_| result))
+        match started {
+            Ok(_) => Self(result),
+            Err(error) => Self(Arc::new(Mutex::new(Some(failed(error))))),
+        }
     }
 
     pub(super) fn take(&self) -> Option<Finished> {

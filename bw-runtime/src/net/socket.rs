@@ -1,12 +1,13 @@
 //! A socket that never blocks, of either kind.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::net::{Ipv4Addr, SocketAddrV4};
 
 use mio::net::{TcpStream, UdpSocket};
 use mio::{Interest, Registry, Token};
 
 use crate::mercury::Transport;
+use crate::send_buffer::{SendBuffer, is_blocked};
 
 /// Calls are held back long before this. Only answers to WebSocket pings can pile up so far.
 const MAX_UNSENT: usize = 32 << 20;
@@ -16,7 +17,7 @@ pub(super) enum Socket {
     Udp(UdpSocket),
     Tcp {
         stream: TcpStream,
-        unsent: Vec<u8>,
+        unsent: SendBuffer,
     },
 }
 
@@ -27,7 +28,7 @@ impl Socket {
         registry: &Registry,
         token: Token,
     ) -> io::Result<Self> {
-        if transport == Transport::Udp {
+        if !transport.is_stream() {
             let local = if address.ip().is_loopback() {
                 Ipv4Addr::LOCALHOST
             } else {
@@ -42,7 +43,7 @@ impl Socket {
         // Some systems refuse this until the connection is made, and it only costs latency.
         stream.set_nodelay(true).ok();
         registry.register(&mut stream, token, Interest::READABLE | Interest::WRITABLE)?;
-        Ok(Self::Tcp { stream, unsent: Vec::new() })
+        Ok(Self::Tcp { stream, unsent: SendBuffer::default() })
     }
 
     pub(super) fn is_udp(&self) -> bool {
@@ -65,24 +66,21 @@ impl Socket {
     #[inline]
     pub(super) fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
         match self {
-            Self::Udp(socket) => unless_blocked(socket.send(bytes)).map(drop),
+            Self::Udp(socket) => {
+                unless_blocked(socket.send(bytes))?;
+                Ok(())
+            }
             Self::Tcp { unsent, .. } if unsent.len() > MAX_UNSENT => {
                 Err(ErrorKind::QuotaExceeded.into())
             }
-            Self::Tcp { unsent, .. } => {
-                unsent.extend_from_slice(bytes);
-                self.flush().map(drop)
-            }
+            Self::Tcp { stream, unsent } => unsent.send(stream, bytes),
         }
     }
 
     /// Writes what a stream could not take before, and returns whether some is still left.
     pub(super) fn flush(&mut self) -> io::Result<bool> {
         let Self::Tcp { stream, unsent } = self else { return Ok(false) };
-        while !unsent.is_empty() {
-            let Some(written @ 1..) = unless_blocked(stream.write(unsent))? else { break };
-            unsent.drain(..written);
-        }
+        unsent.flush(stream)?;
         Ok(!unsent.is_empty())
     }
 }
@@ -90,9 +88,7 @@ impl Socket {
 #[inline]
 fn unless_blocked(result: io::Result<usize>) -> io::Result<Option<usize>> {
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::NotConnected) => {
-            Ok(None)
-        }
+        Err(error) if is_blocked(&error) => Ok(None),
         other => other.map(Some),
     }
 }

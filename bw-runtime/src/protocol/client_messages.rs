@@ -16,13 +16,13 @@ messages! {
         1 "authenticate" Authenticate { key: u32 }
         /// The player's move, numbered so that the server can refer to it.
         2 "avatarUpdateImplicit" Move { pose: PackedPose, number: u8 }
-        /// The same when the vehicle or the on-ground flag has changed.
+        /// The player's move, when its vehicle or its on-ground flag has changed.
         3 "avatarUpdateExplicit" MoveExplicit {
             vehicle: EntityId, pose: PackedPose, on_ground: bool, number: u8
         }
         /// The move of another entity that the client controls.
         4 "avatarUpdateWardImplicit" WardMove { id: EntityId, pose: PackedPose }
-        /// The same when its vehicle has changed.
+        /// The move of another entity that the client controls, when its vehicle has changed.
         5 "avatarUpdateWardExplicit" WardMoveExplicit {
             id: EntityId, space: SpaceId, vehicle: EntityId, pose: PackedPose, on_ground: bool
         }

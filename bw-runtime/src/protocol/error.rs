@@ -1,26 +1,29 @@
-use std::error::Error;
-use std::fmt;
-
 use crate::EntityId;
 use crate::mercury::{BundleError, LinkError};
 use crate::stream::{DecodeError, Problem};
 
 /// Something that the server sent and should not have.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ProtocolError {
     /// A message's bytes are not what its id or the definitions say.
+    #[error("{0}")]
     Decode(DecodeError),
     /// The rest of a bundle cannot be split into messages.
+    #[error("{0}")]
     Bundle(BundleError),
     /// The link itself has failed.
+    #[error("{0}")]
     Link(LinkError),
     /// A message is for an entity that does not exist.
+    #[error("there is no entity {0}")]
     UnknownEntity(EntityId),
     /// A type id is not in the definitions.
+    #[error("the definitions have no client type {0}")]
     UnknownType(u16),
     /// A method or property has no known length, because the selected entity or its member is
     /// unknown. Nothing after it can be read.
+    #[error("message {id} is no method or property of entity {entity}")]
     UnknownMember {
         /// The selected entity.
         entity: EntityId,
@@ -29,10 +32,13 @@ pub enum ProtocolError {
     },
     /// The player, or an entity of no known type, could not be created, for this reason. The
     /// messages that follow for it could not be read.
+    #[error("an entity cannot be created: {0}")]
     Creation(Box<ProtocolError>),
     /// A message makes no sense at this point. The text says what it was.
+    #[error("the server sent {0}")]
     Unexpected(&'static str),
     /// The server sent more of something than the client is set to keep. The text says what.
+    #[error("the server sent more than the limit of {0}")]
     OverLimit(&'static str),
 }
 
@@ -42,26 +48,6 @@ impl ProtocolError {
         matches!(self, Self::Decode(_) | Self::UnknownEntity(_) | Self::UnknownType(_))
     }
 }
-
-impl fmt::Display for ProtocolError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Decode(error) => error.fmt(f),
-            Self::Bundle(error) => error.fmt(f),
-            Self::Link(error) => error.fmt(f),
-            Self::UnknownEntity(id) => write!(f, "there is no entity {id}"),
-            Self::UnknownType(id) => write!(f, "the definitions have no client type {id}"),
-            Self::UnknownMember { entity, id } => {
-                write!(f, "message {id} is no method or property of entity {entity}")
-            }
-            Self::Creation(cause) => write!(f, "an entity cannot be created: {cause}"),
-            Self::Unexpected(what) => write!(f, "the server sent {what}"),
-            Self::OverLimit(what) => write!(f, "the server sent more than the limit of {what}"),
-        }
-    }
-}
-
-impl Error for ProtocolError {}
 
 impl From<DecodeError> for ProtocolError {
     fn from(error: DecodeError) -> Self {

@@ -1,6 +1,6 @@
 //! The messages between a client and a BaseApp, read and written in one place.
 //!
-//! [`ServerMessage`] and [`ClientMessage`] are what is on the wire. A [`Resolver`] turns the
+//! [`ServerMessage`] and [`ClientMessage`] are what is on the wire. A session turns the
 //! server's into [`Update`]s, which have plain ids and absolute poses.
 //!
 //! ```
@@ -19,7 +19,7 @@ mod error;
 mod member_ids;
 mod packed_move;
 pub mod packing;
-mod resolver;
+pub(crate) mod resolver;
 mod server_messages;
 mod table;
 mod update;
@@ -29,6 +29,7 @@ pub use creation::Creation;
 pub use error::ProtocolError;
 pub use member_ids::{MethodIds, PROPERTY_IDS, Slot, property_id};
 pub use packed_move::{Angles, PackedMove, Place, Who};
-pub use resolver::{Layout, Resolver};
 pub use server_messages::ServerMessage;
 pub use update::{Move, ON_GROUND, Update};
+
+pub(crate) use resolver::{Layout, Resolver};

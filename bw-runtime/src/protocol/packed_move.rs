@@ -74,7 +74,7 @@ impl PackedMove {
         Reader::whole(body, |reader| Ok(Some(Self::of(id, reader.take(size as usize)?))))
     }
 
-    /// The same for an id and a body that are known to be right.
+    /// Reads a move whose id and body are known to be right.
     #[inline(always)]
     pub(super) fn of(id: u8, body: &[u8]) -> Self {
         let variant = id - FIRST_ID;

@@ -34,7 +34,7 @@ pub struct Resolver {
     player: EntityId,
     controls_player: bool,
     selected: EntityId,
-    aliases: Box<[EntityId; 256]>,
+    pub(crate) aliases: Box<[EntityId; 256]>,
     vehicles: BTreeMap<EntityId, EntityId>,
     reference: Vector3,
     scale: f32,
@@ -64,12 +64,6 @@ impl Resolver {
             sent_footing: None,
             inflatable: usize::MAX,
         }
-    }
-
-    #[cfg(feature = "swarm")]
-    pub(crate) fn prefetch(&self) {
-        // Aliases are given out from the top.
-        crate::prefetch::prefetch(&self.aliases[160..]);
     }
 
     /// The origin of packed positions.
@@ -301,46 +295,48 @@ impl Resolver {
         id: u8,
         body: &'a [u8],
     ) -> Result<Option<Update<'a>>, ProtocolError> {
-        use ServerMessage as Is;
         let message = ServerMessage::decode(id, body)?.ok_or(BundleError::UnknownMessage(id))?;
         let selected = self.selected;
         Ok(Some(match message {
-            Is::Authenticate { .. } => return Ok(None),
-            Is::ReferenceToMove { number } => {
+            ServerMessage::Authenticate { .. } => return Ok(None),
+            ServerMessage::ReferenceToMove { number } => {
                 self.reference = reference_for(self.sent_positions[usize::from(number)]);
                 return Ok(None);
             }
-            Is::Reference { position } => {
+            ServerMessage::Reference { position } => {
                 self.reference = position;
                 return Ok(None);
             }
-            Is::SetVehicle { id, vehicle } => return self.set_vehicle(id, vehicle).map(|()| None),
-            Is::SelectAlias { alias } => {
+            ServerMessage::SetVehicle { id, vehicle } => {
+                self.set_vehicle(id, vehicle)?;
+                return Ok(None);
+            }
+            ServerMessage::SelectAlias { alias } => {
                 self.select(Who::Alias(alias));
                 return Ok(None);
             }
-            Is::Select { id } => {
+            ServerMessage::Select { id } => {
                 self.selected = id;
                 return Ok(None);
             }
-            Is::SelectPlayer {} => {
+            ServerMessage::SelectPlayer {} => {
                 self.selected = self.player;
                 return Ok(None);
             }
 
-            Is::Bandwidth { bits_per_second } => Update::Bandwidth { bits_per_second },
-            Is::Frequency { ticks_per_second } => Update::Frequency { ticks_per_second },
-            Is::GameTime { tick } => Update::GameTime { tick },
-            Is::TickSync { tick } => Update::Tick { tick },
-            Is::ResetEntities { keep_player } => {
+            ServerMessage::Bandwidth { bits_per_second } => Update::Bandwidth { bits_per_second },
+            ServerMessage::Frequency { ticks_per_second } => Update::Frequency { ticks_per_second },
+            ServerMessage::GameTime { tick } => Update::GameTime { tick },
+            ServerMessage::TickSync { tick } => Update::Tick { tick },
+            ServerMessage::ResetEntities { keep_player } => {
                 self.reset(keep_player);
                 Update::Reset { keep_player }
             }
-            Is::CreateBasePlayer { id, type_id, properties } => {
+            ServerMessage::CreateBasePlayer { id, type_id, properties } => {
                 self.player = id;
                 Update::CreateBasePlayer { id, type_id, properties: properties.0 }
             }
-            Is::CreateCellPlayer {
+            ServerMessage::CreateCellPlayer {
                 space,
                 vehicle,
                 position,
@@ -363,62 +359,88 @@ impl Resolver {
                 let pose = Pose { position, direction: Direction { yaw, pitch, roll } };
                 Update::CreateCellPlayer { space, vehicle, pose, properties: properties.0 }
             }
-            Is::Restore { id, space, vehicle, pose, properties } => {
+            ServerMessage::Restore { id, space, vehicle, pose, properties } => {
                 self.set_vehicle(id, vehicle)?;
                 Update::Restore { id, space, vehicle, pose, properties: properties.0 }
             }
 
-            Is::Enter { id, alias } => {
+            ServerMessage::Enter { id, alias } => {
                 self.aliases[usize::from(alias)] = id;
                 Update::Enter { id }
             }
-            Is::EnterOnVehicle { id, vehicle, alias } => {
+            ServerMessage::EnterOnVehicle { id, vehicle, alias } => {
                 self.aliases[usize::from(alias)] = id;
                 self.set_vehicle(id, vehicle)?;
                 Update::Enter { id }
             }
-            Is::CreateEntity { wrapped } => self.create(wrapped.0, false)?,
-            Is::CreateEntityDetailed { wrapped } => self.create(wrapped.0, true)?,
-            Is::Leave { id, stamps } => {
+            ServerMessage::CreateEntity { wrapped } => self.create(wrapped.0, false)?,
+            ServerMessage::CreateEntityDetailed { wrapped } => self.create(wrapped.0, true)?,
+            ServerMessage::Leave { id, stamps } => {
                 self.vehicles.remove(&id);
                 Update::Leave { id, stamps: stamps.0 }
             }
 
-            Is::ForcedPosition { id, space, vehicle, pose } => {
+            ServerMessage::ForcedPosition { id, space, vehicle, pose } => {
                 self.set_vehicle(id, vehicle)?;
                 Update::ForcedPosition { id, space, vehicle, pose }
             }
-            Is::Detailed { id, pose } => self.detailed(Who::Id(id), pose, true),
-            Is::DetailedAlias { alias, pose } => self.detailed(Who::Alias(alias), pose, true),
-            Is::DetailedPlayer { pose } => self.detailed(Who::Id(self.player), pose, true),
-            Is::Teleport { pose } => self.detailed(Who::Id(selected), pose, false),
-            Is::Control { id, is_on } => {
+            ServerMessage::Detailed { id, pose } => self.detailed(Who::Id(id), pose, true),
+            ServerMessage::DetailedAlias { alias, pose } => {
+                self.detailed(Who::Alias(alias), pose, true)
+            }
+            ServerMessage::DetailedPlayer { pose } => {
+                self.detailed(Who::Id(self.player), pose, true)
+            }
+            ServerMessage::Teleport { pose } => self.detailed(Who::Id(selected), pose, false),
+            ServerMessage::Control { id, is_on } => {
                 if id == self.player {
                     self.controls_player = is_on;
                 }
                 Update::Control { id, is_on }
             }
 
-            Is::Nested { change } => {
+            ServerMessage::Nested { change } => {
                 Update::Nested { id: selected, is_slice: false, change: change.0 }
             }
-            Is::Slice { change } => {
+            ServerMessage::Slice { change } => {
                 Update::Nested { id: selected, is_slice: true, change: change.0 }
             }
-            Is::UpdateEntity { properties } => {
+            ServerMessage::UpdateEntity { properties } => {
                 Update::Properties { id: selected, properties: properties.0 }
             }
 
-            Is::SpaceData { space, entry, key, value } => {
+            ServerMessage::SpaceData { space, entry, key, value } => {
                 Update::SpaceData { space, entry, key, value: value.0 }
             }
-            Is::DownloadHeader { id, description } => Update::DownloadHeader { id, description },
-            Is::DownloadFragment { id, is_last, data, .. } => {
+            ServerMessage::DownloadHeader { id, description } => {
+                Update::DownloadHeader { id, description }
+            }
+            ServerMessage::DownloadFragment { id, is_last, data, .. } => {
                 Update::DownloadFragment { id, is_last, data: data.0 }
             }
-            Is::Voice { data } => Update::Voice { data: data.0 },
-            Is::SwitchBaseApp { address, resets } => Update::SwitchBaseApp { address, resets },
-            Is::LoggedOff { .. } => Update::LoggedOff,
+            ServerMessage::Voice { data } => Update::Voice { data: data.0 },
+            ServerMessage::SwitchBaseApp { address, resets } => {
+                Update::SwitchBaseApp { address, resets }
+            }
+            ServerMessage::LoggedOff { .. } => Update::LoggedOff,
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn alighting_is_explicit_even_before_the_server_has_confirmed_the_boarding() {
+        let mut resolver = Resolver::new(&Constants::default());
+        resolver.resolve(Message { id: 5, reply_id: None, body: &[1, 0, 0, 0, 1, 0] }).unwrap();
+        let names = [0, 0, 9, 9, 0, 0].map(|vehicle| {
+            let frame = (SpaceId(1), EntityId(vehicle));
+            let pose = Pose::default();
+            let message = resolver.encode_move(EntityId(1), frame, pose, false, pose.position);
+            ClientMessage::name(message.id()).replace("avatarUpdate", "")
+        });
+        assert_eq!(names.join(" "), "Explicit Implicit Explicit Explicit Explicit Implicit");
     }
 }

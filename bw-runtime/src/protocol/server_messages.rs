@@ -36,7 +36,7 @@ messages! {
         9 "createEntityDetailed" CreateEntityDetailed { wrapped: Rest<'a> }
         /// An entity has come into range. The client is to ask for it.
         10 "enterAoI" Enter { id: EntityId, alias: u8 }
-        /// The same for a passenger.
+        /// A passenger has come into range. The client is to ask for it.
         11 "enterAoIOnVehicle" EnterOnVehicle { id: EntityId, vehicle: EntityId, alias: u8 }
         /// An entity has gone out of range, with a cache stamp for each detail level.
         12 "leaveAoI" Leave { id: EntityId, stamps: Rest<'a> }
@@ -60,9 +60,9 @@ messages! {
         }
         /// An exact volatile move, which also selects.
         21 "avatarUpdateNoAliasDetailed" Detailed { id: EntityId, pose: Pose }
-        /// The same by alias.
+        /// An exact volatile move of the entity with this alias, which also selects it.
         22 "avatarUpdateAliasDetailed" DetailedAlias { alias: u8, pose: Pose }
-        /// The same for the player.
+        /// An exact volatile move of the player, which also selects it.
         23 "avatarUpdatePlayerDetailed" DetailedPlayer { pose: Pose }
         /// Gives or takes control of an entity's movement.
         48 "controlEntity" Control { id: EntityId, is_on: bool }
@@ -111,7 +111,7 @@ impl ServerMessage<'_> {
         *LENGTHS.get(usize::from(id))?
     }
 
-    /// The same, if it is fixed.
+    /// The length of message `id`, if it is fixed.
     #[inline]
     pub(crate) fn size(id: u8) -> Option<u32> {
         match Self::length(id)? {

@@ -44,7 +44,7 @@ impl<S: Schema> Stage<S> {
         (ticks_per_second, is_seeking): (u8, bool),
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        self.world.allow_work();
+        self.world.work.add_frame();
         self.world.enter_space(SPACE);
         self.world.apply(Update::Frequency { ticks_per_second }, handler)?;
         self.world.apply(Update::GameTime { tick: game_time }, handler)?;

@@ -38,7 +38,7 @@ pub struct Config {
     /// Given the LoginApp's address and that of a BaseApp it names, whether to go there.
     ///
     /// The default refuses broadcast, multicast and empty addresses, and lets only a server on
-    /// this machine point at this machine.
+    /// this machine point at this machine. On a [hosted](Transport::Hosted) connection, the host decides.
     pub allows_base_app: Arc<dyn Fn(SocketAddrV4, SocketAddrV4) -> bool + Send + Sync>,
     /// Whether to count [`Traffic`](crate::Traffic) by message. Off.
     pub counts_traffic: bool,
@@ -58,7 +58,7 @@ impl Default for Config {
         Self {
             public_key: None,
             allows_unencrypted_login: false,
-            transport: Transport::Udp,
+            transport: Transport::default(),
             send_interval: Duration::from_micros(50_500),
             repeats_moves: true,
             timeout: Duration::from_secs(60),

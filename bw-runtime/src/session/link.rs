@@ -10,9 +10,19 @@ use crate::mercury::{Bundle, Channel, LinkError, Messages, Transport};
 /// this, both could fall silent on a lossy link.
 const KEEP_ALIVE: Duration = Duration::from_millis(250);
 
+/// The other end of a link.
+pub(super) enum Remote {
+    Socket(SocketAddrV4),
+    /// The host finds it.
+    Named {
+        name: String,
+        base_app: Option<SocketAddrV4>,
+    },
+}
+
 pub(super) struct Link {
     pub(super) id: LinkId,
-    address: SocketAddrV4,
+    remote: Remote,
     transport: Transport,
     is_open: bool,
     last_sent: Duration,
@@ -28,13 +38,13 @@ pub(super) struct Link {
 impl Link {
     pub(super) fn new(
         id: LinkId,
-        address: SocketAddrV4,
+        remote: Remote,
         transport: Transport,
         channel: Option<Channel>,
     ) -> Self {
         Self {
             id,
-            address,
+            remote,
             transport,
             is_open: false,
             last_sent: Duration::ZERO,
@@ -51,7 +61,7 @@ impl Link {
             Some(Channel::Stream(stream)) => stream.send(bundle),
             _ => self.off_channel = bundle.to_datagram().ok(),
         }
-        self.transport != Transport::Udp || self.off_channel.is_some()
+        self.transport.is_stream() || self.off_channel.is_some()
     }
 
     /// Queues a bundle on the channel.
@@ -75,7 +85,7 @@ impl Link {
 
     /// Whether the server has acknowledged all that was sent. A stream cannot tell.
     pub(super) fn is_acknowledged(&self) -> bool {
-        self.transport == Transport::Udp && self.is_settled()
+        !self.transport.is_stream() && self.is_settled()
     }
 
     /// When sending will have made no progress for `timeout`.
@@ -92,12 +102,14 @@ impl Link {
         &mut self,
         now: Duration,
         bytes: &mut [u8],
-        deliver: impl FnMut(Messages<'_>),
+        mut deliver: impl FnMut(Messages<'_>),
     ) -> Result<(), LinkError> {
         match &mut self.channel {
             Some(channel) => channel.receive(now, bytes, deliver),
             None => {
-                Messages::off_channel(bytes).map(deliver).ok();
+                if let Ok(messages) = Messages::off_channel(bytes) {
+                    deliver(messages);
+                }
                 Ok(())
             }
         }
@@ -113,8 +125,14 @@ impl Link {
     ) -> bool {
         let link = self.id;
         let mut has_sent = false;
-        if !std::mem::replace(&mut self.is_open, true) {
-            out(Output::Open { link, address: self.address, transport: self.transport });
+        if !self.is_open {
+            self.is_open = true;
+            out(match self.remote {
+                Remote::Socket(address) => {
+                    Output::Open { link, address, transport: self.transport }
+                }
+                Remote::Named { ref name, base_app } => Output::Connect { link, name, base_app },
+            });
         }
         if self.keep_alive_deadline().is_some_and(|deadline| now >= deadline)
             && let Some(Channel::Udp(channel)) = &mut self.channel
@@ -150,7 +168,7 @@ impl Link {
 
     #[inline]
     fn keep_alive_deadline(&self) -> Option<Duration> {
-        let is_established = self.transport == Transport::Udp && self.last_heard().is_some();
+        let is_established = !self.transport.is_stream() && self.last_heard().is_some();
         is_established.then(|| self.last_sent + KEEP_ALIVE)
     }
 

@@ -1,37 +1,40 @@
 //! From an address and a password to a channel with a BaseApp.
 
 use std::io;
-use std::net::SocketAddrV4;
+use std::net::{Ipv4Addr, SocketAddrV4};
 use std::time::Duration;
 
-use super::link::Link;
-use super::{JobId, LinkId, Output, Purpose, Session, Stage};
-use crate::login::{Attempts, DEFAULT_PORT, LogOnError, Login, LoginParams, LoginReply, Progress};
-use crate::mercury::{Bundle, Channel, StreamChannel, Transport, UdpChannel};
+use super::link::{Link, Remote};
+use super::{JobId, LinkId, Output, Purpose, Session, SessionState};
+use crate::login::{Attempts, LogOnError, Login, LoginParams, LoginReply, Progress, split_address};
+use crate::mercury::{Bundle, Channel, StreamChannel, UdpChannel};
 use crate::protocol::{ClientMessage, Resolver};
 use crate::schema::Schema;
 use crate::stream::Decode;
-use crate::world::Reach;
+use crate::world::Connectivity;
 use crate::{Event, Handler};
 
 const MAX_LOOKUP: Duration = Duration::from_secs(30);
 
 impl<S: Schema> Session<S> {
     /// Starts to log on. `address` is a host name or an IPv4 address, with a port unless that is
-    /// 20013. The outcome comes as an event in a later frame.
+    /// 20013. For a [hosted](crate::Transport::Hosted) connection it is any name or URL. The outcome
+    /// comes as an event in a later frame.
     pub fn log_on(
         &mut self,
         address: &str,
         user: impl AsRef<[u8]>,
         password: impl AsRef<[u8]>,
     ) -> Result<(), LogOnError> {
-        if !matches!(self.stage, Stage::Offline) {
+        if !matches!(self.state, SessionState::Offline) {
             return Err(LogOnError::AlreadyActive);
         }
         if self.config.public_key.is_none() && !self.config.allows_unencrypted_login {
             return Err(LogOnError::NoPublicKey);
         }
-        let (host, port) = split_address(address)?;
+        let is_hosted = self.config.transport.is_hosted();
+        let host_and_port = if is_hosted { None } else { Some(split_address(address)?) };
+        self.server_name = address.into();
         self.cipher_key = self.secrets.cipher_key();
         self.has_lost_calls = false;
         let digest = self.config.digest.unwrap_or(self.world.schema().info().digest);
@@ -44,13 +47,16 @@ impl<S: Schema> Session<S> {
         };
         let login = Login::new(params, digest, self.config.public_key.as_ref())?;
         tracing::info!(address, transport = %self.config.transport, "logging on");
+        let Some((host, port)) = host_and_port else {
+            self.contact_login_app(login, SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0));
+            return Ok(());
+        };
         match host.parse() {
-            Ok(ip) => self.approach_login_app(login, SocketAddrV4::new(ip, port)),
+            Ok(ip) => self.contact_login_app(login, SocketAddrV4::new(ip, port)),
             Err(_) => {
                 let job = JobId(self.next_id());
                 self.job = Some(Output::Resolve { job, host: host.into(), port });
-                self.stage =
-                    Stage::Resolving { login, address: address.into(), job, deadline: None };
+                self.state = SessionState::Resolving { login, job, deadline: None };
             }
         }
         Ok(())
@@ -63,18 +69,12 @@ impl<S: Schema> Session<S> {
         result: io::Result<SocketAddrV4>,
         handler: &mut impl Handler<S>,
     ) {
-        match std::mem::replace(&mut self.stage, Stage::Offline) {
-            Stage::Resolving { login, address, job: awaited, .. } if job == awaited => match result
-            {
-                Ok(found) => self.approach_login_app(login, found),
-                Err(error) => {
-                    self.fail(
-                        LogOnError::BadAddress { address, reason: error.to_string() },
-                        handler,
-                    );
-                }
+        match std::mem::replace(&mut self.state, SessionState::Offline) {
+            SessionState::Resolving { login, job: awaited, .. } if job == awaited => match result {
+                Ok(found) => self.contact_login_app(login, found),
+                Err(error) => self.fail(self.bad_address(&error.to_string()), handler),
             },
-            other => self.stage = other,
+            other => self.state = other,
         }
     }
 
@@ -85,7 +85,7 @@ impl<S: Schema> Session<S> {
         result: Result<Vec<u8>, String>,
         handler: &mut impl Handler<S>,
     ) {
-        if let Stage::LoginApp { login, job: awaited, .. } = &mut self.stage
+        if let SessionState::LoginApp { login, job: awaited, .. } = &mut self.state
             && awaited.take_if(|awaited| *awaited == job).is_some()
             && let Err(error) = login.solved(self.now, result)
         {
@@ -93,13 +93,13 @@ impl<S: Schema> Session<S> {
         }
     }
 
-    /// Whether the login has had to ask again, which shows a server or a link under strain.
-    #[cfg(feature = "swarm")]
-    pub(crate) fn is_login_late(&self) -> bool {
-        match &self.stage {
-            Stage::LoginApp { login, .. } => login.has_repeated(),
-            Stage::BaseApp { attempts, .. } => attempts.has_repeated(),
-            _ => false,
+    /// How often the present step of a login has sent its request. More than once shows a server or
+    /// a link under strain.
+    pub fn login_attempts(&self) -> u8 {
+        match &self.state {
+            SessionState::LoginApp { login, .. } => login.attempt_count(),
+            SessionState::BaseApp { attempts, .. } => attempts.count(),
+            _ => 0,
         }
     }
 
@@ -108,33 +108,32 @@ impl<S: Schema> Session<S> {
         let now = self.now;
         let transport = self.config.transport;
         // A stream delivers what it was given, so it is asked again only if it has been lost.
-        let is_asked = transport != Transport::Udp && self.link.is_some();
-        match &mut self.stage {
-            Stage::Resolving { address, deadline, .. } => {
+        let has_requested = transport.is_stream() && self.link.is_some();
+        match &mut self.state {
+            SessionState::Resolving { deadline, .. } => {
                 let deadline = *deadline.get_or_insert(now + MAX_LOOKUP);
                 if now >= deadline {
-                    let reason = "the look-up timed out".into();
-                    return Err(LogOnError::BadAddress { address: address.clone(), reason });
+                    return Err(self.bad_address("the look-up timed out"));
                 }
             }
-            Stage::LoginApp { login, last_error, .. } => {
+            SessionState::LoginApp { login, last_error, .. } => {
                 let due = login.poll(now, LogOnError::NoLoginAppResponse(*last_error))?;
-                if due.is_some_and(|attempt| attempt == 1 || !is_asked) {
+                if due.is_some_and(|attempt| attempt == 1 || !has_requested) {
                     let bundle = login.attempt(transport, &mut *self.secrets);
-                    self.ask(self.login_app, &bundle, false)?;
+                    self.send_request(self.login_app, &bundle, false)?;
                 }
             }
-            Stage::BaseApp { attempts, address, login_key, .. } => {
+            SessionState::BaseApp { attempts, address, login_key, .. } => {
                 let due =
                     attempts.poll(now).map_err(|_| LogOnError::NoBaseAppResponse(*address))?;
                 // Once the BaseApp has spoken the key is spent, and acks recover a lost reply.
                 let is_heard = self.link.as_ref().is_some_and(|link| link.last_heard().is_some());
-                if let Some(attempt) = due.filter(|_| !is_asked && !is_heard) {
+                if let Some(attempt) = due.filter(|_| !has_requested && !is_heard) {
                     let mut bundle = Bundle::new(transport);
                     let address = *address;
                     let reply_id = attempts.new_reply_id(&mut *self.secrets);
                     bundle.request(0, ClientMessage::length(0), reply_id, &(*login_key, attempt));
-                    self.ask(address, &bundle, true)?;
+                    self.send_request(address, &bundle, true)?;
                 }
             }
             _ => {}
@@ -142,50 +141,58 @@ impl<S: Schema> Session<S> {
         Ok(())
     }
 
-    pub(super) fn follow_login_reply(&mut self, reply: LoginReply) -> Result<(), LogOnError> {
+    pub(super) fn handle_login_reply(&mut self, reply: LoginReply) -> Result<(), LogOnError> {
         let id = JobId(self.next_id());
-        let Stage::LoginApp { login, job, .. } = &mut self.stage else { return Ok(()) };
-        match login.follow(self.now, reply, &self.config.challenges)? {
+        let SessionState::LoginApp { login, job, .. } = &mut self.state else { return Ok(()) };
+        match login.handle_reply(self.now, reply, &self.config.challenges)? {
             Some(Progress::Accepted { base_app, login_key, message }) => {
                 self.retire_link(Duration::ZERO);
-                self.approach_base_app(base_app, login_key, Purpose::LogOn { message })?;
+                self.contact_base_app(base_app, login_key, Purpose::LogOn { message })?;
             }
             Some(Progress::Solve(puzzle)) => {
-                (*job, self.job) = (Some(id), Some(Output::Solve { job: id, puzzle }));
+                *job = Some(id);
+                self.job = Some(Output::Solve { job: id, puzzle });
             }
             None => {}
         }
         Ok(())
     }
 
-    pub(super) fn approach_base_app(
+    pub(super) fn contact_base_app(
         &mut self,
         address: SocketAddrV4,
         login_key: u32,
         purpose: Purpose,
     ) -> Result<(), LogOnError> {
-        tracing::debug!(%address, "approaching a BaseApp");
-        self.stage = Stage::BaseApp { attempts: Attempts::default(), address, login_key, purpose };
-        let is_allowed = (self.config.allows_base_app)(self.login_app, address);
-        is_allowed.then_some(()).ok_or(LogOnError::BaseAppNotAllowed(address))
+        tracing::debug!(%address, "contacting a BaseApp");
+        self.state =
+            SessionState::BaseApp { attempts: Attempts::default(), address, login_key, purpose };
+        // Only the host knows where a hosted connection leads, so that choice is its own.
+        if self.config.transport.is_hosted()
+            || (self.config.allows_base_app)(self.login_app, address)
+        {
+            Ok(())
+        } else {
+            Err(LogOnError::BaseAppNotAllowed(address))
+        }
     }
 
     /// Takes a reply on the channel, which may be the one that opens the session.
-    pub(super) fn follow_base_app_reply(
+    pub(super) fn handle_base_app_reply(
         &mut self,
         reply_id: u32,
         answer: &[u8],
         handler: &mut impl Handler<S>,
     ) -> Result<(), LogOnError> {
-        let Stage::BaseApp { attempts, login_key, .. } = &self.stage else { return Ok(()) };
+        let SessionState::BaseApp { attempts, login_key, .. } = &self.state else { return Ok(()) };
         if !attempts.is_awaited(reply_id) {
             return Ok(());
         }
         let session_key = u32::from_bytes(answer).ok().filter(|key| ![0, *login_key].contains(key));
         let session_key =
             session_key.ok_or_else(|| LogOnError::BadReply("the session key is not new".into()))?;
-        let Stage::BaseApp { purpose, .. } =
-            std::mem::replace(&mut self.stage, Stage::Online { session_key })
+        let SessionState::BaseApp { purpose, .. } =
+            std::mem::replace(&mut self.state, SessionState::Online { session_key })
         else {
             return Ok(());
         };
@@ -196,7 +203,7 @@ impl<S: Schema> Session<S> {
         }
         let outbox = self.world.outbox_mut();
         outbox.clear();
-        outbox.reach = Reach::Online { session_key };
+        outbox.connectivity = Connectivity::Online { session_key };
         outbox.bundle = Bundle::with_mtu(self.config.transport, self.config.mtu);
         match purpose {
             Purpose::LogOn { message } => {
@@ -213,13 +220,13 @@ impl<S: Schema> Session<S> {
         Ok(())
     }
 
-    fn approach_login_app(&mut self, login: Login, address: SocketAddrV4) {
+    fn contact_login_app(&mut self, login: Login, address: SocketAddrV4) {
         self.login_app = address;
-        self.stage = Stage::LoginApp { login, job: None, last_error: None };
+        self.state = SessionState::LoginApp { login, job: None, last_error: None };
     }
 
     /// Sends a request in the clear. A BaseApp encrypts all that follows it.
-    fn ask(
+    fn send_request(
         &mut self,
         address: SocketAddrV4,
         request: &Bundle,
@@ -227,37 +234,38 @@ impl<S: Schema> Session<S> {
     ) -> Result<(), LogOnError> {
         let mut link = self.link.take().unwrap_or_else(|| self.new_link(address, is_base_app));
         let fits = link.request(request);
-        if let (true, Some(Channel::Stream(stream))) = (is_base_app, &mut link.channel) {
+        if is_base_app && let Some(Channel::Stream(stream)) = &mut link.channel {
             stream.encrypt(Some(self.cipher()));
         }
         self.link = Some(link);
-        fits.then_some(()).ok_or(LogOnError::TooLong)
+        if fits { Ok(()) } else { Err(LogOnError::TooLong) }
     }
 
     fn new_link(&mut self, address: SocketAddrV4, is_base_app: bool) -> Box<Link> {
         let transport = self.config.transport;
         let limit = self.config.limits.max_bundle;
-        let channel = if transport == Transport::Udp {
-            let channel = || UdpChannel::new(Some(self.cipher()), limit).with_mtu(self.config.mtu);
-            is_base_app.then(|| Channel::Udp(channel()))
-        } else {
+        let channel = if transport.is_stream() {
             let host = address.to_string();
             let key = self.secrets.handshake_key();
             Some(Channel::Stream(StreamChannel::connect(transport, &host, key, limit)))
+        } else if is_base_app {
+            let channel = UdpChannel::new(Some(self.cipher()), limit);
+            Some(Channel::Udp(channel.with_mtu(self.config.mtu)))
+        } else {
+            None
         };
-        Box::new(Link::new(LinkId(self.next_id()), address, transport, channel))
+        let remote = if transport.is_hosted() {
+            Remote::Named {
+                name: self.server_name.clone(),
+                base_app: is_base_app.then_some(address),
+            }
+        } else {
+            Remote::Socket(address)
+        };
+        Box::new(Link::new(LinkId(self.next_id()), remote, transport, channel))
     }
-}
 
-pub(crate) fn split_address(address: &str) -> Result<(&str, u16), LogOnError> {
-    let parts = match address.trim().split_once(':') {
-        None => Some((address.trim(), DEFAULT_PORT)),
-        Some((host, port)) => port.parse().ok().map(|port| (host, port)),
-    };
-    parts.filter(|&(host, port)| !host.is_empty() && port != 0).ok_or_else(|| {
-        LogOnError::BadAddress {
-            address: address.into(),
-            reason: "expected HOST or HOST:PORT, and BigWorld has no IPv6".into(),
-        }
-    })
+    fn bad_address(&self, reason: &str) -> LogOnError {
+        LogOnError::BadAddress { address: self.server_name.clone(), reason: reason.into() }
+    }
 }

@@ -41,13 +41,11 @@ pub use config::Config;
 pub use output::{JobId, LinkId, Output};
 
 use self::link::Link;
-#[cfg(feature = "swarm")]
-pub(crate) use self::logging_on::split_address;
 use crate::login::{Attempts, LogOnError, Login, Secrets, SystemSecrets};
-use crate::mercury::{Blowfish, LinkStats, Transport};
+use crate::mercury::{Blowfish, Channel, LinkStats};
 use crate::protocol::{ClientMessage, Resolver};
 use crate::schema::Schema;
-use crate::world::Reach;
+use crate::world::Connectivity;
 use crate::{Error, Event, Handler, LogOffReason, Traffic, World};
 
 /// How long a link that is no longer wanted may take to deliver its last words.
@@ -71,9 +69,9 @@ pub enum Status {
 }
 
 /// The deadlines in it are set by the first frame that sees them.
-enum Stage {
+enum SessionState {
     Offline,
-    Resolving { login: Login, address: String, job: JobId, deadline: Option<Duration> },
+    Resolving { login: Login, job: JobId, deadline: Option<Duration> },
     LoginApp { login: Login, job: Option<JobId>, last_error: Option<io::ErrorKind> },
     BaseApp { attempts: Attempts, address: SocketAddrV4, login_key: u32, purpose: Purpose },
     Online { session_key: u32 },
@@ -89,11 +87,13 @@ enum Purpose {
 /// A client: login, channel and [`World`]. See the [module](self).
 pub struct Session<S: Schema> {
     world: World<S>,
-    resolver: Resolver,
+    pub(crate) resolver: Resolver,
     config: Config,
     secrets: Box<dyn Secrets>,
-    stage: Stage,
+    state: SessionState,
     now: Duration,
+    /// The address that was given to `log_on`.
+    server_name: String,
     login_app: SocketAddrV4,
     cipher_key: [u8; 16],
     link: Option<Box<Link>>,
@@ -115,7 +115,7 @@ impl<S: Schema> Session<S> {
         Self::with_secrets(schema, config, SystemSecrets)
     }
 
-    /// The same, with its random numbers from `secrets`.
+    /// A session that is offline, and takes its random numbers from `secrets`.
     pub fn with_secrets(schema: S, config: Config, secrets: impl Secrets + 'static) -> Self {
         let resolver = Resolver::new(&schema.info().constants);
         let mut world = World::with_limits(schema, config.limits);
@@ -125,8 +125,9 @@ impl<S: Schema> Session<S> {
             resolver,
             config,
             secrets: Box::new(secrets),
-            stage: Stage::Offline,
+            state: SessionState::Offline,
             now: Duration::ZERO,
+            server_name: String::new(),
             login_app: SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0),
             cipher_key: [0; 16],
             link: None,
@@ -152,21 +153,25 @@ impl<S: Schema> Session<S> {
 
     /// Where the session stands.
     pub fn status(&self) -> Status {
-        match self.stage {
-            Stage::Offline => Status::Offline,
-            Stage::Online { .. } => Status::Online,
-            Stage::BaseApp { purpose: Purpose::Switch { .. }, .. } => Status::Switching,
-            Stage::LoggingOff { .. } | Stage::Cancelled => Status::LoggingOff,
-            Stage::Resolving { .. } | Stage::LoginApp { .. } | Stage::BaseApp { .. } => {
-                Status::LoggingOn
-            }
+        match self.state {
+            SessionState::Offline => Status::Offline,
+            SessionState::Online { .. } => Status::Online,
+            SessionState::BaseApp { purpose: Purpose::Switch { .. }, .. } => Status::Switching,
+            SessionState::LoggingOff { .. } | SessionState::Cancelled => Status::LoggingOff,
+            SessionState::Resolving { .. }
+            | SessionState::LoginApp { .. }
+            | SessionState::BaseApp { .. } => Status::LoggingOn,
         }
     }
 
     /// What has crossed the link to the present BaseApp, or to the last one.
     pub fn stats(&self) -> LinkStats {
-        let channel = self.link.as_ref().and_then(|link| link.channel.as_ref());
-        channel.map_or(self.final_stats, |channel| channel.stats())
+        self.channel().map_or(self.final_stats, Channel::stats)
+    }
+
+    /// How long the BaseApp has been silent, once it has been heard.
+    pub fn silence(&self) -> Option<Duration> {
+        Some(self.now.saturating_sub(self.channel()?.last_heard()?))
     }
 
     /// The counts by message, if [`Config::counts_traffic`] is on.
@@ -179,22 +184,22 @@ impl<S: Schema> Session<S> {
     /// The session is over when the server has answered. If it falls silent for two seconds before
     /// it has even acknowledged the log-off, the session ends as [`LogOffReason::Unconfirmed`].
     pub fn log_off(&mut self) {
-        match self.stage {
-            Stage::Offline | Stage::LoggingOff { .. } | Stage::Cancelled => {}
-            Stage::Online { .. } => {
+        match self.state {
+            SessionState::Offline | SessionState::LoggingOff { .. } | SessionState::Cancelled => {}
+            SessionState::Online { .. } => {
                 self.world.queue_moves(&mut self.resolver, false);
                 self.world.outbox_mut().message(ClientMessage::Disconnect { reason: 0 });
-                self.hand_over_bundle();
-                self.world.outbox_mut().reach = Reach::Offline;
-                self.stage = Stage::LoggingOff { since: None };
+                self.send_bundle();
+                self.world.outbox_mut().connectivity = Connectivity::Offline;
+                self.state = SessionState::LoggingOff { since: None };
             }
-            Stage::BaseApp { purpose: Purpose::Switch { .. }, .. } => {
+            SessionState::BaseApp { purpose: Purpose::Switch { .. }, .. } => {
                 self.retire_link(Duration::ZERO);
-                self.stage = Stage::LoggingOff { since: None };
+                self.state = SessionState::LoggingOff { since: None };
             }
             _ => {
                 self.retire_link(Duration::ZERO);
-                self.stage = Stage::Cancelled;
+                self.state = SessionState::Cancelled;
                 self.job = None;
             }
         }
@@ -214,25 +219,29 @@ impl<S: Schema> Session<S> {
     /// frame, it says so, once.
     pub fn end_frame(&mut self, handler: &mut impl Handler<S>) -> Result<(), Error> {
         let now = self.now;
-        match &mut self.stage {
-            Stage::Offline => {}
-            Stage::Online { .. } => {
+        match &mut self.state {
+            SessionState::Offline => {}
+            SessionState::Online { .. } => {
                 if self.silence_deadline().is_some_and(|deadline| now >= deadline) {
                     self.end(LogOffReason::TimedOut, handler);
                 } else if self.stall_deadline().is_some_and(|deadline| now >= deadline) {
                     self.end(LogOffReason::Stalled, handler);
-                } else if let Err(error) = self.world.check_work() {
+                } else if let Err(error) = self.world.work.check() {
                     self.end(LogOffReason::Protocol(error), handler);
                 }
             }
-            Stage::LoggingOff { since } => {
+            SessionState::LoggingOff { since } => {
                 let since = *since.get_or_insert(now);
                 if now >= self.log_off_deadline(since) {
                     self.end(LogOffReason::Unconfirmed, handler);
                 }
             }
-            Stage::Cancelled => self.fail(LogOnError::Cancelled, handler),
-            _ => self.poll_login().unwrap_or_else(|error| self.fail(error, handler)),
+            SessionState::Cancelled => self.fail(LogOnError::Cancelled, handler),
+            _ => {
+                if let Err(error) = self.poll_login() {
+                    self.fail(error, handler);
+                }
+            }
         }
         self.world.end_frame(handler);
         self.failure.take().map_or(Ok(()), Err)
@@ -240,31 +249,27 @@ impl<S: Schema> Session<S> {
 
     /// The latest time at which the next frame should run, if nothing arrives before.
     pub fn deadline(&self) -> Option<Duration> {
-        let stage = match &self.stage {
+        let state = match &self.state {
             _ if self.job.is_some() || self.failure.is_some() => Some(Duration::ZERO),
-            Stage::Offline => None,
-            Stage::Resolving { deadline, .. } => Some(deadline.unwrap_or_default()),
-            Stage::LoggingOff { since } => {
+            SessionState::Offline => None,
+            SessionState::Resolving { deadline, .. } => Some(deadline.unwrap_or_default()),
+            SessionState::LoggingOff { since } => {
                 Some(since.map_or(Duration::ZERO, |since| self.log_off_deadline(since)))
             }
-            Stage::LoginApp { login, .. } => Some(login.deadline()),
-            Stage::BaseApp { attempts, .. } => Some(attempts.deadline()),
-            Stage::Online { .. } => {
+            SessionState::LoginApp { login, .. } => Some(login.deadline()),
+            SessionState::BaseApp { attempts, .. } => Some(attempts.deadline()),
+            SessionState::Online { .. } => {
                 self.silence_deadline().into_iter().chain(self.stall_deadline()).min()
             }
-            Stage::Cancelled => Some(Duration::ZERO),
+            SessionState::Cancelled => Some(Duration::ZERO),
         };
-        stage.into_iter().chain(self.send_deadline()).min()
+        state.into_iter().chain(self.send_deadline()).min()
     }
 
-    /// Asks the processor for what a send will need, and with `receives` for what moves will too.
-    #[cfg(feature = "swarm")]
-    pub(crate) fn prefetch(&self, receives: bool) {
-        self.link.iter().flat_map(|link| &link.channel).for_each(crate::mercury::Channel::prefetch);
-        if receives {
-            self.resolver.prefetch();
-            self.world.prefetch();
-        }
+    /// The channel of the present link.
+    #[inline]
+    pub(crate) fn channel(&self) -> Option<&Channel> {
+        self.link.as_ref()?.channel.as_ref()
     }
 
     fn silence_deadline(&self) -> Option<Duration> {
@@ -285,7 +290,7 @@ impl<S: Schema> Session<S> {
     /// Why a session that is logging off is over, when `cause` ends it.
     fn log_off_outcome(&self, cause: LogOffReason) -> LogOffReason {
         let is_acknowledged = self.link.as_ref().is_some_and(|link| link.is_acknowledged());
-        let is_stream = self.config.transport != Transport::Udp;
+        let is_stream = self.config.transport.is_stream();
         match cause {
             LogOffReason::Dropped => cause,
             _ if is_acknowledged => LogOffReason::Requested,
@@ -298,12 +303,6 @@ impl<S: Schema> Session<S> {
             LogOffReason::ByServer => cause,
             _ => LogOffReason::Unconfirmed,
         }
-    }
-
-    /// How long the server has been silent, if there is a channel to it.
-    #[cfg(feature = "swarm")]
-    pub(crate) fn silence(&self) -> Option<Duration> {
-        Some(self.now.saturating_sub(self.link.as_ref()?.last_heard()?))
     }
 
     fn cipher(&self) -> Blowfish {
@@ -319,20 +318,24 @@ impl<S: Schema> Session<S> {
         self.final_stats = self.stats();
         // Only the latest lingers, or a server that switches without end would use up the sockets.
         if !linger.is_zero() {
-            self.retired.iter_mut().for_each(|(_, deadline)| *deadline = self.now);
+            for (_, deadline) in &mut self.retired {
+                *deadline = self.now;
+            }
         }
-        self.retired.extend(self.link.take().map(|link| (link, self.now + linger)));
+        if let Some(link) = self.link.take() {
+            self.retired.push((link, self.now + linger));
+        }
     }
 
     fn go_offline(&mut self) {
         self.retire_link(Duration::ZERO);
-        self.stage = Stage::Offline;
+        self.state = SessionState::Offline;
         self.job = None;
         self.cipher_key = [0; 16];
         let outbox = self.world.outbox_mut();
-        outbox.reach = Reach::Offline;
+        outbox.connectivity = Connectivity::Offline;
         outbox.clear();
-        self.world.drop_downloads();
+        self.world.downloads.clear();
     }
 
     fn fail(&mut self, error: LogOnError, handler: &mut impl Handler<S>) {

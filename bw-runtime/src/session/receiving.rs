@@ -2,27 +2,23 @@
 
 use std::io;
 use std::net::SocketAddrV4;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::time::Duration;
 
-use super::{LINGER, LinkId, Purpose, Session, Stage};
+use super::{LINGER, LinkId, Purpose, Session, SessionState};
 use crate::login::{LogOnError, LoginReply};
-use crate::mercury::{LinkError, Message, Messages, Transport};
+use crate::mercury::{LinkError, Message, Messages};
 use crate::protocol::{ProtocolError, ServerMessage, Update};
 use crate::schema::Schema;
-use crate::world::Reach;
+use crate::world::{Connectivity, Subject};
 use crate::{Event, Handler, LogOffReason, Way};
 
 /// Something that ends the use of the present link, and so waits until it is no longer being read.
-enum Turn {
+enum Transition {
     LoginReply(LoginReply),
     Switch { address: SocketAddrV4, resets: bool, reply_id: Option<u32> },
     Fail(LogOnError),
     End(LogOffReason),
-}
-
-impl From<ProtocolError> for Turn {
-    fn from(error: ProtocolError) -> Self {
-        Self::End(LogOffReason::Protocol(error))
-    }
 }
 
 impl<S: Schema> Session<S> {
@@ -36,40 +32,45 @@ impl<S: Schema> Session<S> {
             }
             return;
         };
-        let mut turn = None;
-        let outcome = current.receive(now, bytes, |messages| {
-            if turn.is_none() {
-                turn = self.read_bundle(messages, handler).err();
+        let mut flow = Continue(());
+        let received = current.receive(now, bytes, |messages| {
+            if flow.is_continue() {
+                flow = self.read_bundle(messages, handler);
             }
         });
         self.link = Some(current);
-        match (turn, outcome) {
-            (Some(turn), _) => self.take_turn(turn, handler),
-            (None, Ok(())) => {}
-            (None, Err(LinkError::Closed)) => {
+        if let Break(transition) = flow {
+            return self.make_transition(transition, handler);
+        }
+        match received {
+            Ok(()) => {}
+            Err(LinkError::Closed) => {
                 self.closed(link, &io::ErrorKind::UnexpectedEof.into(), handler)
             }
-            (None, Err(error)) => self.take_turn(ProtocolError::Link(error).into(), handler),
+            Err(error) => {
+                let reason = LogOffReason::Protocol(error.into());
+                self.make_transition(Transition::End(reason), handler);
+            }
         }
     }
 
     /// Takes the news that a socket has failed, or that its stream has ended.
     ///
-    /// Over UDP this only colours the error if the server never answers.
+    /// Over UDP this only adds a cause to the error if the server never answers.
     pub fn closed(&mut self, link: LinkId, error: &io::Error, handler: &mut impl Handler<S>) {
         if self.link.as_ref().is_none_or(|current| current.id != link) {
             return;
         }
-        if let Stage::LoginApp { last_error, .. } = &mut self.stage {
+        if let SessionState::LoginApp { last_error, .. } = &mut self.state {
             *last_error = Some(error.kind());
         }
-        match self.stage {
-            _ if self.config.transport == Transport::Udp => {}
-            Stage::Online { .. } | Stage::LoggingOff { .. } => {
+        match self.state {
+            _ if !self.config.transport.is_stream() => {}
+            SessionState::Online { .. } | SessionState::LoggingOff { .. } => {
                 self.end(LogOffReason::Closed(error.kind()), handler);
             }
             // The next attempt opens another.
-            _ => self.retire_link(std::time::Duration::ZERO),
+            _ => self.retire_link(Duration::ZERO),
         }
     }
 
@@ -85,37 +86,40 @@ impl<S: Schema> Session<S> {
         &mut self,
         mut messages: Messages<'_>,
         handler: &mut impl Handler<S>,
-    ) -> Result<(), Turn> {
-        if let Stage::LoginApp { login, .. } = &self.stage {
-            let reply = login.find_reply(messages, &self.cipher_key);
-            return reply
-                .map_or(Ok(()), |reply| Err(reply.map_or_else(Turn::Fail, Turn::LoginReply)));
+    ) -> ControlFlow<Transition> {
+        if let SessionState::LoginApp { login, .. } = &self.state {
+            return match login.find_reply(messages, &self.cipher_key) {
+                None => Continue(()),
+                Some(Ok(reply)) => Break(Transition::LoginReply(reply)),
+                Some(Err(error)) => Break(Transition::Fail(error)),
+            };
         }
         loop {
             match self.read_messages(&mut messages, handler) {
-                Err(Turn::End(LogOffReason::Protocol(error))) if error.is_skippable() => {
+                Ok(flow) => return flow,
+                Err(error) if error.is_skippable() => {
                     tracing::warn!(%error, "skipped a message");
                     self.world.announce(handler, Event::Skipped(&error));
                 }
-                outcome => return outcome,
+                Err(error) => return Break(Transition::End(LogOffReason::Protocol(error))),
             }
         }
     }
 
-    /// Reads on to the end of the bundle, or to a message that fails.
+    /// Reads on to the end of the bundle, to a transition, or to a message that fails.
     #[inline]
     fn read_messages(
         &mut self,
         messages: &mut Messages<'_>,
         handler: &mut impl Handler<S>,
-    ) -> Result<(), Turn> {
-        if self.takes_short_cuts()
+    ) -> Result<ControlFlow<Transition>, ProtocolError> {
+        if self.uses_fast_path()
             && let Some(tick) = self.resolver.next_opening(messages)
         {
             self.world.apply_tick(tick, handler);
         }
         loop {
-            while self.takes_short_cuts()
+            while self.uses_fast_path()
                 && let Some(moved) = self.resolver.next_packed(messages)
             {
                 self.world.apply_move(&moved, handler)?;
@@ -125,17 +129,20 @@ impl<S: Schema> Session<S> {
                 Some((id, body)) => Message { id, reply_id: None, body },
                 None => match self.resolver.next(messages, &self.world)? {
                     Some(message) => message,
-                    None => return Ok(()),
+                    None => return Ok(Continue(())),
                 },
             };
-            self.read_message(message, remaining - messages.remaining(), handler)?;
+            let size = remaining - messages.remaining();
+            if let Break(transition) = self.read_message(message, size, handler)? {
+                return Ok(Break(transition));
+            }
         }
     }
 
     /// Whether the messages that fill most bundles can go past [`Self::read_message`].
     #[inline]
-    fn takes_short_cuts(&self) -> bool {
-        !self.config.counts_traffic && !matches!(self.stage, Stage::BaseApp { .. })
+    fn uses_fast_path(&self) -> bool {
+        !self.config.counts_traffic && !matches!(self.state, SessionState::BaseApp { .. })
     }
 
     #[inline]
@@ -144,40 +151,42 @@ impl<S: Schema> Session<S> {
         message: Message<'_>,
         size: usize,
         handler: &mut impl Handler<S>,
-    ) -> Result<(), Turn> {
+    ) -> Result<ControlFlow<Transition>, ProtocolError> {
         if let Some((reply_id, answer)) = message.as_reply() {
-            return self.follow_base_app_reply(reply_id, answer, handler).map_err(Turn::Fail);
+            return Ok(match self.handle_base_app_reply(reply_id, answer, handler) {
+                Ok(()) => Continue(()),
+                Err(error) => Break(Transition::Fail(error)),
+            });
         }
         // It is read where it lies. A copy would have to wait for the writes that made it.
         let resolved = self.resolver.resolve(message);
         let update = match resolved {
             Ok(ref update) => update,
             Err(error) if ServerMessage::is_creation(message.id) && error.is_skippable() => {
-                return Err(ProtocolError::Creation(Box::new(error)).into());
+                return Err(ProtocolError::Creation(Box::new(error)));
             }
-            Err(error) => return Err(error.into()),
+            Err(error) => return Err(error),
         };
         if self.config.counts_traffic {
-            let subject = self.world.subject(message.id, update.as_ref());
-            self.world.outbox_mut().traffic.get_or_insert_default().count(
-                Way::ToClient,
-                subject,
-                size,
-            );
+            let subject = Subject::of_server_message(&self.world, message.id, update.as_ref());
+            let traffic = self.world.outbox_mut().traffic.get_or_insert_default();
+            traffic.count(Way::ToClient, subject, size);
         }
-        match *update {
-            None => Ok(()),
+        Ok(match *update {
+            None => Continue(()),
             // An unreliable packet can overtake the reply.
-            Some(_) if matches!(self.stage, Stage::BaseApp { .. }) => Ok(()),
-            Some(Update::LoggedOff) => Err(Turn::End(LogOffReason::by_server(message.body))),
+            Some(_) if matches!(self.state, SessionState::BaseApp { .. }) => Continue(()),
+            Some(Update::LoggedOff) => {
+                Break(Transition::End(LogOffReason::by_server(message.body)))
+            }
             Some(Update::SwitchBaseApp { address, resets }) => {
-                Err(Turn::Switch { address, resets, reply_id: message.reply_id })
+                Break(Transition::Switch { address, resets, reply_id: message.reply_id })
             }
             Some(ref update) => match self.world.apply_borrowed(update, handler) {
-                Ok(()) => Ok(()),
-                Err(error) => Err(self.escalate(update, error).into()),
+                Ok(()) => Continue(()),
+                Err(error) => return Err(self.escalate(update, error)),
             },
-        }
+        })
     }
 
     /// Makes an error fatal if the session could not in fact go on without its update.
@@ -195,24 +204,27 @@ impl<S: Schema> Session<S> {
         }
     }
 
-    fn take_turn(&mut self, turn: Turn, handler: &mut impl Handler<S>) {
-        let is_up = matches!(self.stage, Stage::Online { .. } | Stage::LoggingOff { .. });
-        let outcome = match turn {
-            Turn::LoginReply(reply) => self.follow_login_reply(reply),
-            Turn::Switch { address, resets, reply_id } => match self.stage {
-                Stage::Online { session_key } => {
+    fn make_transition(&mut self, transition: Transition, handler: &mut impl Handler<S>) {
+        let is_up =
+            matches!(self.state, SessionState::Online { .. } | SessionState::LoggingOff { .. });
+        let outcome = match transition {
+            Transition::LoginReply(reply) => self.handle_login_reply(reply),
+            Transition::Switch { address, resets, reply_id } => match self.state {
+                SessionState::Online { session_key } => {
                     self.switch(address, session_key, resets, reply_id)
                 }
                 _ => return self.end(LogOffReason::Unconfirmed, handler),
             },
-            Turn::Fail(error) => Err(error),
-            Turn::End(reason) if is_up => return self.end(reason, handler),
-            Turn::End(reason) => Err(LogOnError::BadReply(match reason {
+            Transition::Fail(error) => Err(error),
+            Transition::End(reason) if is_up => return self.end(reason, handler),
+            Transition::End(reason) => Err(LogOnError::BadReply(match reason {
                 LogOffReason::Protocol(error) => error.to_string(),
                 other => other.to_string(),
             })),
         };
-        outcome.unwrap_or_else(|error| self.fail(error, handler));
+        if let Err(error) = outcome {
+            self.fail(error, handler);
+        }
     }
 
     fn switch(
@@ -222,13 +234,15 @@ impl<S: Schema> Session<S> {
         resets: bool,
         reply_id: Option<u32>,
     ) -> Result<(), LogOnError> {
-        if let (Some(reply_id), Ok(bundle)) = (reply_id, self.world.outbox_mut().open()) {
+        if let Some(reply_id) = reply_id
+            && let Ok(bundle) = self.world.outbox_mut().open()
+        {
             bundle.reply(reply_id, &());
         }
-        self.hand_over_bundle();
+        self.send_bundle();
         self.retire_link(LINGER);
-        self.world.outbox_mut().reach = Reach::Switching;
-        self.world.drop_downloads();
-        self.approach_base_app(address, session_key, Purpose::Switch { resets })
+        self.world.outbox_mut().connectivity = Connectivity::Switching;
+        self.world.downloads.clear();
+        self.contact_base_app(address, session_key, Purpose::Switch { resets })
     }
 }

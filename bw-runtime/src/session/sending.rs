@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{LinkId, Output, Session, Stage};
+use super::{LinkId, Output, Session, SessionState};
 use crate::SendError;
 use crate::mercury::Bundle;
 use crate::schema::Schema;
@@ -23,20 +23,19 @@ impl<S: Schema> Session<S> {
             lingers
         });
 
-        let is_online = matches!(self.stage, Stage::Online { .. });
+        let is_online = matches!(self.state, SessionState::Online { .. });
         let is_due = !is_online || now >= self.next_send;
         if is_online && self.link.as_ref().is_some_and(|link| !link.is_congested()) {
             if is_due {
                 self.world.queue_moves(&mut self.resolver, self.config.repeats_moves);
             }
             if is_due || self.world.outbox_mut().is_urgent {
-                self.hand_over_bundle();
+                self.send_bundle();
             }
         }
-        if self.link.as_mut().is_some_and(|link| link.transmit(now, is_due, &mut out))
-            && is_due
-            && is_online
-        {
+        let Some(link) = &mut self.link else { return };
+        let has_sent = link.transmit(now, is_due, &mut out);
+        if has_sent && is_due && is_online {
             self.next_send = now.saturating_add(self.config.send_interval);
         }
     }
@@ -82,7 +81,7 @@ impl<S: Schema> Session<S> {
             || self.link.as_ref().is_some_and(|link| link.has_undelivered_calls())
     }
 
-    pub(super) fn hand_over_bundle(&mut self) {
+    pub(super) fn send_bundle(&mut self) {
         self.world.number_moves(&mut self.resolver);
         let outbox = self.world.outbox_mut();
         if let Some(link) = self.link.as_mut().filter(|_| !outbox.bundle.is_empty()) {
@@ -95,7 +94,7 @@ impl<S: Schema> Session<S> {
         let retired = self.retired.iter().flat_map(|(link, until)| [link.deadline(), Some(*until)]);
         let current = self.link.iter().flat_map(|link| {
             let outbox = self.world.outbox();
-            let is_online = matches!(self.stage, Stage::Online { .. });
+            let is_online = matches!(self.state, SessionState::Online { .. });
             let can_send = is_online && !link.is_congested();
             let has_messages =
                 !outbox.bundle.is_empty() || outbox.has_moves(self.config.repeats_moves);

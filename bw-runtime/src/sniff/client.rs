@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use bstr::BString;
 
-use super::scene::{LINGER, MAX_SILENCE};
-use super::{Sighting, Tell};
+use super::sighting::{Observer, Sighting};
 use crate::mercury::{Blowfish, Message, Messages};
 use crate::protocol::{ClientMessage, ProtocolError, Resolver, ServerCall, Update};
 use crate::schema::Schema;
@@ -14,10 +13,14 @@ use crate::stream::{Decode, Rest};
 use crate::world::Subject;
 use crate::{EntityId, Event, Handler, LogOffReason, Motion, Traffic, Way, World, from_fn};
 
+/// How long a session may be silent. Ten times a stock server's limit, which a game can raise.
+const MAX_SILENCE: Duration = Duration::from_secs(300);
+/// How long the stragglers of what has ended are still known for what they are.
+pub(super) const LINGER: Duration = Duration::from_secs(5);
 /// How many entities are remembered after they have left.
 const MAX_DEPARTED: usize = 256;
 
-enum Stage {
+enum ClientState {
     LoggingOn { greeting: BString },
     Switching { resets: bool },
     Online,
@@ -38,7 +41,7 @@ pub(super) struct Client<S: Schema> {
     pub(super) has_asked_to_leave: bool,
     /// Whether its next call is for a newer player than `caller`.
     pub(super) awaits_player: bool,
-    stage: Stage,
+    state: ClientState,
     world: World<S>,
     resolver: Resolver,
     last_frame: Duration,
@@ -71,7 +74,7 @@ impl<S: Schema> Client<S> {
             expiry: now.saturating_add(MAX_SILENCE),
             has_asked_to_leave: false,
             awaits_player: true,
-            stage: Stage::LoggingOn { greeting },
+            state: ClientState::LoggingOn { greeting },
             world,
             resolver,
             last_frame: now,
@@ -82,14 +85,14 @@ impl<S: Schema> Client<S> {
     }
 
     pub(super) fn touch(&mut self, now: Duration) {
-        if !matches!(self.stage, Stage::Ended) {
+        if !matches!(self.state, ClientState::Ended) {
             let patience = if self.has_asked_to_leave { LINGER } else { MAX_SILENCE };
             self.expiry = now.saturating_add(patience);
         }
     }
 
     pub(super) fn take_new_link(&mut self) -> u32 {
-        if matches!(self.stage, Stage::Online) {
+        if matches!(self.state, ClientState::Online) {
             self.leave_link(false);
         }
         self.session_key = None;
@@ -97,114 +100,133 @@ impl<S: Schema> Client<S> {
     }
 
     /// The BaseApp has taken the client.
-    pub(super) fn open(&mut self, tell: &mut Tell<'_, S>) {
-        let mut handler = relay(self.number, &mut self.departed, tell);
-        match &self.stage {
-            Stage::LoggingOn { greeting } => {
+    pub(super) fn open(&mut self, observer: &mut Observer<'_, S>) {
+        let mut handler = relay(self.number, &mut self.departed, observer);
+        match &self.state {
+            ClientState::LoggingOn { greeting } => {
                 self.world.announce(&mut handler, Event::LoggedOn { message: greeting.as_ref() });
             }
-            Stage::Switching { resets: true } => {
+            ClientState::Switching { resets: true } => {
                 self.resolver.reset(false);
                 self.world.reset(false, &mut handler);
             }
-            Stage::Switching { resets: false } => {}
-            Stage::Online | Stage::Ended => return,
+            ClientState::Switching { resets: false } => {}
+            ClientState::Online | ClientState::Ended => return,
         }
-        self.stage = Stage::Online;
+        self.state = ClientState::Online;
     }
 
-    pub(super) fn end(&mut self, now: Duration, reason: LogOffReason, tell: &mut Tell<'_, S>) {
-        if !matches!(std::mem::replace(&mut self.stage, Stage::Ended), Stage::Ended) {
+    pub(super) fn end(
+        &mut self,
+        now: Duration,
+        reason: LogOffReason,
+        observer: &mut Observer<'_, S>,
+    ) {
+        if !matches!(self.state, ClientState::Ended) {
+            self.state = ClientState::Ended;
             let reason = if self.has_asked_to_leave { LogOffReason::Requested } else { reason };
             self.expiry = now.saturating_add(LINGER);
             self.session_key = None;
-            self.announce(Event::LoggedOff(&reason), tell);
+            self.announce(Event::LoggedOff(&reason), observer);
         }
     }
 
-    pub(super) fn read_down(
+    pub(super) fn read_from_server(
         &mut self,
         now: Duration,
         mut messages: Messages<'_>,
         traffic: &mut Traffic,
-        tell: &mut Tell<'_, S>,
+        observer: &mut Observer<'_, S>,
     ) {
         let link = self.link;
-        self.world.begin_frame(now - std::mem::replace(&mut self.last_frame, now));
-        while self.link == link && !matches!(self.stage, Stage::Ended) {
+        self.world.begin_frame(now - self.last_frame);
+        self.last_frame = now;
+        while self.link == link && !matches!(self.state, ClientState::Ended) {
             let before = messages.remaining();
             let message = match self.resolver.next(&mut messages, &self.world) {
                 Ok(Some(message)) => message,
                 Ok(None) => break,
-                Err(error) => return self.announce(Event::Skipped(&error), tell),
+                Err(error) => return self.announce(Event::Skipped(&error), observer),
             };
-            match self.follow_server(message, before - messages.remaining(), traffic, tell) {
+            match self.read_server_message(
+                message,
+                before - messages.remaining(),
+                traffic,
+                observer,
+            ) {
                 Ok(()) => {}
                 Err(error @ ProtocolError::OverLimit(_)) => {
-                    self.end(now, LogOffReason::Protocol(error), tell);
+                    self.end(now, LogOffReason::Protocol(error), observer);
                 }
-                Err(error) => self.announce(Event::Skipped(&error), tell),
+                Err(error) => self.announce(Event::Skipped(&error), observer),
             }
         }
-        self.world.end_frame(&mut relay(self.number, &mut self.departed, tell));
+        self.world.end_frame(&mut relay(self.number, &mut self.departed, observer));
     }
 
-    pub(super) fn read_up(
+    pub(super) fn read_from_client(
         &mut self,
         mut messages: Messages<'_>,
         traffic: &mut Traffic,
-        tell: &mut Tell<'_, S>,
+        observer: &mut Observer<'_, S>,
     ) {
         loop {
             let before = messages.remaining();
             let message = match messages.next(|id| Some(ClientMessage::length(id))) {
                 Ok(Some(message)) => message,
                 Ok(None) => return,
-                Err(error) => return self.announce(Event::Skipped(&error.into()), tell),
+                Err(error) => return self.announce(Event::Skipped(&error.into()), observer),
             };
-            let subject = self.follow_client(message, tell).unwrap_or_else(|error| {
-                self.announce(Event::Skipped(&error), tell);
-                Subject::Message(message.id)
-            });
+            let subject = match self.read_client_message(message, observer) {
+                Ok(subject) => subject,
+                Err(error) => {
+                    self.announce(Event::Skipped(&error), observer);
+                    Subject::Message(message.id)
+                }
+            };
             traffic.count(Way::ToServer, subject, before - messages.remaining());
         }
     }
 
-    fn follow_server(
+    fn read_server_message(
         &mut self,
         message: Message<'_>,
         size: usize,
         traffic: &mut Traffic,
-        tell: &mut Tell<'_, S>,
+        observer: &mut Observer<'_, S>,
     ) -> Result<(), ProtocolError> {
         let update = self.resolver.resolve(message)?;
-        traffic.count(Way::ToClient, self.world.subject(message.id, update.as_ref()), size);
+        traffic.count(
+            Way::ToClient,
+            Subject::of_server_message(&self.world, message.id, update.as_ref()),
+            size,
+        );
         match (update, message.as_reply()) {
-            (_, Some((_, answer))) if !matches!(self.stage, Stage::Online) => {
+            (_, Some((_, answer))) if !matches!(self.state, ClientState::Online) => {
                 self.session_key = u32::from_bytes(answer).ok();
-                self.open(tell);
+                self.open(observer);
             }
             (None, _) => {}
             // An unreliable packet can overtake the reply.
-            _ if !matches!(self.stage, Stage::Online) => {}
+            _ if !matches!(self.state, ClientState::Online) => {}
             (Some(Update::LoggedOff), _) => {
-                self.end(self.last_frame, LogOffReason::by_server(message.body), tell);
+                self.end(self.last_frame, LogOffReason::by_server(message.body), observer);
             }
             (Some(Update::SwitchBaseApp { resets, .. }), _) => self.leave_link(resets),
             (Some(update), _) => {
-                self.world.apply(update, &mut relay(self.number, &mut self.departed, tell))?;
+                self.world.apply(update, &mut relay(self.number, &mut self.departed, observer))?;
             }
         }
         Ok(())
     }
 
-    fn follow_client(
+    fn read_client_message(
         &mut self,
         Message { id, body, .. }: Message<'_>,
-        tell: &mut Tell<'_, S>,
+        observer: &mut Observer<'_, S>,
     ) -> Result<Subject, ProtocolError> {
         if let Some(call) = ServerCall::decode(id, body, &self.world.schema().info().constants)? {
-            return self.follow_call(id, call, tell);
+            return self.read_call(id, call, observer);
         }
         let player = self.world.player().map_or(EntityId::NONE, |player| player.id());
         let (entity, vehicle, pose, on_ground, number) = match ClientMessage::decode(id, body)? {
@@ -234,7 +256,7 @@ impl<S: Schema> Client<S> {
             if entity.move_to(motion).is_ok() {
                 position = entity.position();
             }
-            tell(self.number, Sighting::Move { entity, motion });
+            observer(self.number, Sighting::Move { entity, motion });
         }
         if let Some(number) = number {
             self.resolver.note_move(number, position);
@@ -242,11 +264,11 @@ impl<S: Schema> Client<S> {
         Ok(Subject::Message(id))
     }
 
-    fn follow_call(
+    fn read_call(
         &mut self,
         message_id: u8,
         ServerCall { side, target, index, args }: ServerCall<Rest<'_>>,
-        tell: &mut Tell<'_, S>,
+        observer: &mut Observer<'_, S>,
     ) -> Result<Subject, ProtocolError> {
         if let Some(player) = self.world.player().filter(|_| self.awaits_player) {
             self.caller = Some((player.id(), player.type_info().id));
@@ -262,18 +284,18 @@ impl<S: Schema> Client<S> {
         let info = info.filter(|info| index < info.exposed(side).len());
         let info = info.ok_or(ProtocolError::UnknownMember { entity: target, id: message_id })?;
         let call = ServerCall { side, target, index, args: args.0 };
-        tell(self.number, Sighting::Call { info, call });
+        observer(self.number, Sighting::Call { info, call });
         Ok(Subject::Exposed(type_id, side, index))
     }
 
     fn leave_link(&mut self, resets: bool) {
-        self.stage = Stage::Switching { resets };
+        self.state = ClientState::Switching { resets };
         self.link = self.link.wrapping_add(1);
-        self.world.drop_downloads();
+        self.world.downloads.clear();
     }
 
-    fn announce(&self, event: Event<'_, S>, tell: &mut Tell<'_, S>) {
-        tell(
+    fn announce(&self, event: Event<'_, S>, observer: &mut Observer<'_, S>) {
+        observer(
             self.number,
             Sighting::Event { world: &self.world, id: EntityId::NONE, event: &event },
         );
@@ -283,13 +305,15 @@ impl<S: Schema> Client<S> {
 fn relay<S: Schema>(
     client: u32,
     departed: &mut VecDeque<Target>,
-    tell: &mut Tell<'_, S>,
+    observer: &mut Observer<'_, S>,
 ) -> impl Handler<S> {
     from_fn(move |world, id, event| {
-        if let (Event::Destroyed, Some(entity)) = (event, world.entity(id)) {
+        if let Event::Destroyed = event
+            && let Some(entity) = world.entity(id)
+        {
             departed.truncate(MAX_DEPARTED - 1);
             departed.push_front((id, entity.type_info().id));
         }
-        tell(client, Sighting::Event { world, id, event });
+        observer(client, Sighting::Event { world, id, event });
     })
 }

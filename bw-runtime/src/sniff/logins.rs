@@ -5,9 +5,9 @@ use std::fmt;
 
 use bstr::BString;
 
-use super::scene::Scene;
-use super::{Ends, Sighting, Tell};
-use crate::login::{LoginMessage, LoginParams, LoginReply, LoginStatus, PrivateKey, VERSION};
+use super::endpoints::Endpoints;
+use super::sighting::{Observer, Sighting};
+use crate::login::{LoginParams, LoginReply, LoginRequest, LoginStatus, PrivateKey, VERSION};
 use crate::mercury::{Blowfish, MAX_DATAGRAM, Messages};
 use crate::schema::Schema;
 use crate::stream::Decode;
@@ -32,9 +32,9 @@ impl fmt::Debug for Keys {
     }
 }
 
-pub(super) struct Login {
+struct Login {
     client: u32,
-    ends: Ends,
+    endpoints: Endpoints,
     /// As they were sent, to know a repeat by.
     params: Vec<u8>,
     reply_ids: Vec<u32>,
@@ -55,7 +55,7 @@ impl Login {
     }
 
     /// Whether it was accepted, and no key shows that it was sent to this link's BaseApp.
-    fn is_locked(&self, keys: &Keys, link: Ends) -> bool {
+    fn is_locked(&self, keys: &Keys, link: Endpoints) -> bool {
         let Some(answer) = &self.answer else { return false };
         let opens = |cipher| match LoginReply::decode(answer, Some(cipher)) {
             Ok(LoginReply::Accepted { base_app, .. }) => base_app.ip() == link.server.ip(),
@@ -75,47 +75,54 @@ impl Login {
     }
 }
 
-/// The latest first.
-pub(super) type Logins = VecDeque<Login>;
+pub(super) struct Logins {
+    pub(super) keys: Keys,
+    /// The latest first.
+    recent: VecDeque<Login>,
+    /// How many clients there have been.
+    pub(super) count: u32,
+    /// How many were accepted, and forgotten before their session began.
+    pub(super) missing: u64,
+}
 
-impl<S: Schema + Clone> Scene<S> {
-    /// Takes a bundle that may be a request to log in, and returns whether it is.
-    pub(super) fn read_request(
+impl Logins {
+    pub(super) fn new(keys: Keys) -> Self {
+        Self { keys, recent: VecDeque::new(), count: 0, missing: 0 }
+    }
+
+    /// Takes a request, and returns whether it is one to log in.
+    pub(super) fn read_request<S: Schema>(
         &mut self,
-        ends: Ends,
-        mut messages: Messages<'_>,
-        tell: &mut Tell<'_, S>,
+        endpoints: Endpoints,
+        request: &LoginRequest,
+        observer: &mut Observer<'_, S>,
     ) -> bool {
-        while let Ok(Some(message)) = messages.next(LoginMessage::length) {
-            // Other versions of the protocol are at least refused in the same words.
-            if let Some(LoginMessage::Login { reply_id, version, params }) =
-                LoginMessage::decode(message)
-                && version[3] == VERSION[3]
-                && params.len() <= MAX_DATAGRAM
-            {
-                self.note_attempt(ends, reply_id, params, tell);
-                return true;
-            }
+        let LoginRequest::Login { reply_id, version, params, .. } = request else { return false };
+        // Other versions of the protocol are at least refused in the same words.
+        let is_login = version[3] == VERSION[3] && params.len() <= MAX_DATAGRAM;
+        if is_login {
+            self.note_attempt(endpoints, *reply_id, params, observer);
         }
-        false
+        is_login
     }
 
     /// Takes a bundle that may be the answer to a login, and returns whether it is.
-    pub(super) fn read_answer(
+    pub(super) fn read_answer<S: Schema>(
         &mut self,
-        ends: Ends,
+        endpoints: Endpoints,
         mut messages: Messages<'_>,
-        tell: &mut Tell<'_, S>,
+        observer: &mut Observer<'_, S>,
     ) -> bool {
         let reply = messages.next(|_| None).ok().flatten().and_then(|it| it.as_reply());
         let Some((id, answer)) = reply else { return false };
-        let is_asker = |login: &&mut Login| login.ends == ends && login.reply_ids.contains(&id);
-        let Some(login) = self.logins.iter_mut().find(is_asker) else { return false };
+        let is_requester =
+            |login: &&mut Login| login.endpoints == endpoints && login.reply_ids.contains(&id);
+        let Some(login) = self.recent.iter_mut().find(is_requester) else { return false };
         if login.answer.is_none() {
             match LoginReply::decode(answer, None) {
                 Ok(LoginReply::Challenged { .. }) => return true,
                 Ok(LoginReply::Refused { status, message }) => {
-                    tell(login.client, Sighting::Refused { status, message: message.as_ref() });
+                    observer(login.client, Sighting::Refused { status, message: message.as_ref() });
                 }
                 _ => {}
             }
@@ -124,69 +131,75 @@ impl<S: Schema + Clone> Scene<S> {
         true
     }
 
-    /// The ciphers that the session with this login key may have, the likeliest first.
-    pub(super) fn ciphers(&self, ends: Ends, login_key: u32) -> impl Iterator<Item = Blowfish> {
-        let switching = self.clients.values().filter(move |it| it.session_key == Some(login_key));
-        let waiting = self.logins.iter().filter(|login| !login.has_session);
+    /// The ciphers that a new session may have, the likeliest first.
+    pub(super) fn ciphers(&self, endpoints: Endpoints) -> impl Iterator<Item = Blowfish> {
+        let waiting = self.recent.iter().filter(|login| !login.has_session);
         // Behind a NAT, only the login key ties the two together.
         let (near, far): (Vec<_>, Vec<_>) =
-            waiting.partition(|login| login.ends.client == ends.client);
+            waiting.partition(|login| login.endpoints.client == endpoints.client);
         let own = near.into_iter().chain(far).filter_map(Login::cipher);
-        switching.map(|it| it.cipher.clone()).chain(own).chain(self.keys.ciphers.iter().cloned())
+        own.chain(self.keys.ciphers.iter().cloned())
     }
 
     /// The client that was given this login key, and its greeting.
-    pub(super) fn claim_login(
+    pub(super) fn claim<S: Schema>(
         &mut self,
-        ends: Ends,
+        endpoints: Endpoints,
         login_key: u32,
         cipher: Option<&Blowfish>,
-        tell: &mut Tell<'_, S>,
+        observer: &mut Observer<'_, S>,
     ) -> (u32, BString) {
-        let waiting = || self.logins.iter().enumerate().filter(|(_, login)| !login.has_session);
+        let waiting = || self.recent.iter().enumerate().filter(|(_, login)| !login.has_session);
         let by_key = waiting().find_map(|(at, it)| Some((at, it.greeting(cipher?, login_key)?)));
-        let by_address = || waiting().find(|(_, login)| login.ends.client == ends.client);
+        let by_address = || waiting().find(|(_, login)| login.endpoints.client == endpoints.client);
         let by_host = || {
-            let mut near = waiting().filter(|(_, it)| it.ends.client.ip() == ends.client.ip());
-            near.rfind(|(_, login)| cipher.is_none() && login.is_locked(&self.keys, ends))
+            let mut near =
+                waiting().filter(|(_, it)| it.endpoints.client.ip() == endpoints.client.ip());
+            near.rfind(|(_, login)| cipher.is_none() && login.is_locked(&self.keys, endpoints))
         };
         let guess = || by_address().or_else(by_host).map(|(at, _)| (at, BString::default()));
         match by_key.or_else(guess) {
             Some((at, greeting)) => {
-                self.logins[at].has_session = true;
-                (self.logins[at].client, greeting)
+                self.recent[at].has_session = true;
+                (self.recent[at].client, greeting)
             }
-            None => (self.announce(ends, None, tell), BString::default()),
+            None => (self.announce(endpoints, None, observer), BString::default()),
         }
     }
 
     /// Keeps only so many of the latest.
-    pub(super) fn forget_logins(&mut self, kept: usize) {
-        let forgotten = self.logins.drain(kept.min(self.logins.len())..);
-        self.totals.missing += forgotten.filter(Login::awaits_session).count() as u64;
+    pub(super) fn truncate(&mut self, kept: usize) {
+        let forgotten = self.recent.drain(kept.min(self.recent.len())..);
+        self.missing += forgotten.filter(Login::awaits_session).count() as u64;
     }
 
-    fn note_attempt(&mut self, ends: Ends, reply_id: u32, params: &[u8], tell: &mut Tell<'_, S>) {
-        let earlier = self.logins.iter().position(|login| login.ends == ends);
+    fn note_attempt<S: Schema>(
+        &mut self,
+        endpoints: Endpoints,
+        reply_id: u32,
+        params: &[u8],
+        observer: &mut Observer<'_, S>,
+    ) {
+        let earlier = self.recent.iter().position(|login| login.endpoints == endpoints);
         let is_repeat = |it: &Login| it.params == params || it.reply_ids.contains(&reply_id);
-        if let Some(at) = earlier.filter(|&at| is_repeat(&self.logins[at])) {
-            return add_attempt(&mut self.logins[at], reply_id);
+        if let Some(at) = earlier.filter(|&at| is_repeat(&self.recent[at])) {
+            return add_attempt(&mut self.recent[at], reply_id);
         }
         let plain = self.keys.private_key.as_ref().and_then(|key| key.decrypt(params));
         let read = LoginParams::from_bytes(plain.as_deref().unwrap_or(params)).ok();
         let cipher_key = read.map(|params| params.cipher_key.to_vec());
         // A client may encrypt each attempt anew.
-        if let Some(login) = earlier.map(|at| &mut self.logins[at])
+        if let Some(login) = earlier.map(|at| &mut self.recent[at])
             && login.cipher_key == cipher_key
             && (cipher_key.is_some() || login.answer.is_none())
         {
             return add_attempt(login, reply_id);
         }
-        let client = self.announce(ends, read, tell);
-        self.forget_logins(MAX_LOGINS - 1);
-        self.logins.push_front(Login {
+        let client = self.announce(endpoints, read, observer);
+        self.truncate(MAX_LOGINS - 1);
+        self.recent.push_front(Login {
             client,
-            ends,
+            endpoints,
             params: params.into(),
             reply_ids: vec![reply_id],
             cipher_key,
@@ -195,12 +208,17 @@ impl<S: Schema + Clone> Scene<S> {
         });
     }
 
-    fn announce(&mut self, ends: Ends, params: Option<LoginParams>, tell: &mut Tell<'_, S>) -> u32 {
-        self.totals.logins = self.totals.logins.wrapping_add(1);
+    fn announce<S: Schema>(
+        &mut self,
+        endpoints: Endpoints,
+        params: Option<LoginParams>,
+        observer: &mut Observer<'_, S>,
+    ) -> u32 {
+        self.count = self.count.wrapping_add(1);
         let user = params.map(|it| it.user);
         let digest = params.and_then(|it| it.digest);
-        tell(self.totals.logins, Sighting::Login { address: ends.client, user, digest });
-        self.totals.logins
+        observer(self.count, Sighting::Login { address: endpoints.client, user, digest });
+        self.count
     }
 }
 

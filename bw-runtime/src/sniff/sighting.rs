@@ -7,6 +7,9 @@ use crate::protocol::ServerCall;
 use crate::schema::{Schema, TypeInfo};
 use crate::{AnyEntity, Digest, EntityId, Event, Motion, Traffic, Way, World};
 
+/// Takes a client's number and what was seen of it.
+pub(super) type Observer<'t, S> = dyn FnMut(u32, Sighting<'_, '_, S>) + 't;
+
 /// One thing that a capture shows of a client. It never holds a password or a key.
 #[non_exhaustive]
 pub enum Sighting<'a, 'e, S: Schema> {

@@ -1,11 +1,14 @@
 //! Sessions over UDP.
 
-use std::net::SocketAddrV4;
 use std::time::Duration;
 
-use super::scene::{Knock, MAX_OPENING, Scene, Seat};
-use super::{Ends, MAX_LINKS, Sniffer, Tell, find};
-use crate::mercury::{Blowfish, Messages, Seq, UdpChannel};
+use super::endpoints::Endpoints;
+use super::links::{Link, Links, MAX_OPENING};
+use super::sessions::{SessionLink, Sessions};
+use super::sighting::Observer;
+use crate::login::{BaseAppLogin, LoginRequest};
+use crate::mercury::passive::PassiveChannel;
+use crate::mercury::{Blowfish, Messages, Seq};
 use crate::schema::Schema;
 use crate::{Limits, Way};
 
@@ -15,146 +18,134 @@ const MAX_DISORDER: Duration = Duration::from_millis(500);
 const MAX_TRIALS: u8 = 4;
 
 pub(super) struct UdpLink {
-    ends: Ends,
+    endpoints: Endpoints,
     login_key: u32,
     last_heard: Duration,
-    stage: Stage,
+    state: UdpState,
 }
 
-enum Stage {
+enum UdpState {
     Opening { trials: u8 },
-    Open(Seat, Box<[Flow; 2]>),
+    Open(SessionLink, Box<[Flow; 2]>),
 }
 
 /// One direction.
 struct Flow {
     way: Way,
-    channel: UdpChannel,
+    channel: PassiveChannel,
     /// An acknowledgement of more than the capture has shown, and when it came.
     overdue: Option<(Seq, Duration)>,
 }
 
-impl<S: Schema + Clone> Sniffer<S> {
-    pub(super) fn read_datagram(
+impl Links<UdpLink> {
+    /// `assumed` takes the sender for the client. `scratch` is for decrypting.
+    pub(super) fn read_datagram<S: Schema + Clone>(
         &mut self,
-        addresses: (SocketAddrV4, SocketAddrV4),
+        assumed: Endpoints,
         payload: &[u8],
-        tell: &mut Tell<'_, S>,
+        scratch: &mut Vec<u8>,
+        sessions: &mut Sessions<S>,
+        observer: &mut Observer<'_, S>,
     ) {
-        if self.read_off_channel(addresses, payload, tell) {
+        match plain(payload, scratch).and_then(|messages| LoginRequest::read(messages, false)) {
+            Some(LoginRequest::BaseApp(BaseAppLogin { login_key, .. })) => {
+                let known = self.find(assumed);
+                if !matches!(known, Some((link, Way::ToServer)) if link.login_key == login_key) {
+                    let state = UdpState::Opening { trials: 0 };
+                    let link =
+                        UdpLink { endpoints: assumed, login_key, last_heard: sessions.now, state };
+                    self.open(assumed, link, sessions, observer);
+                }
+                return;
+            }
+            Some(request) if sessions.logins.read_request(assumed, &request, observer) => return,
+            _ => {}
+        }
+        if let Some(messages) = plain(payload, scratch)
+            && sessions.logins.read_answer(assumed.reversed(), messages, observer)
+        {
             return;
         }
-        let scene = &mut self.scene;
-        let scratch = &mut self.scratch;
-        match find(&mut self.udp, addresses) {
-            Some((link, way)) => link.receive(way, (payload, scratch), scene, tell),
-            None => {
-                let is_ours = scene.keys.ciphers.iter().any(|it| opens(it, payload, scratch));
-                scene.totals.midway += u64::from(is_ours);
-            }
+        if let Some((link, way)) = self.find(assumed) {
+            link.receive(way, payload, scratch, sessions, observer);
+        } else if sessions.logins.keys.ciphers.iter().any(|cipher| opens(cipher, payload, scratch))
+        {
+            sessions.totals.midway += 1;
         }
-    }
-
-    /// Takes what is sent in the clear, and returns whether it was that.
-    fn read_off_channel(
-        &mut self,
-        (from, to): (SocketAddrV4, SocketAddrV4),
-        payload: &[u8],
-        tell: &mut Tell<'_, S>,
-    ) -> bool {
-        let up = Ends { client: from, server: to };
-        let down = Ends { client: to, server: from };
-        let scene = &mut self.scene;
-        let scratch = &mut self.scratch;
-        let Some(mut messages) = plain(payload, scratch) else { return false };
-        let Some(Knock { login_key, .. }) = Knock::read(&mut messages) else {
-            return plain(payload, scratch).is_some_and(|it| scene.read_request(up, it, tell))
-                || plain(payload, scratch).is_some_and(|it| scene.read_answer(down, it, tell));
-        };
-        if self.udp.get(&up).is_some_and(|link| link.login_key == login_key) {
-            return true;
-        }
-        if let Some(mut earlier) = self.udp.remove(&up) {
-            earlier.close(scene, tell);
-        }
-        if self.udp.len() < MAX_LINKS {
-            let stage = Stage::Opening { trials: 0 };
-            self.udp.insert(up, UdpLink { ends: up, login_key, last_heard: scene.now, stage });
-        } else {
-            scene.totals.over_limit += 1;
-        }
-        true
     }
 }
 
 impl UdpLink {
-    /// Closes the link if it is over by this time.
-    pub(super) fn survives<S: Schema + Clone>(
-        &mut self,
-        time: Duration,
-        scene: &mut Scene<S>,
-        tell: &mut Tell<'_, S>,
-    ) -> bool {
-        let expiry = match self.stage {
-            Stage::Opening { .. } => self.last_heard.saturating_add(MAX_OPENING),
-            Stage::Open(seat, _) => scene.expiry(seat, self.last_heard),
-        };
-        if expiry <= time {
-            self.close(scene, tell);
-        }
-        expiry > time
-    }
-
     fn receive<S: Schema + Clone>(
         &mut self,
         way: Way,
-        (payload, scratch): (&[u8], &mut Vec<u8>),
-        scene: &mut Scene<S>,
-        tell: &mut Tell<'_, S>,
+        payload: &[u8],
+        scratch: &mut Vec<u8>,
+        sessions: &mut Sessions<S>,
+        observer: &mut Observer<'_, S>,
     ) {
-        self.last_heard = scene.now;
-        if let Stage::Opening { trials: trials @ ..MAX_TRIALS } = &mut self.stage {
+        self.last_heard = sessions.now;
+        if let UdpState::Opening { trials: trials @ ..MAX_TRIALS } = &mut self.state {
             *trials += 1;
-            let found =
-                scene.ciphers(self.ends, self.login_key).find(|it| opens(it, payload, scratch));
+            let found = sessions
+                .ciphers(self.endpoints, self.login_key)
+                .find(|it| opens(it, payload, scratch));
             if let Some(cipher) = found {
-                let seat = scene.seat(self.ends, self.login_key, &cipher, tell);
+                let session = sessions.attach(self.endpoints, self.login_key, &cipher, observer);
                 let flows = [Way::ToClient, Way::ToServer].map(|way| Flow::new(way, &cipher));
-                self.stage = Stage::Open(seat, Box::new(flows));
+                self.state = UdpState::Open(session, Box::new(flows));
             } else if *trials == MAX_TRIALS {
-                scene.report_locked(self.ends, self.login_key, tell);
+                sessions.report_locked(self.endpoints, self.login_key, observer);
             }
         }
-        let Stage::Open(seat, flows) = &mut self.stage else { return };
-        let seat = *seat;
+        let UdpState::Open(session, flows) = &mut self.state else { return };
+        let session = *session;
         let [down, up] = &mut **flows;
         let (this, other) = if way == Way::ToClient { (down, up) } else { (up, down) };
 
         payload.clone_into(scratch);
-        let outcome =
-            this.channel.receive(scene.now, scratch, |it| scene.read(seat, way, it, tell));
+        let outcome = this.channel.receive(scratch, |it| sessions.read(session, way, it, observer));
         if outcome.is_err() {
             // These are the remains of a bundle whose start fell in a gap.
-            this.channel.skip_to(this.channel.expected(), |it| scene.read(seat, way, it, tell));
+            this.channel
+                .skip_to(this.channel.expected(), |it| sessions.read(session, way, it, observer));
         }
-        other.mind_gap(this.channel.overheard_ack(), seat, scene, tell);
-        scene.touch(seat);
+        other.check_for_gap(this.channel.latest_ack(), session, sessions, observer);
+        sessions.touch(session);
+    }
+}
+
+impl Link for UdpLink {
+    fn expiry<S: Schema + Clone>(&self, sessions: &Sessions<S>) -> Duration {
+        match self.state {
+            UdpState::Opening { .. } => self.last_heard.saturating_add(MAX_OPENING),
+            UdpState::Open(session, _) => sessions.expiry(session, self.last_heard),
+        }
     }
 
-    fn close<S: Schema + Clone>(&mut self, scene: &mut Scene<S>, tell: &mut Tell<'_, S>) {
-        match &mut self.stage {
-            Stage::Opening { trials: 1..MAX_TRIALS } => {
-                scene.report_locked(self.ends, self.login_key, tell);
+    fn close<S: Schema + Clone>(
+        &mut self,
+        sessions: &mut Sessions<S>,
+        observer: &mut Observer<'_, S>,
+    ) {
+        match &mut self.state {
+            UdpState::Opening { trials: 1..MAX_TRIALS } => {
+                sessions.report_locked(self.endpoints, self.login_key, observer);
             }
-            Stage::Opening { .. } => {}
-            Stage::Open(seat, flows) => {
-                let acks = [&flows[1], &flows[0]].map(|flow| flow.channel.overheard_ack());
+            UdpState::Opening { .. } => {}
+            UdpState::Open(session, flows) => {
+                let acks = [&flows[1], &flows[0]].map(|flow| flow.channel.latest_ack());
                 for (flow, ack) in flows.iter_mut().zip(acks) {
                     let held = flow.channel.end_of_held();
-                    flow.skip_to(if held.is_before(ack) { ack } else { held }, *seat, scene, tell);
+                    flow.skip_to(
+                        if held.is_before(ack) { ack } else { held },
+                        *session,
+                        sessions,
+                        observer,
+                    );
                     let stats = flow.channel.stats();
-                    scene.totals.duplicates += stats.duplicates;
-                    scene.totals.damaged += stats.dropped;
+                    sessions.totals.duplicates += stats.duplicates;
+                    sessions.totals.damaged += stats.dropped;
                 }
             }
         }
@@ -163,24 +154,24 @@ impl UdpLink {
 
 impl Flow {
     fn new(way: Way, cipher: &Blowfish) -> Self {
-        let channel = UdpChannel::passive(Some(cipher.clone()), Limits::default().max_bundle);
+        let channel = PassiveChannel::new(Some(cipher.clone()), Limits::default().max_bundle);
         Self { way, channel, overdue: None }
     }
 
     /// A packet that the network lost is sent again. One that only the capture lost never is, and
     /// the receiver's acknowledgement tells the two apart.
-    fn mind_gap<S: Schema + Clone>(
+    fn check_for_gap<S: Schema + Clone>(
         &mut self,
         ack: Seq,
-        seat: Seat,
-        scene: &mut Scene<S>,
-        tell: &mut Tell<'_, S>,
+        session: SessionLink,
+        sessions: &mut Sessions<S>,
+        observer: &mut Observer<'_, S>,
     ) {
         let expected = self.channel.expected();
-        let now = scene.now;
+        let now = sessions.now;
         self.overdue = self.overdue.filter(|&(end, _)| expected.is_before(end));
         if let Some((end, _)) = self.overdue.take_if(|(_, since)| now - *since >= MAX_DISORDER) {
-            self.skip_to(end, seat, scene, tell);
+            self.skip_to(end, session, sessions, observer);
         }
         if self.channel.expected().is_before(ack) {
             self.overdue.get_or_insert((ack, now));
@@ -190,14 +181,14 @@ impl Flow {
     fn skip_to<S: Schema + Clone>(
         &mut self,
         end: Seq,
-        seat: Seat,
-        scene: &mut Scene<S>,
-        tell: &mut Tell<'_, S>,
+        session: SessionLink,
+        sessions: &mut Sessions<S>,
+        observer: &mut Observer<'_, S>,
     ) {
         let Self { way, channel, .. } = self;
         if channel.expected().is_before(end) {
-            scene.cross_gap(seat, *way, tell, |scene, tell| {
-                channel.skip_to(end, |messages| scene.read(seat, *way, messages, tell));
+            sessions.cross_gap(session, *way, observer, |sessions, observer| {
+                channel.skip_to(end, |messages| sessions.read(session, *way, messages, observer));
             });
         }
     }

@@ -117,3 +117,13 @@ impl<T: AsRef<str>> ToValue for Utf16<T> {
 }
 
 impl Wire for WideString {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_not_cut_at_a_nul() {
+        assert_eq!(String::from_bytes(b"\x03a\0b").unwrap(), "a\0b");
+    }
+}

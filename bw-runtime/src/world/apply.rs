@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use super::World;
+use super::space_data::{DELETE, ENTRY_WEIGHT};
 use crate::mercury::Length;
 use crate::protocol::{Layout, Move, ProtocolError, Update};
 use crate::schema::{Schema, TypeInfo};
-use crate::{EntityId, Event, Handler};
+use crate::{EntityId, Event, Handler, SpaceId};
 
 /// The bytes of a creation before its properties.
 const CREATION_HEADER: usize = 25;
@@ -41,7 +42,7 @@ impl<S: Schema> World<S> {
                 self.clock.sync(tick);
                 Ok(())
             }
-            _ => self.apply_rare(update, handler),
+            _ => self.apply_uncommon(update, handler),
         }
     }
 
@@ -62,7 +63,7 @@ impl<S: Schema> World<S> {
     }
 
     #[inline(never)]
-    fn apply_rare(
+    fn apply_uncommon(
         &mut self,
         update: &Update<'_>,
         handler: &mut impl Handler<S>,
@@ -104,12 +105,22 @@ impl<S: Schema> World<S> {
             Update::SpaceData { space, entry, key, value } => {
                 self.change_space_data(space, entry, key, value, handler)?;
             }
-            Update::DownloadHeader { id, description } => self.open_download(id, description)?,
+            Update::DownloadHeader { id, description } => {
+                self.charge(description.len())?;
+                self.downloads.open(id, description);
+            }
             Update::DownloadFragment { id, is_last, data } => {
-                self.continue_download(id, is_last, data, handler)?;
+                self.charge(data.len())?;
+                if let Some(download) = self.downloads.append(id, data, is_last) {
+                    let description = download.description.as_ref();
+                    self.announce(
+                        handler,
+                        Event::Download { id, description, data: &download.data },
+                    );
+                }
             }
             Update::Voice { data } => self.announce(handler, Event::Voice(data)),
-            Update::SwitchBaseApp { .. } | Update::LoggedOff => self.drop_downloads(),
+            Update::SwitchBaseApp { .. } | Update::LoggedOff => self.downloads.clear(),
             Update::Bandwidth { .. } => {}
             Update::Move(_)
             | Update::Method { .. }
@@ -119,6 +130,33 @@ impl<S: Schema> World<S> {
             }
         }
         self.work.check()
+    }
+
+    fn change_space_data(
+        &mut self,
+        space: SpaceId,
+        id: u64,
+        key: u16,
+        bytes: &[u8],
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ProtocolError> {
+        if key == DELETE {
+            if space == self.space
+                && let Some(entry) = &self.space_data.remove(id)
+            {
+                self.announce(handler, Event::SpaceData { space, entry, is_added: false });
+            }
+            return Ok(());
+        }
+        if space != self.space {
+            return Err(ProtocolError::Unexpected("data of a space that the player is not in"));
+        }
+        self.charge(ENTRY_WEIGHT + bytes.len())?;
+        let is_new = self.space_data.add(id, key, bytes);
+        if is_new && let Some(entry) = self.space_data.get(id) {
+            self.announce(handler, Event::SpaceData { space, entry, is_added: true });
+        }
+        Ok(())
     }
 
     #[inline]

@@ -10,12 +10,12 @@ const MAX_STAMP_BYTES: usize = 4 * 8;
 
 pub(super) struct Cache<S: Schema> {
     capacity: usize,
-    kept: BTreeMap<EntityId, Kept<S>>,
+    cached: BTreeMap<EntityId, CachedEntity<S>>,
     /// Those that may be dropped, oldest first. The server counts on the others being here.
-    unpromised: VecDeque<EntityId>,
+    evictable: VecDeque<EntityId>,
 }
 
-struct Kept<S: Schema> {
+struct CachedEntity<S: Schema> {
     type_id: u16,
     properties: S::Properties,
     stamps: Vec<u8>,
@@ -23,7 +23,7 @@ struct Kept<S: Schema> {
 
 impl<S: Schema> Default for Cache<S> {
     fn default() -> Self {
-        Self { capacity: 0, kept: BTreeMap::new(), unpromised: VecDeque::new() }
+        Self { capacity: 0, cached: BTreeMap::new(), evictable: VecDeque::new() }
     }
 }
 
@@ -33,7 +33,7 @@ impl<S: Schema> Cache<S> {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (u16, &S::Properties)> {
-        self.kept.values().map(|kept| (kept.type_id, &kept.properties))
+        self.cached.values().map(|cached| (cached.type_id, &cached.properties))
     }
 
     pub(super) fn keep(
@@ -43,32 +43,32 @@ impl<S: Schema> Cache<S> {
         properties: S::Properties,
         stamps: &[u8],
     ) {
-        while self.kept.len() >= self.capacity {
-            let Some(oldest) = self.unpromised.pop_front() else { return };
-            self.kept.remove(&oldest);
+        while self.cached.len() >= self.capacity {
+            let Some(oldest) = self.evictable.pop_front() else { return };
+            self.cached.remove(&oldest);
         }
         if (1..=MAX_STAMP_BYTES).contains(&stamps.len()) {
-            self.kept.insert(id, Kept { type_id, properties, stamps: stamps.to_vec() });
-            self.unpromised.push_back(id);
+            self.cached.insert(id, CachedEntity { type_id, properties, stamps: stamps.to_vec() });
+            self.evictable.push_back(id);
         }
     }
 
     /// The stamps to send for an entity that is entering, if any.
-    pub(super) fn promise(&mut self, id: EntityId) -> Vec<u8> {
-        let Some(kept) = self.kept.get(&id) else { return Vec::new() };
-        self.unpromised.retain(|&other| other != id);
-        kept.stamps.clone()
+    pub(super) fn reserve(&mut self, id: EntityId) -> Vec<u8> {
+        let Some(cached) = self.cached.get(&id) else { return Vec::new() };
+        self.evictable.retain(|&other| other != id);
+        cached.stamps.clone()
     }
 
     /// The properties to build on when the entity is created.
-    pub(super) fn redeem(&mut self, id: EntityId, type_id: u16) -> Option<S::Properties> {
-        let kept = self.kept.remove(&id)?;
-        self.unpromised.retain(|&other| other != id);
-        (kept.type_id == type_id).then_some(kept.properties)
+    pub(super) fn take(&mut self, id: EntityId, type_id: u16) -> Option<S::Properties> {
+        let cached = self.cached.remove(&id)?;
+        self.evictable.retain(|&other| other != id);
+        (cached.type_id == type_id).then_some(cached.properties)
     }
 
     pub(super) fn forget(&mut self, id: EntityId) {
-        self.redeem(id, 0);
+        self.take(id, 0);
     }
 
     /// Drops everything, when the server has forgotten this client's view too.

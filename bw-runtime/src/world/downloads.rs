@@ -4,58 +4,56 @@ use std::collections::BTreeMap;
 
 use bstr::{BStr, BString};
 
-use super::World;
-use crate::protocol::ProtocolError;
-use crate::schema::Schema;
-use crate::{Event, Handler};
+#[derive(Debug, PartialEq)]
+pub(super) struct Download {
+    pub(super) description: BString,
+    pub(super) data: Vec<u8>,
+}
 
-/// The description and the bytes so far of each open download.
+/// Those that are unfinished, by id.
 #[derive(Debug, Default)]
-pub(super) struct Downloads(BTreeMap<u16, (BString, Vec<u8>)>);
+pub(crate) struct Downloads(BTreeMap<u16, Download>);
 
 impl Downloads {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (u16, &BStr, &[u8])> {
+        self.0.iter().map(|(&id, download)| (id, download.description.as_ref(), &*download.data))
+    }
+
     pub(super) fn weight(&self) -> usize {
-        self.0.values().map(|(description, data)| description.len() + data.len()).sum()
+        self.iter().map(|(_, description, data)| description.len() + data.len()).sum()
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub(super) fn open(&mut self, id: u16, description: &BStr) {
+        self.0
+            .entry(id)
+            .or_insert_with(|| Download { description: description.into(), data: Vec::new() });
+    }
+
+    /// Returns the download if this fragment completes it.
+    pub(super) fn append(&mut self, id: u16, fragment: &[u8], is_last: bool) -> Option<Download> {
+        self.0.get_mut(&id)?.data.extend_from_slice(fragment);
+        if is_last { self.0.remove(&id) } else { None }
     }
 }
 
-impl<S: Schema> World<S> {
-    /// The unfinished downloads: each one's id, description and bytes so far.
-    pub fn downloads(&self) -> impl Iterator<Item = (u16, &BStr, &[u8])> {
-        self.downloads
-            .0
-            .iter()
-            .map(|(&id, (description, data))| (id, description.as_ref(), &**data))
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    pub(crate) fn drop_downloads(&mut self) {
-        self.downloads.0.clear();
-    }
+    #[test]
+    fn fragments_add_up_and_those_of_an_unopened_download_are_ignored() {
+        let mut downloads = Downloads::default();
+        assert_eq!(downloads.append(1, b"stray", true), None);
+        downloads.open(1, "map".into());
+        assert_eq!(downloads.append(1, b"ab", false), None);
+        assert_eq!(downloads.weight(), 5);
 
-    pub(super) fn open_download(
-        &mut self,
-        id: u16,
-        description: &BStr,
-    ) -> Result<(), ProtocolError> {
-        self.charge(description.len())?;
-        self.downloads.0.entry(id).or_insert_with(|| (description.into(), Vec::new()));
-        Ok(())
-    }
-
-    pub(super) fn continue_download(
-        &mut self,
-        id: u16,
-        is_last: bool,
-        fragment: &[u8],
-        handler: &mut impl Handler<S>,
-    ) -> Result<(), ProtocolError> {
-        self.charge(fragment.len())?;
-        if let Some((_, data)) = self.downloads.0.get_mut(&id) {
-            data.extend_from_slice(fragment);
-        }
-        if is_last && let Some((description, data)) = &self.downloads.0.remove(&id) {
-            self.announce(handler, Event::Download { id, description: description.as_ref(), data });
-        }
-        Ok(())
+        let whole = Download { description: "map".into(), data: b"abc".into() };
+        assert_eq!(downloads.append(1, b"c", true), Some(whole));
+        assert_eq!(downloads.weight(), 0);
     }
 }

@@ -4,12 +4,13 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::mailbox::{HasBase, HasCell};
 use super::outbox::Command;
 use super::records::{Presence, Record};
 use super::{Mailbox, World};
 use crate::filter::{Filter, Frame, Sample};
 use crate::protocol::Side;
-use crate::schema::{EntityType, HasBase, HasCell, Schema, TypeInfo};
+use crate::schema::{EntityType, Schema, TypeInfo};
 use crate::stream::Value;
 use crate::{Direction, EntityId, Pose, SendError, SpaceId, Vector3};
 
@@ -43,7 +44,7 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
         self.world.type_info(self.record.type_id)
     }
 
-    /// The same entity with its own properties and mailboxes, if it is a `T`.
+    /// This entity with its type's own properties and mailboxes, if it is a `T`.
     #[inline]
     pub fn downcast<T: EntityType<Schema = S>>(self) -> Option<Entity<'w, T>> {
         T::of(&self.record.properties).map(|props| Entity { any: self, props })
@@ -97,7 +98,7 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
 
     /// The space that it is in.
     pub fn space(self) -> SpaceId {
-        self.record.shown.frame.space
+        self.record.output.frame.space
     }
 
     /// The entity that it rides.
@@ -109,7 +110,7 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
     #[inline]
     pub fn pose(self) -> Pose {
         let (frame, pose) = self.placement();
-        self.world.surroundings().world_pose(frame, pose)
+        self.world.environment().world_pose(frame, pose)
     }
 
     /// The position of its [pose](Self::pose).
@@ -130,7 +131,7 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
 
     /// Its filter's speed and heading in metres a second, or zero without a filter.
     pub fn velocity(self) -> Vector3 {
-        self.record.shown.velocity
+        self.record.output.velocity
     }
 
     /// The last move that it was given, before any smoothing.
@@ -151,7 +152,7 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
         if !(can_ride && motion.pose.is_possible()) {
             return Err(SendError::BadMove);
         }
-        self.world.outbox().steer(id, motion);
+        self.world.outbox().set_own_move(id, motion);
         Ok(())
     }
 
@@ -179,10 +180,10 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
     /// A move that this client has just made counts at once, before the world has applied it.
     #[inline]
     fn placement(self) -> (Frame, Pose) {
-        let shown = &self.record.shown;
+        let output = &self.record.output;
         match self.is_controlled().then(|| self.world.outbox().unapplied(self.id())).flatten() {
-            Some(Motion { vehicle, pose, .. }) => (Frame { vehicle, ..shown.frame }, pose),
-            None => (shown.frame, shown.pose),
+            Some(Motion { vehicle, pose, .. }) => (Frame { vehicle, ..output.frame }, pose),
+            None => (output.frame, output.pose),
         }
     }
 }

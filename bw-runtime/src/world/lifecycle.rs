@@ -20,7 +20,7 @@ enum Task {
 
 impl<S: Schema> World<S> {
     pub(super) fn request_entity(&mut self, id: EntityId) -> Result<(), ProtocolError> {
-        let stamps = self.cache.promise(id);
+        let stamps = self.cache.reserve(id);
         self.answer(ClientMessage::RequestEntity { id, stamps: Rest(&stamps) })
     }
 
@@ -52,7 +52,7 @@ impl<S: Schema> World<S> {
         self.check_new_id(id)?;
         self.charge_defaults(type_id)?;
         self.charge(tagged.len())?;
-        let properties = self.cache.redeem(id, type_id).or_else(|| self.schema.create(type_id));
+        let properties = self.cache.take(id, type_id).or_else(|| self.schema.create(type_id));
         let mut properties = properties.ok_or(ProtocolError::UnknownType(type_id))?;
         let mut memory_left = self.limits.max_stored;
         let read = read_tagged(&self.schema, type_id, &mut properties, tagged, &mut memory_left);
@@ -127,7 +127,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Brings in an entity that is waiting or no longer blocked, and all that wait for it.
-    pub(super) fn admit(&mut self, first: usize, handler: &mut impl Handler<S>) {
+    pub(super) fn enter_world(&mut self, first: usize, handler: &mut impl Handler<S>) {
         let mut tasks = vec![Task::Begin(first)];
         while let Some(task) = tasks.pop() {
             match task {
@@ -138,11 +138,11 @@ impl<S: Schema> World<S> {
                     if self.records[at].blockers.strong_count() > 0 {
                         continue;
                     }
-                    self.board(at, self.records[at].shown.frame.vehicle);
+                    self.board(at, self.records[at].output.frame.vehicle);
                     self.records[at].presence = Presence::InWorld;
                     self.emit(handler, at, Event::EnterWorld);
                     tasks.push(Task::Finish(at));
-                    let waiting = self.passengers(at, Presence::Waiting);
+                    let waiting = self.passengers_of(at, Presence::Waiting);
                     tasks.extend(waiting.into_iter().rev().map(Task::Begin));
                 }
                 Task::Finish(at) => self.emit(handler, at, Event::Entered),
@@ -159,12 +159,12 @@ impl<S: Schema> World<S> {
         self.records[at].blockers = entering.map(|(_, blockers)| blockers).unwrap_or_default();
     }
 
-    /// Takes an entity and all that ride it out of the area of interest. Passengers that are doomed
-    /// go for good. Returns the rest, vehicles first, which are in no queue until they [`Self::wait`].
+    /// Takes an entity and all that ride it out of the area of interest. Passengers that `is_removed` picks
+    /// go for good. Returns the rest, vehicles first, which are in no queue until they [`Self::wait_for_vehicles`].
     fn withdraw(
         &mut self,
         first: usize,
-        is_doomed: &impl Fn(EntityId) -> bool,
+        is_removed: &impl Fn(EntityId) -> bool,
         handler: &mut impl Handler<S>,
     ) -> Vec<usize> {
         if !self.records[first].is_in_aoi() {
@@ -180,9 +180,9 @@ impl<S: Schema> World<S> {
                     if self.records[at].presence == Presence::Blocked {
                         continue;
                     }
-                    let mut aboard = self.passengers(at, Presence::Blocked);
+                    let mut aboard = self.passengers_of(at, Presence::Blocked);
                     aboard.sort_unstable_by_key(|&passenger| self.records[passenger].id);
-                    let in_world = self.passengers(at, Presence::InWorld).into_iter();
+                    let in_world = self.passengers_of(at, Presence::InWorld).into_iter();
                     aboard.extend(in_world.filter(|&it| !self.records[it].is_stranded));
                     // Vehicles that ride each other would lead back to the first.
                     let aboard = aboard.into_iter().rev().filter(|&passenger| passenger != first);
@@ -190,8 +190,8 @@ impl<S: Schema> World<S> {
                 }
                 Task::Finish(at) => {
                     self.leave_aoi(at, handler);
-                    if at != first && is_doomed(self.records[at].id) {
-                        self.finish_off(at, handler);
+                    if at != first && is_removed(self.records[at].id) {
+                        self.end_life(at, handler);
                     }
                 }
             }
@@ -214,17 +214,17 @@ impl<S: Schema> World<S> {
         record.has_chosen_filter = false;
         // Its filter may have lagged on a vehicle that it has left, and no further move may come.
         let Sample { frame, pose, .. } = record.latest;
-        record.shown = Output { frame, pose, velocity: Vector3::ZERO };
+        record.output = Output { frame, pose, velocity: Vector3::ZERO };
     }
 
     /// Makes withdrawn entities wait for their vehicles, or places them if those are here.
-    fn wait(&mut self, withdrawn: Vec<usize>, handler: &mut impl Handler<S>) {
+    fn wait_for_vehicles(&mut self, withdrawn: Vec<usize>, handler: &mut impl Handler<S>) {
         for at in withdrawn {
             if self.records[at].presence == Presence::Waiting {
-                let vehicle = self.records[at].shown.frame.vehicle;
+                let vehicle = self.records[at].output.frame.vehicle;
                 self.board(at, vehicle);
                 if self.is_vehicle_ready(vehicle) {
-                    self.admit(at, handler);
+                    self.enter_world(at, handler);
                 }
             }
         }
@@ -232,48 +232,50 @@ impl<S: Schema> World<S> {
 
     /// Withdraws the passengers that a move has put on a missing vehicle, the blocked ones first.
     pub(super) fn withdraw_stranded(&mut self, handler: &mut impl Handler<S>) {
-        if !std::mem::take(&mut self.has_stranded) {
+        if !std::mem::take(&mut self.passengers.has_stranded) {
             return;
         }
-        self.work.spend_on_passengers(self.riders.len());
-        let riders = self.riders.iter().filter_map(|&(.., passenger)| self.records.find(passenger));
-        let mut stranded: Vec<_> = riders.filter(|&at| self.records[at].is_stranded).collect();
+        self.work.spend_on_passengers(self.passengers.len());
+        let passengers = self.passengers.all().filter_map(|id| self.records.find(id));
+        let mut stranded: Vec<_> = passengers.filter(|&at| self.records[at].is_stranded).collect();
         stranded.sort_unstable_by_key(|&at| {
             (self.records[at].presence != Presence::Blocked, self.records[at].id)
         });
-        let withdrawn =
-            stranded.into_iter().flat_map(|at| self.withdraw(at, &|_| false, handler)).collect();
-        self.wait(withdrawn, handler);
+        let mut withdrawn = Vec::new();
+        for at in stranded {
+            withdrawn.extend(self.withdraw(at, &|_| false, handler));
+        }
+        self.wait_for_vehicles(withdrawn, handler);
     }
 
-    /// Ends an entity's life, and that of the passengers that are doomed. The others wait.
+    /// Ends an entity's life, and that of the passengers that `is_removed` picks. The others wait.
     ///
     /// The player only loses its place. The rest stay in the table until they are removed or swept.
     pub(super) fn remove(
         &mut self,
         at: usize,
-        is_doomed: &impl Fn(EntityId) -> bool,
+        is_removed: &impl Fn(EntityId) -> bool,
         handler: &mut impl Handler<S>,
     ) {
-        let mut withdrawn = self.withdraw(at, is_doomed, handler);
+        let mut withdrawn = self.withdraw(at, is_removed, handler);
         withdrawn.retain(|&other| other != at);
-        self.finish_off(at, handler);
-        self.wait(withdrawn, handler);
+        self.end_life(at, handler);
+        self.wait_for_vehicles(withdrawn, handler);
     }
 
-    /// The same for one entity, whose passengers wait.
+    /// Ends one entity's life. Its passengers wait for it to return.
     pub(super) fn destroy(&mut self, at: usize, handler: &mut impl Handler<S>) {
         self.remove(at, &|_| false, handler);
     }
 
-    fn finish_off(&mut self, at: usize, handler: &mut impl Handler<S>) {
+    fn end_life(&mut self, at: usize, handler: &mut impl Handler<S>) {
         self.board(at, EntityId::NONE);
         let record = &mut self.records[at];
         record.presence = Presence::Nowhere;
         record.is_controlled = false;
         record.is_volatile = false;
         let id = record.id;
-        self.outbox_mut().stop_steering(id);
+        self.outbox_mut().forget_own_move(id);
         if id != self.player {
             self.emit(handler, at, Event::Destroyed);
             self.records[at].presence = Presence::Destroyed;
@@ -285,29 +287,25 @@ impl<S: Schema> World<S> {
         self.alight(at);
         let is_ready = self.is_vehicle_ready(vehicle);
         let record = &mut self.records[at];
-        record.shown.frame.vehicle = vehicle;
+        record.output.frame.vehicle = vehicle;
         record.is_stranded = record.is_in_aoi() && !is_ready;
-        self.has_stranded |= record.is_stranded;
+        self.passengers.has_stranded |= record.is_stranded;
         if vehicle != EntityId::NONE {
-            self.next_ticket += 1;
-            record.ticket = self.next_ticket;
-            self.riders.insert((vehicle, record.ticket, record.id));
+            record.boarding_number = self.passengers.board(vehicle, record.id);
         }
     }
 
     fn alight(&mut self, at: usize) {
         let record = &mut self.records[at];
         record.is_stranded = false;
-        self.riders.remove(&(record.shown.frame.vehicle, record.ticket, record.id));
+        self.passengers.alight(record.output.frame.vehicle, record.boarding_number, record.id);
     }
 
     /// A vehicle's passengers with this presence, in boarding order.
-    fn passengers(&mut self, at: usize, presence: Presence) -> Vec<usize> {
+    fn passengers_of(&mut self, at: usize, presence: Presence) -> Vec<usize> {
         let vehicle = self.records[at].id;
-        let aboard =
-            self.riders.range((vehicle, 0, EntityId::NONE)..(vehicle, u64::MAX, EntityId::NONE));
         let mut aboard: Vec<_> =
-            aboard.filter_map(|&(.., passenger)| self.records.find(passenger)).collect();
+            self.passengers.of(vehicle).filter_map(|id| self.records.find(id)).collect();
         self.work.spend_on_passengers(aboard.len());
         aboard.retain(|&passenger| self.records[passenger].presence == presence);
         aboard

@@ -1,6 +1,6 @@
 //! What the client does of its own accord: its moves, and entities that only it knows.
 
-use super::outbox::{Command, Steering, UnnumberedMove};
+use super::outbox::{Command, OwnMove, UnnumberedMove};
 use super::records::Record;
 use super::{Motion, World};
 use crate::filter::Frame;
@@ -52,10 +52,10 @@ impl<S: Schema> World<S> {
         for command in std::mem::take(&mut self.outbox_mut().commands) {
             self.run_command(command, handler);
         }
-        for index in 0..self.outbox_mut().steering.len() {
-            let steering = &mut self.outbox_mut().steering[index];
-            let Steering { id, motion, is_applied, .. } = *steering;
-            steering.is_applied = true;
+        for index in 0..self.outbox_mut().own_moves.len() {
+            let own_move = &mut self.outbox_mut().own_moves[index];
+            let OwnMove { id, motion, is_applied, .. } = *own_move;
+            own_move.is_applied = true;
             if let Some(at) = self.records.find(id).filter(|_| !is_applied) {
                 let frame = Frame { vehicle: motion.vehicle, ..self.records[at].latest.frame };
                 self.teleport(at, frame, motion.pose, handler);
@@ -90,8 +90,8 @@ impl<S: Schema> World<S> {
     /// Where every send `repeats` it, a lost move is not resent: a newer one takes its place.
     pub(crate) fn queue_moves(&mut self, resolver: &mut Resolver, repeats: bool) {
         self.number_moves(resolver);
-        for index in 0..self.outbox_mut().steering.len() {
-            let Steering { id, motion, is_sent_reliably, .. } = self.outbox_mut().steering[index];
+        for index in 0..self.outbox_mut().own_moves.len() {
+            let OwnMove { id, motion, is_sent_reliably, .. } = self.outbox_mut().own_moves[index];
             if id.is_client_only() || is_sent_reliably && !repeats {
                 continue;
             }
@@ -107,7 +107,7 @@ impl<S: Schema> World<S> {
             if repeats && is_implicit {
                 outbox.bundle.mark_unreliable(start);
             } else {
-                outbox.steering[index].is_sent_reliably = true;
+                outbox.own_moves[index].is_sent_reliably = true;
             }
         }
     }
@@ -127,6 +127,6 @@ impl<S: Schema> World<S> {
     /// Where in the space a move leads.
     fn position_of(&self, motion: Motion) -> Vector3 {
         let frame = Frame { space: self.space, vehicle: motion.vehicle };
-        self.surroundings().world_pose(frame, motion.pose).position
+        self.environment().world_pose(frame, motion.pose).position
     }
 }

@@ -1,12 +1,24 @@
 use std::{fmt, mem};
 
 use super::records::Presence;
-use super::{AnyEntity, Reach, Subject, World};
-use crate::mercury::{Bundle, Messages, Transport};
+use super::{AnyEntity, Connectivity, Subject, World};
+use crate::mercury::Messages;
 use crate::protocol::{ClientMessage, ServerCall, Side};
-use crate::schema::Schema;
+use crate::schema::{EntityType, Schema};
 use crate::stream::{Encode, MAX_LENGTH, TooLong};
 use crate::{EntityId, SendError};
+
+/// An entity type with exposed base methods.
+pub trait HasBase: EntityType {
+    /// Its mailbox.
+    type Base<'w>: From<Mailbox<'w, Self::Schema>>;
+}
+
+/// An entity type with exposed cell methods.
+pub trait HasCell: EntityType {
+    /// Its mailbox.
+    type Cell<'w>: From<Mailbox<'w, Self::Schema>>;
+}
 
 /// The way to one side of an entity on the server. Generated mailboxes wrap it.
 pub struct Mailbox<'w, S: Schema> {
@@ -33,7 +45,7 @@ impl<'w, S: Schema> Mailbox<'w, S> {
         let subject = Subject::Exposed(self.entity.record.type_id, side, index);
         let mut outbox = world.outbox();
         outbox.check_room(length, world.limits.max_queue)?;
-        outbox.secure_moves(world.player, world.space);
+        outbox.queue_moves_reliably(world.player, world.space);
         outbox.call(subject, |bundle| call.write(bundle, constants));
         Ok(())
     }
@@ -70,12 +82,12 @@ impl<S: Schema> World<S> {
     /// ```
     pub fn record_calls(&mut self, act: impl FnOnce(&mut Self)) -> Vec<ServerCall<Vec<u8>>> {
         let outbox = self.outbox_mut();
-        let reach = mem::replace(&mut outbox.reach, Reach::Recording);
+        let connectivity = mem::replace(&mut outbox.connectivity, Connectivity::Recording);
         let had_calls = outbox.has_calls;
-        let queued = mem::replace(&mut outbox.bundle, Bundle::new(Transport::Udp));
+        let queued = mem::take(&mut outbox.bundle);
         act(self);
         let outbox = self.outbox_mut();
-        outbox.reach = reach;
+        outbox.connectivity = connectivity;
         outbox.has_calls = had_calls;
         let mut recorded = mem::replace(&mut outbox.bundle, queued).as_bytes().to_vec();
 

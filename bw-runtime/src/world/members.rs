@@ -132,17 +132,18 @@ pub(super) fn read_plain<'i, S: Schema>(
     schema: &S,
     type_id: u16,
     properties: &mut S::Properties,
-    mut indices: impl Iterator<Item = &'i u8>,
+    indices: impl Iterator<Item = &'i u8>,
     plain: &[u8],
     memory_left: &mut usize,
 ) -> Result<(), DecodeError> {
     let mut edit = Edit::run(Reader::new(plain));
     edit.limit_memory(*memory_left);
-    let read = indices.try_for_each(|&index| {
-        edit_named(schema, type_id, properties, index.into(), &mut edit).map(drop)
-    });
-    *memory_left = edit.memory_left();
-    read.and_then(|()| edit.reader().finish()).map_err(|error| error.within(plain))
+    for &index in indices {
+        let change = edit_named(schema, type_id, properties, index.into(), &mut edit);
+        *memory_left = edit.memory_left();
+        change.map_err(|error| error.within(plain))?;
+    }
+    edit.reader().finish().map_err(|error| error.within(plain))
 }
 
 fn each_tagged(

@@ -1,47 +1,57 @@
 //! The entities that a client knows, kept as the server says.
+//!
+//! Each update enters at `apply`, which hands it to `members`, `movement`, `lifecycle` or `player`.
+//! Those run callbacks, which may read all of the world, so they are methods of [`World`]. The other
+//! files are parts that stand alone.
 
 mod apply;
-mod budget;
 mod cache;
 mod clock;
 mod downloads;
 mod entity;
+mod environment;
 mod lifecycle;
 mod local;
-mod mailbox;
+pub(crate) mod mailbox;
 mod members;
+mod memory;
 mod movement;
 mod outbox;
+mod passengers;
 mod player;
 mod records;
 mod space_data;
-mod surroundings;
 mod traffic;
+mod work;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use bstr::BStr;
 
 pub use entity::{AnyEntity, Entity, EntryBlocker, Motion};
 pub use mailbox::Mailbox;
 pub use space_data::{SpaceEntry, SpaceValue};
 pub use traffic::{Traffic, TrafficRow, Way};
 
-pub(crate) use outbox::{Outbox, Reach};
+pub(crate) use outbox::{Connectivity, Outbox};
 pub(crate) use traffic::Subject;
 
-use self::budget::Work;
 use self::cache::Cache;
 use self::clock::Clock;
 use self::downloads::Downloads;
+use self::environment::{Environment, Terrain};
+use self::memory::Memory;
+use self::passengers::Passengers;
 use self::records::{Presence, Records};
 use self::space_data::SpaceData;
+use self::work::Work;
 use crate::filter::{AvatarFilter, Filter};
 use crate::schema::{EntityType, Schema, TypeInfo};
 use crate::{EntityId, Event, Handler, Limits, SpaceId};
 
-type Terrain = dyn Fn(SpaceId, f32, f32) -> Option<f32> + Send + Sync;
 type Smoothing = dyn Fn(&TypeInfo) -> Option<Box<dyn Filter>> + Send + Sync;
 
 /// Everything that a client knows of the game.
@@ -66,27 +76,20 @@ type Smoothing = dyn Fn(&TypeInfo) -> Option<Box<dyn Filter>> + Send + Sync;
 /// ```
 pub struct World<S: Schema> {
     schema: S,
-    records: Records<S>,
+    pub(crate) records: Records<S>,
     /// The types of the entities whose creation was skipped, so that their messages can be too.
     skipped: BTreeMap<EntityId, u16>,
-    /// Each vehicle's passengers in boarding order: the vehicle, a ticket, the passenger.
-    riders: BTreeSet<(EntityId, u64, EntityId)>,
+    passengers: Passengers,
     /// Whether any entity may have a filter or be blocked. If none does, a frame visits none.
     needs_frames: bool,
-    /// Whether any passenger may be on a vehicle that is missing.
-    has_stranded: bool,
-    next_ticket: u64,
     player: EntityId,
     space: SpaceId,
     clock: Clock,
     space_data: SpaceData,
-    downloads: Downloads,
+    pub(crate) downloads: Downloads,
     cache: Cache<S>,
-    /// At least what is stored, in bytes of memory. It is recounted when it passes the limit.
-    stored: usize,
-    /// By type id, the memory that the defaults of its properties take, once that is known.
-    default_weights: Vec<Option<usize>>,
-    work: Work,
+    memory: Memory,
+    pub(crate) work: Work,
     limits: Limits,
     terrain: Option<Box<Terrain>>,
     smoothing: Option<Box<Smoothing>>,
@@ -99,24 +102,21 @@ impl<S: Schema> World<S> {
         Self::with_limits(schema, Limits::default())
     }
 
-    /// The same with other limits.
+    /// An empty world with no server, and these limits on what it keeps.
     pub fn with_limits(schema: S, limits: Limits) -> Self {
         Self {
             schema,
             records: Records::default(),
             skipped: BTreeMap::new(),
-            riders: BTreeSet::new(),
-            has_stranded: false,
+            passengers: Passengers::default(),
             needs_frames: false,
-            next_ticket: 0,
             player: EntityId::NONE,
             space: SpaceId::NONE,
             clock: Clock::default(),
             space_data: SpaceData::default(),
             downloads: Downloads::default(),
             cache: Cache::default(),
-            stored: 0,
-            default_weights: Vec::new(),
+            memory: Memory::default(),
             work: Work::default(),
             limits,
             terrain: None,
@@ -173,6 +173,11 @@ impl<S: Schema> World<S> {
         self.space_data.iter()
     }
 
+    /// The unfinished downloads: each one's id, description and bytes so far.
+    pub fn downloads(&self) -> impl Iterator<Item = (u16, &BStr, &[u8])> {
+        self.downloads.iter()
+    }
+
     /// The sum of every update's `dt`, in seconds. Filters run on it.
     pub fn client_time(&self) -> f64 {
         self.clock.now()
@@ -226,11 +231,6 @@ impl<S: Schema> World<S> {
         self.end_frame(handler);
     }
 
-    #[cfg(feature = "swarm")]
-    pub(crate) fn prefetch(&self) {
-        self.records.prefetch();
-    }
-
     pub(crate) fn begin_frame(&mut self, dt: Duration) {
         self.clock.advance(dt);
         self.work.add_frame();
@@ -268,6 +268,11 @@ impl<S: Schema> World<S> {
     #[inline]
     fn type_info(&self, type_id: u16) -> &TypeInfo {
         self.schema.info().get(type_id).expect("only known types are created")
+    }
+
+    #[inline]
+    fn environment(&self) -> Environment<'_, S> {
+        Environment { records: &self.records, terrain: self.terrain.as_deref() }
     }
 
     fn new_filter(&self, type_id: u16) -> Option<Box<dyn Filter>> {

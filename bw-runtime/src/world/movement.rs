@@ -20,15 +20,15 @@ impl<S: Schema> World<S> {
                 if handler.wants_server_moves() {
                     self.emit(handler, at, Event::ServerMove(*moved));
                 }
-                self.stream(at, self.sample(at, moved), handler);
+                self.feed_filter(at, self.sample(at, moved), handler);
                 Ok(())
             }
-            _ => self.move_otherwise(*moved, handler),
+            _ => self.move_uncommonly(*moved, handler),
         }
     }
 
     #[inline(never)]
-    fn move_otherwise(
+    fn move_uncommonly(
         &mut self,
         moved: Move,
         handler: &mut impl Handler<S>,
@@ -48,7 +48,7 @@ impl<S: Schema> World<S> {
         if !record.has_chosen_filter && record.is_in_aoi() {
             self.set_filter(at, self.new_filter(record.type_id));
         }
-        self.stream(at, sample, handler);
+        self.feed_filter(at, sample, handler);
         Ok(())
     }
 
@@ -96,7 +96,7 @@ impl<S: Schema> World<S> {
             })?;
         }
         self.emit(handler, at, Event::ServerMove(Move::exact(id, vehicle, pose, false)));
-        self.outbox_mut().stop_steering(id);
+        self.outbox_mut().forget_own_move(id);
         self.set_volatile(at, false, handler);
         self.teleport(at, Frame { space, vehicle }, pose, handler);
         if is_controlled {
@@ -128,18 +128,19 @@ impl<S: Schema> World<S> {
         handler: &mut impl Handler<S>,
     ) {
         let record = &mut self.records[at];
-        if std::mem::replace(&mut record.is_controlled, is_controlled) == is_controlled {
+        if record.is_controlled == is_controlled {
             return;
         }
+        record.is_controlled = is_controlled;
         // What the client moves itself needs no smoothing.
         if is_controlled {
             record.filter = None;
             record.has_chosen_filter = false;
-            record.shown.velocity = Vector3::ZERO;
+            record.output.velocity = Vector3::ZERO;
         }
         let id = record.id;
         let is_initialising = id != self.player && record.presence != Presence::InWorld;
-        self.outbox_mut().stop_steering(id);
+        self.outbox_mut().forget_own_move(id);
         self.emit(handler, at, Event::ChangeControl { is_controlled, is_initialising });
         self.set_volatile(at, false, handler);
     }
@@ -153,12 +154,12 @@ impl<S: Schema> World<S> {
         handler: &mut impl Handler<S>,
     ) {
         let time = self.clock.message_time();
-        let sample = self.note(at, Sample { time, frame, pose, error: Vector3::ZERO });
+        let sample = self.record_sample(at, Sample { time, frame, pose, error: Vector3::ZERO });
         self.with_filter(at, |filter, world| {
             filter.reset();
-            filter.input(sample, &world.surroundings());
+            filter.input(sample, &world.environment());
         });
-        self.show(at, Output { frame, pose: sample.pose, velocity: Vector3::ZERO }, handler);
+        self.set_output(at, Output { frame, pose: sample.pose, velocity: Vector3::ZERO }, handler);
     }
 
     pub(super) fn set_filter(&mut self, at: usize, mut filter: Option<Box<dyn Filter>>) {
@@ -172,7 +173,7 @@ impl<S: Schema> World<S> {
             // A tick early, so that a move of the present tick is not dropped as a repeat.
             let time = self.clock.message_time() - self.clock.interval();
             new.reset();
-            new.input(Sample { time, ..record.latest }, &self.surroundings());
+            new.input(Sample { time, ..record.latest }, &self.environment());
         }
         self.needs_frames |= filter.is_some();
         let record = &mut self.records[at];
@@ -189,9 +190,9 @@ impl<S: Schema> World<S> {
         let order = self.records.take_order();
         for at in order.iter().map(|&at| at as usize) {
             let output =
-                self.with_filter(at, |filter, world| filter.output(now, &world.surroundings()));
+                self.with_filter(at, |filter, world| filter.output(now, &world.environment()));
             if let Some(output) = output {
-                self.show(at, output, handler);
+                self.set_output(at, output, handler);
             }
             let record = &self.records[at];
             self.needs_frames |= record.filter.is_some() || record.presence == Presence::Blocked;
@@ -199,50 +200,49 @@ impl<S: Schema> World<S> {
                 && record.blockers.strong_count() == 0
                 && !record.is_stranded
             {
-                self.admit(at, handler);
+                self.enter_world(at, handler);
             }
         }
         self.records.put_order_back(order);
     }
 
     #[inline(always)]
-    fn stream(&mut self, at: usize, sample: Sample, handler: &mut impl Handler<S>) {
-        let sample = self.note(at, sample);
-        if self
-            .with_filter(at, |filter, world| filter.input(sample, &world.surroundings()))
-            .is_none()
-        {
+    fn feed_filter(&mut self, at: usize, sample: Sample, handler: &mut impl Handler<S>) {
+        let sample = self.record_sample(at, sample);
+        let filtered =
+            self.with_filter(at, |filter, world| filter.input(sample, &world.environment()));
+        if filtered.is_none() {
             let Sample { frame, pose, .. } = sample;
-            self.show(at, Output { frame, pose, velocity: Vector3::ZERO }, handler);
+            self.set_output(at, Output { frame, pose, velocity: Vector3::ZERO }, handler);
         }
     }
 
     /// Gives a sample its height if it has none, and keeps it as the latest.
     #[inline(always)]
-    fn note(&mut self, at: usize, mut sample: Sample) -> Sample {
+    fn record_sample(&mut self, at: usize, mut sample: Sample) -> Sample {
         if is_ground_marker(sample.pose.position.y) {
             let latest = &self.records[at].latest;
             sample.pose.position.y =
-                self.surroundings().height(sample.frame, sample.pose.position, latest);
+                self.environment().height(sample.frame, sample.pose.position, latest);
         }
         self.records[at].latest = sample;
         sample
     }
 
     #[inline]
-    fn show(&mut self, at: usize, output: Output, handler: &mut impl Handler<S>) {
-        let before = self.records[at].shown.frame;
+    fn set_output(&mut self, at: usize, output: Output, handler: &mut impl Handler<S>) {
+        let before = self.records[at].output.frame;
         if before.vehicle != output.frame.vehicle {
             self.board(at, output.frame.vehicle);
         }
-        self.records[at].shown = output;
+        self.records[at].output = output;
         if before.space != output.frame.space && before.space != SpaceId::NONE {
             self.emit(handler, at, Event::ChangeSpace);
         }
         match self.records[at].presence {
             Presence::InWorld => self.emit(handler, at, Event::Moved),
             Presence::Waiting if self.is_vehicle_ready(output.frame.vehicle) => {
-                self.admit(at, handler)
+                self.enter_world(at, handler)
             }
             _ => {}
         }
@@ -268,7 +268,8 @@ impl<S: Schema> World<S> {
         is_volatile: bool,
         handler: &mut impl Handler<S>,
     ) {
-        if std::mem::replace(&mut self.records[at].is_volatile, is_volatile) != is_volatile {
+        if self.records[at].is_volatile != is_volatile {
+            self.records[at].is_volatile = is_volatile;
             self.emit(handler, at, Event::ChangeVolatile(is_volatile));
         }
     }

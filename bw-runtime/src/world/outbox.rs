@@ -5,14 +5,14 @@ use std::sync::{Arc, Weak};
 
 use super::{Motion, Subject, Traffic, Way};
 use crate::filter::Filter;
-use crate::mercury::{Bundle, Transport};
+use crate::mercury::Bundle;
 use crate::protocol::ClientMessage;
 use crate::schema::Schema;
 use crate::{EntityId, SendError, SpaceId};
 
 /// Whether what is queued can get to a server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum Connectivity {
     Offline,
     Switching,
     Online {
@@ -30,7 +30,7 @@ pub(super) enum Command<S: Schema> {
 
 /// The latest move that this client has made of one entity.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Steering {
+pub(super) struct OwnMove {
     pub(super) id: EntityId,
     pub(super) motion: Motion,
     pub(super) is_applied: bool,
@@ -47,7 +47,7 @@ pub(super) struct UnnumberedMove {
 }
 
 pub(crate) struct Outbox<S: Schema> {
-    pub(crate) reach: Reach,
+    pub(crate) connectivity: Connectivity,
     pub(crate) bundle: Bundle,
     /// Whether the bundle should leave without waiting for the regular send.
     pub(crate) is_urgent: bool,
@@ -55,10 +55,10 @@ pub(crate) struct Outbox<S: Schema> {
     pub(crate) has_calls: bool,
     pub(crate) traffic: Option<Traffic>,
     pub(super) unnumbered: Vec<UnnumberedMove>,
-    /// Whether any of `steering` may not have been sent reliably.
-    has_loose_moves: bool,
+    /// Whether any of `own_moves` may not have been sent reliably.
+    has_unreliable_moves: bool,
     /// Sorted by id.
-    pub(super) steering: Vec<Steering>,
+    pub(super) own_moves: Vec<OwnMove>,
     pub(super) commands: Vec<Command<S>>,
     /// Whether there are commands, or moves to apply.
     pub(super) has_work: bool,
@@ -70,14 +70,14 @@ pub(crate) struct Outbox<S: Schema> {
 impl<S: Schema> Default for Outbox<S> {
     fn default() -> Self {
         Self {
-            reach: Reach::Offline,
-            bundle: Bundle::new(Transport::Udp),
+            connectivity: Connectivity::Offline,
+            bundle: Bundle::default(),
             is_urgent: false,
             has_calls: false,
             traffic: None,
             unnumbered: Vec::new(),
-            has_loose_moves: false,
-            steering: Vec::new(),
+            has_unreliable_moves: false,
+            own_moves: Vec::new(),
             commands: Vec::new(),
             has_work: false,
             entering: None,
@@ -90,14 +90,14 @@ impl<S: Schema> Outbox<S> {
     /// The bundle, opened with the session key, if there is a session.
     #[inline]
     pub(crate) fn open(&mut self) -> Result<&mut Bundle, SendError> {
-        match self.reach {
-            Reach::Offline => return Err(SendError::Offline),
-            Reach::Switching => return Err(SendError::Switching),
-            Reach::Online { session_key: key } if self.bundle.is_empty() => {
+        match self.connectivity {
+            Connectivity::Offline => return Err(SendError::Offline),
+            Connectivity::Switching => return Err(SendError::Switching),
+            Connectivity::Online { session_key: key } if self.bundle.is_empty() => {
                 ClientMessage::Authenticate { key }.write(&mut self.bundle);
                 self.count(Subject::Message(1), 0);
             }
-            Reach::Online { .. } | Reach::Recording => {}
+            Connectivity::Online { .. } | Connectivity::Recording => {}
         }
         Ok(&mut self.bundle)
     }
@@ -130,7 +130,8 @@ impl<S: Schema> Outbox<S> {
         if !self.bundle.is_empty() && self.bundle.len() + length > max_queue {
             return Err(SendError::QueueFull);
         }
-        self.open().map(drop)
+        self.open()?;
+        Ok(())
     }
 
     /// Queues a user's call, for which there [is room](Self::check_room).
@@ -147,17 +148,17 @@ impl<S: Schema> Outbox<S> {
     ///
     /// Only the session knows which vehicle the server has on record, so these moves name theirs.
     #[inline]
-    pub(super) fn secure_moves(&mut self, player: EntityId, space: SpaceId) {
-        if !self.has_loose_moves || !matches!(self.reach, Reach::Online { .. }) {
+    pub(super) fn queue_moves_reliably(&mut self, player: EntityId, space: SpaceId) {
+        if !self.has_unreliable_moves || !matches!(self.connectivity, Connectivity::Online { .. }) {
             return;
         }
-        self.has_loose_moves = false;
-        for index in 0..self.steering.len() {
-            let Steering { id, motion, is_sent_reliably, .. } = self.steering[index];
+        self.has_unreliable_moves = false;
+        for index in 0..self.own_moves.len() {
+            let OwnMove { id, motion, is_sent_reliably, .. } = self.own_moves[index];
             if is_sent_reliably || id.is_client_only() {
                 continue;
             }
-            self.steering[index].is_sent_reliably = true;
+            self.own_moves[index].is_sent_reliably = true;
             let vehicle = motion.vehicle;
             let pose = motion.pose.into();
             let on_ground = motion.on_ground;
@@ -179,27 +180,28 @@ impl<S: Schema> Outbox<S> {
 
     /// Whether a regular send would have a move in it.
     pub(crate) fn has_moves(&self, repeats: bool) -> bool {
-        self.steering.iter().any(|it| !it.id.is_client_only() && (repeats || !it.is_sent_reliably))
+        self.own_moves.iter().any(|it| !it.id.is_client_only() && (repeats || !it.is_sent_reliably))
     }
 
-    pub(super) fn steer(&mut self, id: EntityId, motion: Motion) {
-        let steering = Steering { id, motion, is_applied: false, is_sent_reliably: false };
-        match self.steering.binary_search_by_key(&id, |it| it.id) {
-            Ok(at) => self.steering[at] = steering,
-            Err(at) => self.steering.insert(at, steering),
+    pub(super) fn set_own_move(&mut self, id: EntityId, motion: Motion) {
+        let own_move = OwnMove { id, motion, is_applied: false, is_sent_reliably: false };
+        match self.own_moves.binary_search_by_key(&id, |it| it.id) {
+            Ok(at) => self.own_moves[at] = own_move,
+            Err(at) => self.own_moves.insert(at, own_move),
         }
         self.has_work = true;
-        self.has_loose_moves = true;
+        self.has_unreliable_moves = true;
     }
 
     pub(super) fn unapplied(&self, id: EntityId) -> Option<Motion> {
-        let steering = &self.steering[self.steering.binary_search_by_key(&id, |it| it.id).ok()?];
-        (!steering.is_applied).then_some(steering.motion)
+        let own_move =
+            &self.own_moves[self.own_moves.binary_search_by_key(&id, |it| it.id).ok()?];
+        (!own_move.is_applied).then_some(own_move.motion)
     }
 
-    pub(super) fn stop_steering(&mut self, id: EntityId) {
-        if let Ok(at) = self.steering.binary_search_by_key(&id, |it| it.id) {
-            self.steering.remove(at);
+    pub(super) fn forget_own_move(&mut self, id: EntityId) {
+        if let Ok(at) = self.own_moves.binary_search_by_key(&id, |it| it.id) {
+            self.own_moves.remove(at);
         }
     }
 

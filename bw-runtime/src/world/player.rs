@@ -2,7 +2,7 @@
 
 use super::members::read_plain;
 use super::records::{Presence, Record};
-use super::{Reach, World};
+use super::{Connectivity, World};
 use crate::filter::Frame;
 use crate::protocol::{ClientMessage, ProtocolError};
 use crate::schema::{EntityType, Schema};
@@ -12,14 +12,14 @@ impl<S: Schema> World<S> {
     /// Destroys every entity and forgets the space's data. It is for use after a session has ended.
     pub fn clear(&mut self, handler: &mut impl Handler<S>) {
         self.remove_all(|_| true, handler);
-        self.dismiss_player(handler);
+        self.destroy_player(handler);
         self.forget_server();
     }
 
-    /// The same, but client-only entities stay.
+    /// Destroys the server's entities and forgets the space's data. Client-only entities stay.
     pub fn clear_server_entities(&mut self, handler: &mut impl Handler<S>) {
         self.remove_all(|id| !id.is_client_only(), handler);
-        self.dismiss_player(handler);
+        self.destroy_player(handler);
         self.forget_server();
     }
 
@@ -103,7 +103,7 @@ impl<S: Schema> World<S> {
         self.cache.reset();
         let at = self.find(id)?;
         if self.records[at].presence == Presence::Waiting {
-            self.outbox_mut().stop_steering(id);
+            self.outbox_mut().forget_own_move(id);
             self.teleport(at, frame, pose, handler);
         }
         // The server discards everything until it has this, even if the properties are unreadable.
@@ -115,23 +115,24 @@ impl<S: Schema> World<S> {
         let outbox = self.outbox_mut();
         outbox.urgent_message(ClientMessage::EnableEntities {});
         // A parting call of the old player would be run as a method of the new one.
-        let reach = outbox.reach;
-        if !keep_player && reach != Reach::Offline {
-            outbox.reach = Reach::Switching;
+        let connectivity = outbox.connectivity;
+        if !keep_player && connectivity != Connectivity::Offline {
+            outbox.connectivity = Connectivity::Switching;
         }
         self.enter_space(SpaceId::NONE);
         self.cache.reset();
         self.remove_all(|_| true, handler);
         if !keep_player {
-            self.drop_downloads();
-            self.dismiss_player(handler);
+            self.downloads.clear();
+            self.destroy_player(handler);
         }
-        self.outbox_mut().reach = reach;
+        self.outbox_mut().connectivity = connectivity;
         self.announce(handler, Event::EntitiesReset);
     }
 
     pub(crate) fn enter_space(&mut self, space: SpaceId) {
-        if std::mem::replace(&mut self.space, space) != space {
+        if self.space != space {
+            self.space = space;
             self.space_data.clear();
         }
     }
@@ -171,16 +172,16 @@ impl<S: Schema> World<S> {
     }
 
     /// Removes the blocked, then the waiting, then the rest. The player only loses its place.
-    fn remove_all(&mut self, is_doomed: impl Fn(EntityId) -> bool, handler: &mut impl Handler<S>) {
+    fn remove_all(&mut self, is_removed: impl Fn(EntityId) -> bool, handler: &mut impl Handler<S>) {
         let order = [Presence::Blocked, Presence::Waiting, Presence::InWorld];
-        self.remove_each(self.in_order_of(order).collect(), is_doomed, handler);
+        self.remove_each(self.in_order_of(order).collect(), is_removed, handler);
     }
 
     /// A restore goes the other way round, and starts with what the player rides.
     fn remove_all_but_player(&mut self, at: usize, handler: &mut impl Handler<S>) {
         let player = &self.records[at];
         let is_aboard = player.presence == Presence::InWorld && !player.is_stranded;
-        let vehicle = self.records.find(player.shown.frame.vehicle).filter(|_| is_aboard);
+        let vehicle = self.records.find(player.output.frame.vehicle).filter(|_| is_aboard);
         let rest = self.in_order_of([Presence::InWorld, Presence::Blocked, Presence::Waiting]);
         let player = player.id;
         self.remove_each(vehicle.into_iter().chain(rest).collect(), |id| id != player, handler);
@@ -194,7 +195,9 @@ impl<S: Schema> World<S> {
                 all.filter(|&at| self.records[at].presence == presence).collect();
             if presence == Presence::Waiting {
                 let records = &self.records;
-                group.sort_by_key(|&at| (records[at].shown.frame.vehicle, records[at].ticket));
+                group.sort_by_key(|&at| {
+                    (records[at].output.frame.vehicle, records[at].boarding_number)
+                });
             }
             group
         })
@@ -203,12 +206,12 @@ impl<S: Schema> World<S> {
     fn remove_each(
         &mut self,
         order: Vec<usize>,
-        is_doomed: impl Fn(EntityId) -> bool,
+        is_removed: impl Fn(EntityId) -> bool,
         handler: &mut impl Handler<S>,
     ) {
         for at in order {
-            if self.records[at].presence != Presence::Destroyed && is_doomed(self.records[at].id) {
-                self.remove(at, &is_doomed, handler);
+            if self.records[at].presence != Presence::Destroyed && is_removed(self.records[at].id) {
+                self.remove(at, &is_removed, handler);
             }
         }
         self.records.sweep();
@@ -216,7 +219,7 @@ impl<S: Schema> World<S> {
     }
 
     /// The player has lost its place by now.
-    fn dismiss_player(&mut self, handler: &mut impl Handler<S>) {
+    fn destroy_player(&mut self, handler: &mut impl Handler<S>) {
         let Some(at) = self.records.find(self.player) else { return };
         self.emit(handler, at, Event::BecomeNonPlayer);
         self.player = EntityId::NONE;
@@ -226,7 +229,7 @@ impl<S: Schema> World<S> {
 
     fn forget_server(&mut self) {
         self.enter_space(SpaceId::NONE);
-        self.drop_downloads();
+        self.downloads.clear();
         self.cache.reset();
         self.clock.reset();
     }

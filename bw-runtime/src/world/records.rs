@@ -21,7 +21,7 @@ pub(super) enum Presence {
     Destroyed,
 }
 
-pub(super) struct Record<S: Schema> {
+pub(crate) struct Record<S: Schema> {
     pub(super) id: EntityId,
     pub(super) type_id: u16,
     pub(super) presence: Presence,
@@ -30,13 +30,13 @@ pub(super) struct Record<S: Schema> {
     /// Whether its filter, or its having none, is settled.
     pub(super) has_chosen_filter: bool,
     pub(super) filter: Option<Box<dyn Filter>>,
-    pub(super) shown: Output,
+    pub(super) output: Output,
     /// The last move that it was given, with nothing left out.
     pub(super) latest: Sample,
     /// Whether a move has put it on a vehicle that was missing then.
     pub(super) is_stranded: bool,
     /// Its place among its vehicle's passengers.
-    pub(super) ticket: u64,
+    pub(super) boarding_number: u64,
     pub(super) blockers: Weak<()>,
     pub(super) properties: S::Properties,
 }
@@ -51,10 +51,10 @@ impl<S: Schema> Record<S> {
             is_volatile: false,
             has_chosen_filter: false,
             filter: None,
-            shown: Output::default(),
+            output: Output::default(),
             latest: Sample::default(),
             is_stranded: false,
-            ticket: 0,
+            boarding_number: 0,
             blockers: Weak::new(),
             properties,
         }
@@ -77,7 +77,7 @@ const HINTS: usize = 128;
 /// It is ordered by id, which gives a fixed order of events and no hash that a server could aim at.
 ///
 /// A place in the table stays good until the next removal or sweep.
-pub(super) struct Records<S: Schema> {
+pub(crate) struct Records<S: Schema> {
     /// Side by side, in any order, since a tick visits nearly all of them.
     records: Vec<Record<S>>,
     places: BTreeMap<EntityId, u32>,
@@ -206,9 +206,9 @@ impl<S: Schema> Records<S> {
         self.order.clear();
     }
 
-    #[cfg(feature = "swarm")]
-    pub(super) fn prefetch(&self) {
-        crate::prefetch::prefetch(&self.records[..self.len().min(HINTS)]);
+    /// Every record, in no order.
+    pub(crate) fn as_slice(&self) -> &[Record<S>] {
+        &self.records
     }
 }
 

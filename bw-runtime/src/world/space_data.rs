@@ -5,15 +5,11 @@ use std::collections::btree_map::Entry;
 
 use bstr::BStr;
 
-use super::World;
-use crate::protocol::ProtocolError;
-use crate::schema::Schema;
 use crate::stream::Reader;
-use crate::{Event, Handler, SpaceId};
 
-const DELETE: u16 = 0xFFFF;
+pub(super) const DELETE: u16 = 0xFFFF;
 /// What an entry counts for, besides its bytes, so that empty ones are limited too.
-const ENTRY_WEIGHT: usize = 64;
+pub(super) const ENTRY_WEIGHT: usize = 64;
 
 /// One entry of a space's data. Several may share a key.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,34 +83,19 @@ impl SpaceData {
     pub(super) fn weight(&self) -> usize {
         self.iter().map(|entry| ENTRY_WEIGHT + entry.bytes.len()).sum()
     }
-}
 
-impl<S: Schema> World<S> {
-    pub(super) fn change_space_data(
-        &mut self,
-        space: SpaceId,
-        id: u64,
-        key: u16,
-        bytes: &[u8],
-        handler: &mut impl Handler<S>,
-    ) -> Result<(), ProtocolError> {
-        if key == DELETE {
-            if space == self.space
-                && let Some(entry) = &self.space_data.0.remove(&id)
-            {
-                self.announce(handler, Event::SpaceData { space, entry, is_added: false });
-            }
-            return Ok(());
-        }
-        if space != self.space {
-            return Err(ProtocolError::Unexpected("data of a space that the player is not in"));
-        }
-        self.charge(ENTRY_WEIGHT + bytes.len())?;
-        if let Entry::Vacant(vacant) = self.space_data.0.entry(id) {
-            vacant.insert(SpaceEntry { id, key, bytes: bytes.to_vec() });
-            let entry = &self.space_data.0[&id];
-            self.announce(handler, Event::SpaceData { space, entry, is_added: true });
-        }
-        Ok(())
+    /// Returns whether the entry is new. One with the id of another is ignored.
+    pub(super) fn add(&mut self, id: u64, key: u16, bytes: &[u8]) -> bool {
+        let Entry::Vacant(vacant) = self.0.entry(id) else { return false };
+        vacant.insert(SpaceEntry { id, key, bytes: bytes.to_vec() });
+        true
+    }
+
+    pub(super) fn get(&self, id: u64) -> Option<&SpaceEntry> {
+        self.0.get(&id)
+    }
+
+    pub(super) fn remove(&mut self, id: u64) -> Option<SpaceEntry> {
+        self.0.remove(&id)
     }
 }

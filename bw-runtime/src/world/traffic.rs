@@ -64,6 +64,33 @@ impl Traffic {
 }
 
 impl Subject {
+    /// What server message `id`, which resolved to `update`, is about.
+    pub(crate) fn of_server_message<S: Schema>(
+        world: &World<S>,
+        id: u8,
+        update: Option<&Update<'_>>,
+    ) -> Self {
+        update.and_then(|update| Self::of_member(world, update)).unwrap_or(Self::Message(id))
+    }
+
+    fn of_member<S: Schema>(world: &World<S>, update: &Update<'_>) -> Option<Self> {
+        match *update {
+            Update::Method { id, index, .. } => {
+                let info = world.entity(id)?.type_info();
+                (index < info.client_methods.len()).then_some(Self::Method(info.id, index))
+            }
+            Update::Property { id, index, .. } => {
+                Some(Self::Property(world.entity(id)?.type_info().id, index))
+            }
+            Update::Nested { id, is_slice, change } => {
+                let info = world.entity(id)?.type_info();
+                let (index, _) = Edit::nested(change, is_slice, info.properties.len()).ok()?;
+                Some(Self::Property(info.id, index))
+            }
+            _ => None,
+        }
+    }
+
     fn name(self, way: Way, schema: &SchemaInfo) -> Option<String> {
         let member = |type_id, name: &Name| Some(format!("{}.{name}", schema.get(type_id)?.name));
         match self {
@@ -76,30 +103,5 @@ impl Subject {
                 Some(format!("{}.{side}.{}", info.name, info.exposed(side).get(index)?.name))
             }
         }
-    }
-}
-
-impl<S: Schema> World<S> {
-    /// What server message `id`, which resolved to `update`, is about.
-    pub(crate) fn subject(&self, id: u8, update: Option<&Update<'_>>) -> Subject {
-        let member = || {
-            Some(match *update? {
-                Update::Method { id, index, .. } => {
-                    let info = self.entity(id)?.type_info();
-                    (index < info.client_methods.len())
-                        .then_some(Subject::Method(info.id, index))?
-                }
-                Update::Property { id, index, .. } => {
-                    Subject::Property(self.records.get(id)?.type_id, index)
-                }
-                Update::Nested { id, is_slice, change } => {
-                    let info = self.entity(id)?.type_info();
-                    let (index, _) = Edit::nested(change, is_slice, info.properties.len()).ok()?;
-                    Subject::Property(info.id, index)
-                }
-                _ => return None,
-            })
-        };
-        member().unwrap_or(Subject::Message(id))
     }
 }

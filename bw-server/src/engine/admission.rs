@@ -9,10 +9,9 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bw_runtime::login::{LoginReply, LoginStatus, SystemSecrets};
+use bw_runtime::login::{BaseAppLogin, LoginReply, LoginStatus, SystemSecrets};
 use bw_runtime::mercury::Blowfish;
 
-use super::gate::KeyShown;
 use super::{Checked, Engine, Io, Route, StorageJob, Verdict, guarded};
 use crate::backend::name_key;
 use crate::world::Identity;
@@ -34,7 +33,7 @@ pub(super) struct Ticket {
     /// Whether the account had a session, so that its saves can be read only after that has ended.
     takes_over: bool,
     /// The request to answer when they have been.
-    opening: Option<(Route, KeyShown)>,
+    opening: Option<(Route, BaseAppLogin)>,
     /// Whether a stream to present the key on is still to be let past the limit on addresses.
     is_owed_stream: bool,
 }
@@ -156,7 +155,7 @@ impl<G: Game> Engine<G> {
     }
 
     /// A login key works once. A wrong one gets no answer.
-    pub(super) fn redeem_key(&mut self, route: Route, shown: KeyShown, io: &mut impl Io) {
+    pub(super) fn redeem_key(&mut self, route: Route, shown: BaseAppLogin, io: &mut impl Io) {
         let address = *route.address.ip();
         let rate = self.login_rate();
         let is_guessing = self.gate.wrong_keys.is_empty(&address, self.now, rate);
@@ -199,7 +198,7 @@ impl<G: Game> Engine<G> {
         }
     }
 
-    fn use_ticket(&mut self, holder: &str, route: Route, shown: KeyShown, io: &mut impl Io) {
+    fn use_ticket(&mut self, holder: &str, route: Route, shown: BaseAppLogin, io: &mut impl Io) {
         // While saves were being read, the stream may have closed or the route been taken.
         let is_closed = route.stream.is_some_and(|stream| !self.strangers.contains_key(&stream));
         if is_closed || self.is_stopping || self.routes.contains_key(&route) {

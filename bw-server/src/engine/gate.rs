@@ -6,9 +6,7 @@ use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use bw_runtime::discovery::{Answer, ProbeReply, Process, Query};
-use bw_runtime::login::{LoginMessage, LoginReply, LoginStatus, SystemSecrets, VERSION, cuckoo};
-use bw_runtime::mercury::Messages;
-use bw_runtime::protocol::ClientMessage;
+use bw_runtime::login::{LoginReply, LoginRequest, LoginStatus, SystemSecrets, VERSION, cuckoo};
 use bw_runtime::stream::Encode;
 
 use super::admission::Admissions;
@@ -25,8 +23,6 @@ const MAX_REPEATS: u8 = 10;
 /// As long as a client may take to solve a challenge.
 const ATTEMPT_LIFE: Duration = Duration::from_secs(300);
 const DELAY: Duration = Duration::from_secs(1);
-/// A `baseAppLogin` with its request fields, over UDP and in a frame. A login is always longer.
-const BASE_APP_LOGIN_SIZES: [usize; 2] = [12, 14];
 /// No reply may be longer than the request, which has at least one RSA block.
 const MAX_MESSAGE: usize = 200;
 
@@ -50,13 +46,6 @@ struct Attempt {
     /// The fingerprint of the login that came with the solution. It is good for no other.
     bound_to: Option<u64>,
     repeats: u8,
-}
-
-/// A stranger's login key, and the request to answer if it is good.
-#[derive(Clone, Copy)]
-pub(super) struct KeyShown {
-    pub(super) login_key: u32,
-    pub(super) reply_id: u32,
 }
 
 impl Gate {
@@ -97,57 +86,25 @@ impl Gate {
     }
 }
 
-/// What a stranger's bundle holds.
-pub(super) enum Plea {
-    Key(KeyShown),
-    Login { solution: Option<Vec<u8>>, reply_id: u32, version: [u8; 4], params: Vec<u8> },
-    Probe { reply_id: u32 },
-}
-
-impl Plea {
-    /// Logins and sessions share a port. Both start with message 0, and differ in length.
-    pub(super) fn read(mut messages: Messages<'_>, is_stream: bool) -> Option<Self> {
-        if messages.remaining() == BASE_APP_LOGIN_SIZES[usize::from(is_stream)] {
-            let message = messages.next(|id| Some(ClientMessage::length(id))).ok()??;
-            let ClientMessage::BaseAppLogin { key, .. } =
-                ClientMessage::decode(message.id, message.body).ok()??
-            else {
-                return None;
-            };
-            return Some(Self::Key(KeyShown { login_key: key, reply_id: message.reply_id? }));
-        }
-        let mut solved = None;
-        loop {
-            match LoginMessage::decode(messages.next(LoginMessage::length).ok()??)? {
-                LoginMessage::Solution { solution, .. } => solved = Some(solution),
-                LoginMessage::Probe { reply_id } => return Some(Self::Probe { reply_id }),
-                LoginMessage::Login { reply_id, version, params } => {
-                    return Some(Self::Login {
-                        solution: solved.map(Vec::from),
-                        reply_id,
-                        version,
-                        params: params.into(),
-                    });
-                }
-            }
-        }
-    }
-}
-
 impl<G: Game> Engine<G> {
-    pub(super) fn hear_plea(&mut self, route: Route, plea: Plea, io: &mut impl Io) {
-        match plea {
+    pub(super) fn handle_login_request(
+        &mut self,
+        route: Route,
+        request: LoginRequest,
+        io: &mut impl Io,
+    ) {
+        match request {
             _ if self.is_stopping => {}
-            Plea::Key(shown) => self.redeem_key(route, shown, io),
-            Plea::Probe { reply_id } if self.config.answers_probes && self.spend(route) => {
+            LoginRequest::BaseApp(shown) => self.redeem_key(route, shown, io),
+            LoginRequest::Probe { reply_id } if self.config.answers_probes && self.spend(route) => {
                 let reply = ProbeReply::new(&self.config.name, "", self.stats.logins);
                 self.answer(route, reply_id, &reply.to_bytes().unwrap_or_default(), io);
             }
-            Plea::Probe { .. } => {}
+            LoginRequest::Probe { .. } => {}
             // A slow login is answered under the id of the attempt that began it.
-            Plea::Login { .. }
+            LoginRequest::Login { .. }
                 if self.gate.attempts.get(&route).is_some_and(|it| it.is_working) => {}
-            Plea::Login { solution, reply_id, version, params } => {
+            LoginRequest::Login { solution, reply_id, version, params } => {
                 match self.screen(route, solution.as_deref(), version, &params) {
                     Ok(None) => self.start_work(route, reply_id, params, io),
                     Ok(Some(challenge)) => self.reply(route, reply_id, &challenge, None, io),

@@ -5,16 +5,15 @@ use std::net::SocketAddrV4;
 use std::time::Duration;
 
 use bw_runtime::Transport;
-use bw_runtime::login::LoginReply;
+use bw_runtime::login::{LoginReply, LoginRequest};
 use bw_runtime::mercury::{Blowfish, Bundle, Messages, StreamChannel};
 use bw_runtime::stream::Rest;
 
-use super::gate::Plea;
 use super::{Engine, Io, Route, StreamId};
 use crate::{Challenge, Departure, Game};
 
 /// The longest frame from a stream that has not logged in.
-const MAX_PLEA: usize = 2048;
+const MAX_LOGIN_FRAME: usize = 2048;
 pub(crate) const MAX_STRANGERS: usize = 4096;
 /// The bytes that such a stream may send in all.
 const MAX_STRANGE_BYTES: u64 = 32 << 10;
@@ -41,12 +40,12 @@ impl<G: Game> Engine<G> {
             }
         } else if let Some(stream) = route.stream {
             self.hear_stranger(route, stream, bytes, io);
-        } else if let Some(plea) =
-            Messages::off_channel(bytes).ok().and_then(|it| Plea::read(it, false))
-            && (self.config.transports.contains(&Transport::Udp)
-                || matches!(plea, Plea::Probe { .. }))
+        } else if let Some(request) =
+            Messages::off_channel(bytes).ok().and_then(|it| LoginRequest::read(it, false))
+            && (self.config.transports.iter().any(|transport| !transport.is_stream())
+                || matches!(request, LoginRequest::Probe { .. }))
         {
-            self.hear_plea(route, plea, io);
+            self.handle_login_request(route, request, io);
         }
     }
 
@@ -103,15 +102,19 @@ impl<G: Game> Engine<G> {
     }
 
     pub(super) fn answer(&mut self, route: Route, reply_id: u32, answer: &[u8], io: &mut impl Io) {
-        let mut bundle =
-            Bundle::new(if route.stream.is_some() { Transport::Tcp } else { Transport::Udp });
-        bundle.reply(reply_id, &Rest(answer));
         let Some(stream) = route.stream else {
-            return bundle.to_datagram().iter().for_each(|datagram| io.send(route, datagram));
+            let mut bundle = Bundle::default();
+            bundle.reply(reply_id, &Rest(answer));
+            if let Ok(datagram) = bundle.to_datagram() {
+                io.send(route, &datagram);
+            }
+            return;
         };
-        if let Some((_, channel)) =
+        if let Some((transport, channel)) =
             self.strangers.get_mut(&stream).and_then(|it| it.channel.as_mut())
         {
+            let mut bundle = Bundle::new(*transport);
+            bundle.reply(reply_id, &Rest(answer));
             channel.send(&bundle);
             channel.transmit(|bytes| io.send(route, bytes));
         }
@@ -137,10 +140,13 @@ impl<G: Game> Engine<G> {
 
     fn hear_stranger(&mut self, route: Route, stream: StreamId, bytes: &[u8], io: &mut impl Io) {
         let Some(stranger) = self.strangers.get_mut(&stream) else { return };
-        let (transport, channel) = stranger.channel.get_or_insert_with(|| {
-            let transport = kind_of_stream(bytes);
-            (transport, StreamChannel::accept(transport, MAX_PLEA))
-        });
+        if stranger.channel.is_none() {
+            stranger.channel = Transport::recognise(bytes)
+                .map(|transport| (transport, StreamChannel::accept(transport, MAX_LOGIN_FRAME)));
+        }
+        let Some((transport, channel)) = &mut stranger.channel else {
+            return self.close_stream(route, io);
+        };
         channel.push(self.now, bytes);
         channel.transmit(|bytes| io.send(route, bytes));
         if !self.config.transports.contains(transport)
@@ -151,20 +157,15 @@ impl<G: Game> Engine<G> {
         while let Some((_, channel)) =
             self.strangers.get_mut(&stream).and_then(|it| it.channel.as_mut())
         {
-            match channel.next_bundle().map(|messages| messages.map(|it| Plea::read(it, true))) {
+            let request = match channel.next_bundle() {
                 Ok(None) => return,
-                Ok(Some(Some(plea))) => self.hear_plea(route, plea, io),
-                _ => return self.close_stream(route, io),
+                Ok(Some(messages)) => LoginRequest::read(messages, true),
+                Err(_) => None,
+            };
+            match request {
+                Some(request) => self.handle_login_request(route, request, io),
+                None => return self.close_stream(route, io),
             }
         }
-    }
-}
-
-/// A WebSocket opens with `GET`, and plain TCP with the length of its greeting.
-fn kind_of_stream(first: &[u8]) -> Transport {
-    match first {
-        #[cfg(feature = "websocket")]
-        [b'G', ..] => Transport::WebSocket,
-        _ => Transport::Tcp,
     }
 }

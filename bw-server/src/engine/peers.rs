@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use bw_runtime::Transport;
+use bw_runtime::login::BaseAppLogin;
 use bw_runtime::mercury::{Bundle, Channel, LinkError, Messages, UdpChannel};
 use bw_runtime::protocol::ClientMessage;
+use bw_runtime::support::{prefetch, prefetch_channel};
 
 use super::admission::{Ticket, holder, random_key};
-use super::gate::KeyShown;
 use super::rates::{Bucket, Outage, Rate};
 use super::{Engine, Io, Route, ServerStats, guarded};
 use crate::world::Inbound;
@@ -62,7 +63,7 @@ impl<G: Game> Engine<G> {
         &mut self,
         route: Route,
         Ticket { identity, cipher, .. }: Ticket,
-        KeyShown { login_key, reply_id }: KeyShown,
+        BaseAppLogin { login_key, reply_id }: BaseAppLogin,
         io: &mut impl Io,
     ) {
         let max_bundle = MIN_BUNDLE_LIMIT.max(2 * self.config.limits.max_call);
@@ -75,7 +76,7 @@ impl<G: Game> Engine<G> {
             }
             None => {
                 let channel = UdpChannel::new(Some(cipher), max_bundle).with_mtu(self.config.mtu);
-                (Transport::Udp, Channel::Udp(channel))
+                (Transport::default(), Channel::Udp(channel))
             }
         };
         let session_key = random_key(|key| key != login_key);
@@ -112,8 +113,8 @@ impl<G: Game> Engine<G> {
     pub(super) fn hear_peer(&mut self, client: ClientId, bytes: &mut [u8]) {
         let Self { game, world, stats, config, peers, now, pause, .. } = self;
         let Some(peer) = &mut peers[client.slot()] else { return };
-        bw_runtime::__prefetch(&**peer);
-        peer.channel.prefetch();
+        prefetch(&**peer);
+        prefetch_channel(&peer.channel);
         // Over UDP even an idle client acknowledges each tick, so silence is the link's doing.
         if let (None, Some(last_heard)) = (peer.route.stream, peer.channel.last_heard()) {
             peer.outage.note(last_heard, *now, config.tick());
@@ -170,7 +171,7 @@ impl<G: Game> Engine<G> {
         for peer in self.peers.iter_mut().flatten() {
             let Peer { client, route, .. } = **peer;
             self.world.prefetch(client);
-            peer.channel.prefetch();
+            prefetch_channel(&peer.channel);
             let is_backlogged = route.stream.is_some_and(|stream| io.is_backlogged(stream));
             if is_backlogged || peer.channel.is_congested() {
                 self.world.hold(client);

@@ -3,7 +3,6 @@
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 
-use bw_runtime::Transport;
 use mio::net::{TcpListener, UdpSocket};
 use mio::{Interest, Registry, Token};
 use socket2::SockRef;
@@ -63,7 +62,7 @@ impl Sockets {
         SockRef::from(&udp).set_recv_buffer_size(BUFFER_SIZE).ok();
         SockRef::from(&udp).set_send_buffer_size(BUFFER_SIZE).ok();
         let address = SocketAddrV4::new(*config.address.ip(), udp.local_addr()?.port());
-        let has_streams = config.transports.iter().any(|&transport| transport != Transport::Udp);
+        let has_streams = config.transports.iter().any(|transport| transport.is_stream());
         let listener = has_streams.then(|| TcpListener::bind(address.into())).transpose()?;
         Ok(Self { udp: UdpSocket::from_std(udp), listener, discovery: None, address })
     }

@@ -1,9 +1,10 @@
 //! Accepted TCP connections, with what each has yet to send.
 
 use std::collections::HashMap;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::time::Duration;
 
+use bw_runtime::support::SendBuffer;
 use mio::net::TcpStream;
 use socket2::{SockRef, TcpKeepalive};
 
@@ -12,7 +13,7 @@ use crate::engine::{Route, StreamId};
 struct Stream {
     socket: TcpStream,
     route: Route,
-    unsent: Vec<u8>,
+    unsent: SendBuffer,
     /// What a write failed with. The system tells it only once, and then shows a plain end.
     failure: Option<ErrorKind>,
 }
@@ -22,7 +23,7 @@ pub(super) struct Streams(HashMap<StreamId, Stream>);
 
 impl Streams {
     pub(super) fn insert(&mut self, id: StreamId, socket: TcpStream, route: Route) {
-        self.0.insert(id, Stream { socket, route, unsent: Vec::new(), failure: None });
+        self.0.insert(id, Stream { socket, route, unsent: SendBuffer::default(), failure: None });
     }
 
     pub(super) fn remove(&mut self, id: StreamId) {
@@ -40,21 +41,12 @@ impl Streams {
     /// Sends what was left over, then `bytes`. A failure shows when the stream is next read.
     pub(super) fn send(&mut self, id: StreamId, bytes: &[u8]) {
         let Some(Stream { socket, unsent, failure, .. }) = self.0.get_mut(&id) else { return };
-        unsent.extend_from_slice(bytes);
-        while !unsent.is_empty() {
-            match socket.write(unsent) {
-                Ok(written @ 1..) => drop(unsent.drain(..written)),
-                // A broken pipe only follows an end that the reader sees for itself.
-                Err(error)
-                    if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::BrokenPipe) =>
-                {
-                    failure.get_or_insert(error.kind());
-                    return;
-                }
-                _ => return,
-            }
+        // A broken pipe only follows an end that the reader sees for itself.
+        if let Err(error) = unsent.send(socket, bytes)
+            && error.kind() != ErrorKind::BrokenPipe
+        {
+            failure.get_or_insert(error.kind());
         }
-        unsent.shrink_to(4096);
     }
 
     /// The length of what was read, or `None` if nothing is waiting. The end is an error.

@@ -5,9 +5,9 @@ use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::time::Duration;
 
-use bw_runtime::mercury::IP_AND_UDP_HEADERS;
 use bw_runtime::session::{JobId, LinkId, Output};
-use bw_runtime::{BadLink, LinkSimulator, Transport};
+use bw_runtime::support::IP_AND_UDP_HEADERS;
+use bw_runtime::{BadLink, LinkSimulator};
 
 use super::Seat;
 use crate::Game;
@@ -75,16 +75,8 @@ impl Wire {
 
     pub(super) fn carry_out(&mut self, Seat(seat): Seat, output: Output<'_>) {
         match output {
-            Output::Open { link, transport, .. } => {
-                self.opened += 1;
-                let ip = Ipv4Addr::from_bits(FIRST_CLIENT.to_bits() + seat as u32);
-                let stream = (transport != Transport::Udp).then_some(StreamId(self.opened));
-                let address = SocketAddrV4::new(ip, self.opened as u16);
-                let route = Route { address, local: None, stream };
-                self.routes.insert((seat, link), route);
-                self.links.insert(route, (seat, link));
-                self.streams_up.extend(stream.map(|_| (route, OnStream::Open)));
-            }
+            Output::Open { link, transport, .. } => self.open(seat, link, transport.is_stream()),
+            Output::Connect { link, .. } => self.open(seat, link, true),
             Output::Send { link, bytes } => match self.routes[&(seat, link)] {
                 route @ Route { stream: None, .. } => {
                     self.bytes_up += (bytes.len() + IP_AND_UDP_HEADERS) as u64;
@@ -100,7 +92,20 @@ impl Wire {
             Output::Solve { job, puzzle } => {
                 self.inboxes.entry(seat).or_default().push(Arrival::Solved(job, puzzle.solve()))
             }
-            Output::Resolve { .. } => unreachable!("the server's address is a number"),
+            other => unreachable!("the server's address is a number, and yet {other:?}"),
+        }
+    }
+
+    fn open(&mut self, seat: usize, link: LinkId, is_stream: bool) {
+        self.opened += 1;
+        let ip = Ipv4Addr::from_bits(FIRST_CLIENT.to_bits() + seat as u32);
+        let stream = is_stream.then_some(StreamId(self.opened));
+        let address = SocketAddrV4::new(ip, self.opened as u16);
+        let route = Route { address, local: None, stream };
+        self.routes.insert((seat, link), route);
+        self.links.insert(route, (seat, link));
+        if is_stream {
+            self.streams_up.push_back((route, OnStream::Open));
         }
     }
 

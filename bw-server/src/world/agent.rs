@@ -300,7 +300,7 @@ impl World {
     #[inline]
     pub(crate) fn prefetch(&self, id: ClientId) {
         if let Some(client) = self.clients.get(id) {
-            bw_runtime::__prefetch(&client.agent.view[..client.agent.view.len().min(128)]);
+            bw_runtime::support::prefetch(&client.agent.view[..client.agent.view.len().min(128)]);
         }
     }
 

@@ -1,10 +1,9 @@
 //! Reads what a server sent, whether ours or the original.
 
-use std::time::Duration;
-
 use arena::Entities;
-use bw_runtime::mercury::{Blowfish, UdpChannel};
-use bw_runtime::protocol::{Resolver, ServerMessage};
+use bw_runtime::mercury::Blowfish;
+use bw_runtime::protocol::ServerMessage;
+use bw_runtime::support::{PassiveChannel, Resolver};
 use bw_runtime::{EntityId, World};
 use bw_server::testing::{Seat, TestClient};
 use bw_tests::json::Expect;
@@ -43,12 +42,12 @@ pub(crate) fn from_recording(name: &str) -> Vec<Vec<Heard>> {
 }
 
 fn bundles(cipher: Blowfish, datagrams: Vec<Vec<u8>>) -> Vec<Vec<Heard>> {
-    let mut channel = UdpChannel::passive(Some(cipher), usize::MAX);
+    let mut channel = PassiveChannel::new(Some(cipher), usize::MAX);
     let mut resolver = Resolver::new(&arena::CONSTANTS);
     let mut world = World::new(Entities);
     let mut bundles = Vec::new();
     for mut datagram in datagrams {
-        let received = channel.receive(Duration::ZERO, &mut datagram, |mut messages| {
+        let received = channel.receive(&mut datagram, |mut messages| {
             let mut bundle = Vec::new();
             while let Some(message) = resolver.next(&mut messages, &world).unwrap() {
                 bundle.push(Heard {

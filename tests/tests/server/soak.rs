@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use bw_runtime::mercury::{Blowfish, Bundle, Length, Seq, UdpChannel};
+use bw_runtime::mercury::{Blowfish, Bundle, Length, UdpChannel};
 use bw_runtime::stream::Rest;
+use bw_runtime::support::Seq;
 use bw_runtime::{BadLink, Bottleneck, EntityId, LinkSimulator, Pose, Transport, Way};
 use bw_server::testing::Seat;
 use fastrand::Rng;

@@ -254,3 +254,38 @@ fn a_server_on_a_wildcard_address_answers_from_the_one_that_was_asked() {
         run_until(&mut client, |it| it.world().player().is_some());
     }
 }
+
+/// The host here is a WebSocket library, as it would be a browser.
+#[test]
+fn a_hosted_session_asks_for_its_connections_by_url() {
+    let server = spawn(Config::local(), Backend::temporary());
+    let url = format!("ws://localhost:{}/arena", server.address().port());
+    let config = bw_runtime::Config {
+        transport: Transport::Hosted,
+        ..bw_runtime::Config::new(server.public_key())
+    };
+    let mut session = Session::new(Entities, config);
+    session.log_on(&url, "alice", "").unwrap();
+
+    let mut asked = Vec::new();
+    let mut connection = None;
+    while session.world().player().is_none() {
+        session.begin_frame(Duration::ZERO, Duration::ZERO);
+        session.end_frame(&mut ()).unwrap();
+        session.transmit(|output| match output {
+            Output::Connect { link, name, base_app } => {
+                asked.push((name.to_owned(), base_app));
+                let stream = TcpStream::connect(server.address()).unwrap();
+                connection = Some((link, tungstenite::client(name, stream).unwrap().0));
+            }
+            Output::Send { bytes, .. } => {
+                connection.as_mut().unwrap().1.send(bytes.into()).unwrap()
+            }
+            Output::Close { .. } => connection = None,
+            other => panic!("{other:?}"),
+        });
+        let (link, socket) = connection.as_mut().unwrap();
+        session.receive(*link, &mut socket.read().unwrap().into_data().to_vec(), &mut ());
+    }
+    assert_eq!(asked, [(url.clone(), None), (url, Some(server.address()))]);
+}

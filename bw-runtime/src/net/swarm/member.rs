@@ -1,4 +1,4 @@
-//! One bot with its session, and what its fate adds to the report.
+//! One bot with its session, and what it adds to the report.
 
 use std::time::Duration;
 
@@ -6,7 +6,8 @@ use super::pace::Pace;
 use super::ramp::{Attempt, Outcome};
 use super::{Bot, Report};
 use crate::login::LoginStatus;
-use crate::net::driver::{Driver, Wiring};
+use crate::net::driver::{Driver, Registration};
+use crate::prefetch::{prefetch_for_receiving, prefetch_for_sending};
 use crate::schema::Schema;
 use crate::session::Session;
 use crate::{Error, LogOffReason, LogOnError, Status};
@@ -18,16 +19,16 @@ const PING_INTERVAL: Duration = Duration::from_secs(1);
 const SILENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum BotState {
     LoggingOn(Attempt),
     /// The server was too busy, and it waits for its turn to try again.
     Waiting,
     Online,
     /// It has been told to log off.
-    Leaving {
+    LoggingOff {
         has_failed: bool,
     },
-    Gone,
+    Finished,
 }
 
 /// What all bots of a thread share.
@@ -36,7 +37,7 @@ pub(super) struct Shared<'a> {
     pub(super) pace: &'a Pace,
     pub(super) report: &'a mut Report,
     pub(super) buffer: &'a mut [u8],
-    pub(super) wiring: Wiring<'a>,
+    pub(super) registration: Registration<'a>,
 }
 
 pub(super) struct Member<S: Schema, B> {
@@ -44,11 +45,11 @@ pub(super) struct Member<S: Schema, B> {
     driver: Driver,
     bot: B,
     number: usize,
-    stage: Stage,
+    state: BotState,
     last_frame: Duration,
     last_tick: Duration,
     next_ping: Duration,
-    timed: u64,
+    round_trips_recorded: u64,
 }
 
 impl<S: Schema, B: Bot<S>> Member<S, B> {
@@ -66,23 +67,23 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
             driver: Driver::default(),
             bot,
             number,
-            stage: Stage::Waiting,
+            state: BotState::Waiting,
             last_frame: shared.now,
             last_tick: shared.now,
             next_ping: shared.now,
-            timed: 0,
+            round_trips_recorded: 0,
         };
         member.log_on(attempt, shared);
         member.receive(shared);
         member
     }
 
-    pub(super) fn is_gone(&self) -> bool {
-        matches!(self.stage, Stage::Gone)
+    pub(super) fn is_finished(&self) -> bool {
+        matches!(self.state, BotState::Finished)
     }
 
     pub(super) fn is_online(&self) -> bool {
-        matches!(self.stage, Stage::Online)
+        matches!(self.state, BotState::Online)
     }
 
     pub(super) fn is_server_silent(&self) -> bool {
@@ -92,85 +93,83 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
     fn log_on(&mut self, attempt: Attempt, shared: &mut Shared<'_>) {
         let plan = &shared.pace.plan;
         let name = format!("{}{}", plan.user_prefix, self.number);
-        self.stage = Stage::LoggingOn(attempt);
+        self.state = BotState::LoggingOn(attempt);
         let started = self.session.log_on(&plan.address, name, &plan.password);
-        self.take_stock(started.map_err(Error::LogOn), shared);
+        self.update_state(started.map_err(Error::LogOn), shared);
     }
 
     /// A frame for what has arrived.
     #[inline]
     pub(super) fn receive(&mut self, shared: &mut Shared<'_>) {
-        self.driver.prefetch();
-        self.session.prefetch(true);
+        prefetch_for_receiving(&self.session);
         self.frame(true, shared);
     }
 
     #[inline]
     fn frame(&mut self, reads: bool, shared: &mut Shared<'_>) {
         let now = shared.now;
-        self.session.begin_frame(now, now - std::mem::replace(&mut self.last_frame, now));
+        self.session.begin_frame(now, now - self.last_frame);
+        self.last_frame = now;
         if reads {
             self.driver.read(now, &mut self.session, shared.buffer, &mut self.bot);
         }
         let outcome = self.session.end_frame(&mut self.bot);
-        self.driver.write(now, &mut self.session, shared.wiring);
-        self.take_stock(outcome, shared);
+        self.driver.write(now, &mut self.session, shared.registration);
+        self.update_state(outcome, shared);
     }
 
     /// The bot's turn to act, and its regular send.
     #[inline]
     pub(super) fn tick(&mut self, is_over: bool, shared: &mut Shared<'_>) {
         let now = shared.now;
-        self.driver.prefetch();
-        self.session.prefetch(false);
-        let dt = now - std::mem::replace(&mut self.last_tick, now);
-        match self.stage {
-            Stage::Gone => return,
-            Stage::Waiting if is_over => self.stage = Stage::Gone,
-            Stage::Waiting => {
+        prefetch_for_sending(&self.session);
+        let dt = now - self.last_tick;
+        self.last_tick = now;
+        match self.state {
+            BotState::Finished => return,
+            BotState::Waiting if is_over => self.state = BotState::Finished,
+            BotState::Waiting => {
                 let Some(attempt) = shared.pace.ramp().begin(now) else { return };
                 self.log_on(attempt, shared);
             }
-            Stage::LoggingOn(_) if is_over => self.session.log_off(),
-            Stage::LoggingOn(ref mut attempt) if self.session.is_login_late() => {
+            BotState::LoggingOn(_) if is_over => self.session.log_off(),
+            BotState::LoggingOn(ref mut attempt) if self.session.login_attempts() > 1 => {
                 shared.pace.ramp().note_late(attempt, now);
             }
-            Stage::Online if is_over => self.leave(false),
-            Stage::Online => {
+            BotState::Online if is_over => self.log_off(false),
+            BotState::Online => {
                 shared.report.ticks += 1;
                 shared.report.late_ticks += u64::from(dt >= 2 * shared.pace.plan.tick);
                 if let Err(error) = self.bot.tick(self.session.world(), dt) {
                     shared.report.fail(error, 1);
-                    self.leave(true);
+                    self.log_off(true);
                 } else if now >= self.next_ping {
                     self.next_ping = now + PING_INTERVAL;
                     self.session.ping();
                 }
             }
-            Stage::LoggingOn(_) | Stage::Leaving { .. } => {}
+            BotState::LoggingOn(_) | BotState::LoggingOff { .. } => {}
         }
         self.session.flush();
         // The poll tells of all that arrives on a socket, but not of a finished job.
-        self.frame(
-            self.session.status() != Status::Online || self.driver.deadline().is_some(),
-            shared,
-        );
+        let reads = self.session.status() != Status::Online || self.driver.deadline().is_some();
+        self.frame(reads, shared);
     }
 
-    fn leave(&mut self, has_failed: bool) {
+    fn log_off(&mut self, has_failed: bool) {
         self.session.log_off();
-        self.stage = Stage::Leaving { has_failed };
+        self.state = BotState::LoggingOff { has_failed };
     }
 
     #[inline]
-    fn take_stock(&mut self, outcome: Result<(), Error>, shared: &mut Shared<'_>) {
+    fn update_state(&mut self, outcome: Result<(), Error>, shared: &mut Shared<'_>) {
         let status = self.session.status();
         let stats = self.session.stats();
-        if self.timed < stats.round_trips_timed {
+        if self.round_trips_recorded < stats.round_trips_timed {
             shared.report.round_trips.record(stats.latest_round_trip.as_micros() as u64).ok();
         }
-        self.timed = stats.round_trips_timed;
-        if let Stage::LoggingOn(attempt) = self.stage
+        self.round_trips_recorded = stats.round_trips_timed;
+        if let BotState::LoggingOn(attempt) = self.state
             && !matches!(status, Status::LoggingOn | Status::LoggingOff)
         {
             self.end_login(attempt, &outcome, shared);
@@ -178,12 +177,12 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
         if status != Status::Offline {
             return;
         }
-        let loss = match self.stage {
-            Stage::Online => outcome.err().or(Some(Error::Disconnected(LogOffReason::ByServer))),
-            Stage::Leaving { has_failed } => outcome.err().filter(|_| !has_failed),
-            Stage::LoggingOn(_) | Stage::Waiting | Stage::Gone => return,
+        let loss = match self.state {
+            BotState::Online => outcome.err().or(Some(Error::Disconnected(LogOffReason::ByServer))),
+            BotState::LoggingOff { has_failed } => outcome.err().filter(|_| !has_failed),
+            BotState::LoggingOn(_) | BotState::Waiting | BotState::Finished => return,
         };
-        self.stage = Stage::Gone;
+        self.state = BotState::Finished;
         if let Some(error) = loss {
             shared.report.dropped += 1;
             shared.report.fail(error, 1);
@@ -204,16 +203,16 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
             _ => Outcome::Failed,
         };
         if shared.pace.ramp().end(attempt, outcome, shared.now) {
-            self.stage = Stage::Waiting;
+            self.state = BotState::Waiting;
             return;
         }
         shared.pace.end_login();
         if outcome == Outcome::Admitted {
-            self.stage = Stage::Online;
+            self.state = BotState::Online;
             shared.report.logged_on += 1;
             return;
         }
-        self.stage = Stage::Gone;
+        self.state = BotState::Finished;
         if let Err(error) = result {
             shared.report.fail(error, 1);
         }

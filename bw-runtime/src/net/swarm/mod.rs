@@ -39,8 +39,8 @@ use bstr::BString;
 use self::pace::Pace;
 pub use self::report::Report;
 use self::worker::Worker;
+use crate::login::split_address;
 use crate::schema::Schema;
-use crate::session::split_address;
 use crate::{Config, Handler, Stubs, World};
 
 /// Descriptors for all that is not a bot.
@@ -171,7 +171,9 @@ impl Swarm {
             parts.push(part);
         }
         let mut report = self.pace.report();
-        parts.iter().flat_map(|part| part.lock()).for_each(|part| report.add(&part));
+        for part in parts {
+            report.add(&part.lock().unwrap_or_else(PoisonError::into_inner));
+        }
         report
     }
 }

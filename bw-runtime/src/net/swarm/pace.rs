@@ -41,7 +41,7 @@ impl Pace {
     /// Starts the first login of the bot with this number, if it may start now.
     pub(super) fn begin_login(&self, number: usize, now: Duration) -> Option<Attempt> {
         let is_due = (number - 1) as f64 <= now.as_secs_f64() * self.plan.logins_per_second;
-        is_due.then(|| self.ramp().begin(now))?
+        if is_due { self.ramp().begin(now) } else { None }
     }
 
     /// A bot is in, or has failed for good.

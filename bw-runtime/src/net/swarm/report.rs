@@ -65,25 +65,26 @@ impl Report {
         self.late_ticks += part.late_ticks;
         self.link += part.link;
         self.round_trips += &part.round_trips;
-        part.failures.iter().for_each(|(cause, &count)| self.fail(cause, count));
+        for (cause, &count) in &part.failures {
+            self.fail(cause, count);
+        }
     }
 }
 
 impl Default for Report {
     fn default() -> Self {
-        let (elapsed, ramp, failures, link) = Default::default();
         let round_trips = Histogram::new(2).expect("two digits are a valid precision");
         Self {
-            elapsed,
-            ramp,
+            elapsed: Duration::ZERO,
+            ramp: None,
             logged_on: 0,
             online: 0,
             silent: 0,
             dropped: 0,
-            failures,
+            failures: BTreeMap::new(),
             ticks: 0,
             late_ticks: 0,
-            link,
+            link: LinkStats::default(),
             round_trips,
         }
     }

@@ -9,14 +9,14 @@ use mio::{Events, Poll, Token, Waker};
 use super::member::{Member, Shared};
 use super::pace::Pace;
 use super::{Bot, Report};
-use crate::net::driver::{BUFFER_SIZE, Wiring};
+use crate::net::driver::{BUFFER_SIZE, Registration};
 use crate::prefetch::prefetch;
 use crate::schema::Schema;
 use crate::session::Session;
 use crate::{Config, LinkStats};
 
 /// Work is gathered for this long. Being woken for each datagram would cost more than reading it.
-const NAP: Duration = Duration::from_millis(2);
+const BATCH_DELAY: Duration = Duration::from_millis(2);
 const REPORT_INTERVAL: Duration = Duration::from_millis(450);
 const WAKER: Token = Token(usize::MAX);
 
@@ -60,9 +60,10 @@ impl<S: Schema + Clone> Worker<S> {
     pub(super) fn run<B: Bot<S>>(mut self, make: impl Fn(usize) -> B) {
         let plan = &self.pace.plan;
         let mut numbers = (self.first_number..=plan.count).step_by(plan.threads).peekable();
-        let mut turns =
-            Turns { places: plan.count.div_ceil(plan.threads), tick: plan.tick, taken: 0 };
-        let (mut members, mut events) = (Vec::<Member<S, B>>::new(), Events::with_capacity(256));
+        let mut schedule =
+            Schedule { slots: plan.count.div_ceil(plan.threads), tick: plan.tick, taken: 0 };
+        let mut members = Vec::<Member<S, B>>::new();
+        let mut events = Events::with_capacity(256);
         let mut report = Report::default();
         let mut buffer = vec![0; BUFFER_SIZE];
         let mut next_report = Duration::ZERO;
@@ -71,15 +72,17 @@ impl<S: Schema + Clone> Worker<S> {
             self.poll.poll(&mut events, Some(Duration::ZERO)).ok();
             let pace = &*self.pace;
             let now = self.pace.now();
-            let wiring =
-                Wiring { registry: self.poll.registry(), token: WAKER, waker: &self.waker };
+            let registration =
+                Registration { registry: self.poll.registry(), token: WAKER, waker: &self.waker };
             let shared =
-                &mut Shared { now, pace, report: &mut report, buffer: &mut buffer, wiring };
+                &mut Shared { now, pace, report: &mut report, buffer: &mut buffer, registration };
             let mut tokens =
                 events.iter().map(|it| it.token()).filter(|&it| it != WAKER).peekable();
             while let Some(token) = tokens.next() {
-                tokens.peek().into_iter().for_each(|next| prefetch(&members[next.0]));
-                shared.wiring.token = token;
+                if let Some(next) = tokens.peek() {
+                    prefetch(&members[next.0]);
+                }
+                shared.registration.token = token;
                 members[token.0].receive(shared);
             }
 
@@ -88,17 +91,21 @@ impl<S: Schema + Clone> Worker<S> {
                 && let Some(attempt) = pace.begin_login(number, now)
             {
                 numbers.next();
-                shared.wiring.token = Token(members.len());
+                shared.registration.token = Token(members.len());
                 let session = Session::new(self.schema.clone(), self.config.clone());
                 members.push(Member::start(session, make(number), number, attempt, shared));
             }
-            for place in turns.due(now) {
-                members.get(place + 1).into_iter().for_each(prefetch);
-                shared.wiring.token = Token(place);
-                members.get_mut(place).into_iter().for_each(|member| member.tick(is_over, shared));
-                if place == 0 {
+            for slot in schedule.due(now) {
+                if let Some(next) = members.get(slot + 1) {
+                    prefetch(next);
+                }
+                shared.registration.token = Token(slot);
+                if let Some(member) = members.get_mut(slot) {
+                    member.tick(is_over, shared);
+                }
+                if slot == 0 {
                     let is_done = (is_over || numbers.peek().is_none())
-                        && members.iter().all(Member::is_gone);
+                        && members.iter().all(Member::is_finished);
                     // Adding up every bot's counts is a visit to each, so it is not done each tick.
                     if is_done || now >= next_report {
                         next_report = now + REPORT_INTERVAL;
@@ -110,34 +117,37 @@ impl<S: Schema + Clone> Worker<S> {
                 }
             }
             if events.iter().count() < events.capacity() {
-                std::thread::sleep(NAP);
+                std::thread::sleep(BATCH_DELAY);
             }
         }
     }
 
     fn publish<B: Bot<S>>(&self, report: &mut Report, members: &[Member<S, B>]) {
         report.link = LinkStats::default();
-        members.iter().for_each(|member| report.link += member.session.stats());
+        for member in members {
+            report.link += member.session.stats();
+        }
         report.silent = members.iter().filter(|member| member.is_server_silent()).count();
         report.online = members.iter().filter(|member| member.is_online()).count() - report.silent;
         self.published.lock().unwrap_or_else(PoisonError::into_inner).clone_from(report);
     }
 }
 
-/// Gives each of a number of places its turn once a tick, evenly spread.
-struct Turns {
-    places: usize,
+/// Gives each of a number of slots its turn once a tick, evenly spread.
+struct Schedule {
+    slots: usize,
     tick: Duration,
     taken: u64,
 }
 
-impl Turns {
-    /// After a stall each place gets one turn, and the rest are skipped.
+impl Schedule {
+    /// After a stall each slot gets one turn, and the rest are skipped.
     fn due(&mut self, now: Duration) -> impl Iterator<Item = usize> + use<> {
-        let places = self.places.max(1) as u64;
-        let end = (now.div_duration_f64(self.tick) * places as f64) as u64 + 1;
-        let start = std::mem::replace(&mut self.taken, end).max(end.saturating_sub(places));
-        (start..end).map(move |turn| (turn % places) as usize)
+        let slots = self.slots.max(1) as u64;
+        let end = (now.div_duration_f64(self.tick) * slots as f64) as u64 + 1;
+        let start = self.taken.max(end.saturating_sub(slots));
+        self.taken = end;
+        (start..end).map(move |turn| (turn % slots) as usize)
     }
 }
 

@@ -186,7 +186,6 @@ impl Scripted {
             Output::Open { link, .. } => links.push(link),
             Output::Close { link } => links.retain(|&other| other != link),
             Output::Solve { job, puzzle: set } => *puzzle = Some((job, set)),
-            Output::Resolve { .. } => panic!("the address is numeric"),
             Output::Send { link, bytes } => match channel.as_mut().filter(|it| it.0 == link) {
                 Some(_) if self.is_deaf => {}
                 Some((_, channel)) => {
@@ -200,6 +199,7 @@ impl Scripted {
                 }
                 None => hear_request(bytes.to_vec(), requests, solutions),
             },
+            other => panic!("the address is numeric, and yet {other:?}"),
         });
     }
 }

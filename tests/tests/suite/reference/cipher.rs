@@ -1,6 +1,7 @@
 use blowfish::cipher::{BlockCipherEncrypt, KeyInit};
-use bw_runtime::mercury::{Blowfish, Packet};
+use bw_runtime::mercury::Blowfish;
 use bw_runtime::stream::{Reader, zip};
+use bw_runtime::support::Packet;
 use bw_tests::json::{Expect, vectors};
 use serde_json::Value as Json;
 

@@ -1,7 +1,8 @@
 use bw_runtime::mercury::{Bundle, Message, Messages};
 use bw_runtime::protocol::packing::*;
-use bw_runtime::protocol::{Move, ON_GROUND, PackedMove, Resolver, ServerMessage, Update};
+use bw_runtime::protocol::{Move, ON_GROUND, PackedMove, ServerMessage, Update};
 use bw_runtime::stream::Rest;
+use bw_runtime::support::Resolver;
 use bw_runtime::{Constants, Direction, EntityId, SpaceId, Transport, Vector3};
 use bw_tests::json::{Expect, vectors};
 use serde_json::Value as Json;

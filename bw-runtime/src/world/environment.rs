@@ -1,23 +1,22 @@
 //! Vehicles and terrain, as poses and filters need them.
 
-use super::World;
+use super::records::Records;
 use crate::filter::{FilterEnvironment, Frame, Sample};
 use crate::schema::Schema;
-use crate::{EntityId, Pose, Vector3};
+use crate::{EntityId, Pose, SpaceId, Vector3};
 
 /// How many vehicles deep a pose is followed. It also ends a ring of vehicles.
-const DEEPEST: usize = 16;
+const MAX_DEPTH: usize = 16;
 
-pub(super) struct Surroundings<'w, S: Schema>(&'w World<S>);
+/// The height of the ground at x and z.
+pub(super) type Terrain = dyn Fn(SpaceId, f32, f32) -> Option<f32> + Send + Sync;
 
-impl<S: Schema> World<S> {
-    #[inline]
-    pub(super) fn surroundings(&self) -> Surroundings<'_, S> {
-        Surroundings(self)
-    }
+pub(super) struct Environment<'w, S: Schema> {
+    pub(super) records: &'w Records<S>,
+    pub(super) terrain: Option<&'w Terrain>,
 }
 
-impl<S: Schema> Surroundings<'_, S> {
+impl<S: Schema> Environment<'_, S> {
     #[inline]
     pub(super) fn world_pose(&self, frame: Frame, pose: Pose) -> Pose {
         if frame.vehicle == EntityId::NONE {
@@ -34,7 +33,7 @@ impl<S: Schema> Surroundings<'_, S> {
         Vector3 { x, z, .. }: Vector3,
         latest: &Sample,
     ) -> f32 {
-        let terrain = self.0.terrain.as_ref().filter(|_| frame.vehicle == EntityId::NONE);
+        let terrain = self.terrain.filter(|_| frame.vehicle == EntityId::NONE);
         terrain.and_then(|height| height(frame.space, x, z)).unwrap_or_else(|| {
             if frame == latest.frame {
                 return latest.pose.position.y;
@@ -43,17 +42,17 @@ impl<S: Schema> Surroundings<'_, S> {
         })
     }
 
-    /// The shown poses of the vehicles under a frame, innermost first.
+    /// The poses of the vehicles under a frame, innermost first.
     fn vehicles(&self, frame: Frame) -> impl Iterator<Item = Pose> {
-        let records = &self.0.records;
+        let records = self.records;
         let chain = std::iter::successors(records.get(frame.vehicle), |vehicle| {
-            records.get(vehicle.shown.frame.vehicle)
+            records.get(vehicle.output.frame.vehicle)
         });
-        chain.take(DEEPEST).map(|vehicle| vehicle.shown.pose)
+        chain.take(MAX_DEPTH).map(|vehicle| vehicle.output.pose)
     }
 }
 
-impl<S: Schema> FilterEnvironment for Surroundings<'_, S> {
+impl<S: Schema> FilterEnvironment for Environment<'_, S> {
     /// The world gives every sample a height before a filter sees it.
     fn ground(&self, _: Frame, position: Vector3) -> Vector3 {
         position
@@ -64,9 +63,12 @@ impl<S: Schema> FilterEnvironment for Surroundings<'_, S> {
     }
 
     fn to_frame(&self, frame: Frame, pose: Pose) -> Pose {
-        let mut vehicles = [Pose::default(); DEEPEST];
-        let depth =
-            vehicles.iter_mut().zip(self.vehicles(frame)).map(|(slot, it)| *slot = it).count();
+        let mut vehicles = [Pose::default(); MAX_DEPTH];
+        let mut depth = 0;
+        for vehicle in self.vehicles(frame) {
+            vehicles[depth] = vehicle;
+            depth += 1;
+        }
         vehicles[..depth].iter().rev().fold(pose, |pose, vehicle| vehicle.to_inner(pose))
     }
 }
