@@ -81,7 +81,7 @@ mod world;
 pub use bad_link::{BadLink, Bottleneck, LinkSimulator};
 pub use bstr::{BStr, BString, ByteSlice};
 pub use error::{Error, LogOffReason, SendError};
-pub use event::{Event, Handler, ReplayEvent, from_fn};
+pub use event::{Event, EventDescription, EventDetail, Handler, ReplayEvent, from_fn};
 pub use ids::{Constants, Digest, EntityId, Fingerprint, Hash, SpaceId};
 pub use limits::Limits;
 pub use login::{LogOnError, PublicKey};

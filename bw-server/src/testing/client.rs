@@ -1,9 +1,12 @@
+//! A client of the test kit, and the log that it keeps.
+
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use bw_runtime::login::{Secrets, SystemSecrets};
-use bw_runtime::schema::{Call, PropertyChange, Schema};
+use bw_runtime::schema::Schema;
 use bw_runtime::session::Session;
-use bw_runtime::{Config, EntityId, Error, Event, Handler, Status, World, from_fn};
+use bw_runtime::{Config, Error, Event, Handler, Status, World, from_fn};
 
 use super::Seat;
 use super::wire::{Arrival, Wire};
@@ -14,7 +17,8 @@ pub struct TestClient<S: Schema, H> {
     pub session: Session<S>,
     /// Its behaviour.
     pub handler: H,
-    /// What it has heard, a line each:
+    /// What it has heard, with a line for each [event](Event::describe) of these kinds, and for a
+    /// correction, a failed login and a skipped message:
     ///
     /// ```text
     /// Avatar 1 entered
@@ -30,7 +34,7 @@ pub struct TestClient<S: Schema, H> {
     pub is_frozen: bool,
     /// If this is set to a list, each datagram from the server is added to it, as it was on the wire.
     pub datagrams: Option<Vec<Vec<u8>>>,
-    /// The key that decrypts those.
+    /// The key that decrypts its [datagrams](Self::datagrams).
     pub cipher_key: [u8; 16],
     last_frame: Option<Duration>,
 }
@@ -71,29 +75,37 @@ impl<S: Schema, H: Handler<S>> TestClient<S, H> {
             return;
         }
         let Self { session, log, .. } = self;
-        let mut handler = from_fn(|world, id, event| log.extend(describe(world, id, event)))
-            .and(&mut self.handler);
-        session.begin_frame(
-            wire.now,
-            wire.now - self.last_frame.replace(wire.now).unwrap_or(wire.now),
-        );
+        let logger = from_fn(|world, id, event| {
+            if is_logged(event) {
+                log.push(event.describe(world, id).to_string());
+            }
+        });
+        let mut handler = logger.and(&mut self.handler);
+        let dt = wire.now - self.last_frame.unwrap_or(wire.now);
+        self.last_frame = Some(wire.now);
+        session.begin_frame(wire.now, dt);
         for arrival in wire.arrivals(seat) {
             match arrival {
                 Arrival::Bytes(link, mut bytes) => {
-                    self.datagrams.iter_mut().for_each(|datagrams| datagrams.push(bytes.clone()));
+                    if let Some(datagrams) = &mut self.datagrams {
+                        datagrams.push(bytes.clone());
+                    }
                     session.receive(link, &mut bytes, &mut handler);
                 }
                 Arrival::End(link) => {
-                    session.closed(link, &std::io::ErrorKind::UnexpectedEof.into(), &mut handler)
+                    session.closed(link, &ErrorKind::UnexpectedEof.into(), &mut handler)
                 }
                 Arrival::Solved(job, result) => session.solved(job, result, &mut handler),
             }
         }
-        self.error = session.end_frame(&mut handler).err().or(self.error.take());
+        if let Err(error) = session.end_frame(&mut handler) {
+            self.error = Some(error);
+        }
         session.transmit(|output| wire.carry_out(seat, output));
     }
 }
 
+/// Random secrets, but for a cipher key that the test can read.
 struct KnownKey([u8; 16]);
 
 impl Secrets for KnownKey {
@@ -114,34 +126,16 @@ impl Secrets for KnownKey {
     }
 }
 
-fn describe<S: Schema>(world: &World<S>, id: EntityId, event: &Event<'_, S>) -> Option<String> {
-    let entity = world.entity(id);
-    Some(match event {
-        Event::Entered => format!("{} entered", entity?),
-        Event::Left => format!("{} left", entity?),
-        Event::Corrected => format!("{} corrected", entity?),
-        Event::Call(call) => {
-            let (index, args) = call.describe();
-            let entity = entity?;
-            let args: Vec<_> = args.iter().map(ToString::to_string).collect();
-            format!(
-                "{entity} {}({})",
-                entity.type_info().client_methods[index].name,
-                args.join(", ")
-            )
-        }
-        Event::Changed(change) => {
-            let (index, _) = change.describe();
-            let entity = entity?;
-            format!(
-                "{entity} {} = {}",
-                entity.type_info().properties[index].name,
-                entity.value_at(index)?
-            )
-        }
-        Event::LogOnFailed(error) => format!("could not log on: {error}"),
-        Event::LoggedOff(reason) => format!("logged off: {reason}"),
-        Event::Skipped(error) => format!("skipped: {error}"),
-        _ => return None,
-    })
+fn is_logged<S: Schema>(event: &Event<'_, S>) -> bool {
+    matches!(
+        event,
+        Event::Entered
+            | Event::Left
+            | Event::Corrected
+            | Event::Call(_)
+            | Event::Changed(_)
+            | Event::LogOnFailed(_)
+            | Event::LoggedOff(_)
+            | Event::Skipped(_)
+    )
 }

@@ -1,17 +1,24 @@
-//! What happens in a world, and who is told.
+//! What happens in a world, the handlers that receive it, and its description as text.
+
+mod description;
+mod handler;
 
 use bstr::BStr;
 
+pub use self::description::{EventDescription, EventDetail};
+pub use self::handler::{Handler, from_fn};
 use crate::login::LogOnError;
 use crate::protocol::{Move, ProtocolError};
 use crate::schema::Schema;
 use crate::world::SpaceEntry;
-use crate::{EntityId, LogOffReason, SpaceId, World};
+use crate::{EntityId, LogOffReason, SpaceId};
 
 /// Something that has happened to an entity or to the session.
 ///
 /// An entity's life runs `Created`, `EnterAoi`, `EnterWorld`, `Entered`, and later `LeaveWorld`,
 /// `Left`, `LeaveAoi`, `Destroyed`. A passenger can go through the middle part several times.
+///
+/// [`describe`](Self::describe) gives any event as text, or as names and values.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Event<'a, S: Schema> {
@@ -32,7 +39,7 @@ pub enum Event<'a, S: Schema> {
     BecomePlayer,
     /// It has a place. This is the moment to [block its entry](crate::AnyEntity::block_entry).
     EnterAoi,
-    /// It is in the world, and shows among [`World::entities`].
+    /// It is in the world, and shows among [`World::entities`](crate::World::entities).
     EnterWorld,
     /// It and the passengers that were waiting for it are in the world.
     Entered,
@@ -65,7 +72,8 @@ pub enum Event<'a, S: Schema> {
     },
     /// The login failed.
     LogOnFailed(&'a LogOnError),
-    /// The session ended. Its entities stay until the next login or [`World::clear`].
+    /// The session ended. Its entities stay until the next login or
+    /// [`World::clear`](crate::World::clear).
     LoggedOff(&'a LogOffReason),
     /// The server took every entity away, or all but the player's base.
     EntitiesReset,
@@ -91,7 +99,7 @@ pub enum Event<'a, S: Schema> {
     Voice(&'a [u8]),
     /// A message could not be applied. It changed nothing, and the session goes on.
     Skipped(&'a ProtocolError),
-    /// Something that only a replay tells of.
+    /// Something that only a replay reports.
     Replay(ReplayEvent),
 }
 
@@ -120,92 +128,4 @@ pub enum ReplayEvent {
     },
     /// There are no more ticks.
     Finished,
-}
-
-/// The behaviour that is lent to an update: [stubs](crate::Stubs), a [closure](from_fn), or several
-/// [chained](Self::and).
-pub trait Handler<S: Schema> {
-    /// Takes one event. For an event of the session, `id` is [`EntityId::NONE`].
-    fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>);
-
-    /// Whether it has any use for [`Event::ServerMove`], by far the most frequent event.
-    /// If not, most are left out, which saves a little time.
-    #[inline]
-    fn wants_server_moves(&self) -> bool {
-        true
-    }
-
-    /// A handler that gives each event to this one and then to `next`.
-    fn and<H: Handler<S>>(self, next: H) -> (Self, H)
-    where
-        Self: Sized,
-    {
-        (self, next)
-    }
-}
-
-/// Ignores everything. The world is still kept up to date.
-impl<S: Schema> Handler<S> for () {
-    #[inline]
-    fn handle(&mut self, _: &World<S>, _: EntityId, _: &Event<'_, S>) {}
-
-    #[inline]
-    fn wants_server_moves(&self) -> bool {
-        false
-    }
-}
-
-impl<S: Schema, A: Handler<S>, B: Handler<S>> Handler<S> for (A, B) {
-    #[inline]
-    fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
-        self.0.handle(world, id, event);
-        self.1.handle(world, id, event);
-    }
-
-    #[inline]
-    fn wants_server_moves(&self) -> bool {
-        self.0.wants_server_moves() || self.1.wants_server_moves()
-    }
-}
-
-impl<S: Schema, H: Handler<S> + ?Sized> Handler<S> for &mut H {
-    #[inline]
-    fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
-        H::handle(self, world, id, event);
-    }
-
-    #[inline]
-    fn wants_server_moves(&self) -> bool {
-        H::wants_server_moves(self)
-    }
-}
-
-/// A handler made of a closure, which may borrow.
-///
-/// ```
-/// # bw_runtime::bw_entities!("doc-res");
-/// # let mut world = bw_runtime::World::new(Entities);
-/// use bw_runtime::{Event, from_fn};
-///
-/// let mut heard = Vec::new();
-/// let mut handler = from_fn(|_world, id, event| {
-///     if let Event::Call(EntityCall::Avatar(avatar::Call::OnChat { text })) = event {
-///         heard.push(format!("{id}: {text}"));
-///     }
-/// });
-/// world.update(std::time::Duration::from_millis(16), &mut handler);
-/// ```
-pub fn from_fn<S: Schema>(
-    handle: impl FnMut(&World<S>, EntityId, &Event<'_, S>),
-) -> impl Handler<S> {
-    struct FromFn<F>(F);
-
-    impl<S: Schema, F: FnMut(&World<S>, EntityId, &Event<'_, S>)> Handler<S> for FromFn<F> {
-        #[inline]
-        fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
-            self.0(world, id, event);
-        }
-    }
-
-    FromFn(handle)
 }
