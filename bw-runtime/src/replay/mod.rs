@@ -21,14 +21,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Three layers: `container` takes a file apart into ticks, `records` decodes a tick's bytes, and
+// `player` applies the records to a world when they are due.
+mod container;
 mod error;
-mod file;
-mod key;
 mod player;
 mod records;
-mod stage;
 
+pub use container::{Header, MAX_BLOCK, MAX_METADATA, ReplayFile, ReplayKey};
 pub use error::ReplayError;
-pub use file::{Header, MAX_BLOCK, MAX_METADATA, ReplayFile};
-pub use key::ReplayKey;
 pub use player::Replay;

@@ -1,3 +1,5 @@
+//! The key that verifies a replay file.
+
 use std::path::Path;
 
 use p256::ecdsa::signature::hazmat::PrehashVerifier;

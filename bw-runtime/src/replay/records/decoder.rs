@@ -1,99 +1,110 @@
-//! The records of one tick.
+//! The bytes of the records in BigWorld's replay file.
 
 use std::borrow::Cow;
 
-use super::MAX_BLOCK;
+use super::{Record, SPACE};
 use crate::protocol::{Creation, MethodIds, Move, ON_GROUND, ProtocolError, Update};
+use crate::replay::container::MAX_BLOCK;
 use crate::schema::Schema;
 use crate::stream::{DecodeError, Edit, Reader, zip};
-use crate::{Direction, EntityId, Pose, SpaceId, Vector3};
+use crate::{Direction, Pose, Vector3};
 
-/// A recording does not name its space.
-pub(super) const SPACE: SpaceId = SpaceId(1);
+// The first byte of each kind of record.
+const CREATE: u8 = 0;
+const MOVE: u8 = 1;
+const MOVE_ON_GROUND: u8 = 2;
+const METHOD: u8 = 3;
+const PROPERTY: u8 = 4;
+const DELETE: u8 = 5;
+const PLAYER_STATE: u8 = 6;
+const AOI_CHANGE: u8 = 7;
+const SPACE_DATA: u8 = 8;
+const FINISH: u8 = 9;
 
-pub(super) enum Record<'a> {
-    Update(Update<'a>),
-    /// An entity has a client, which sees these entities.
-    Joined {
-        player: EntityId,
-        sees: &'a [[u8; 4]],
-    },
-    Parted {
-        player: EntityId,
-    },
-    Sight {
-        player: EntityId,
-        entity: EntityId,
-        is_seen: bool,
-    },
-    End,
+/// The bytes of the records in a tick's payload.
+pub(in crate::replay) fn decompress_tick(payload: &[u8]) -> Result<Cow<'_, [u8]>, DecodeError> {
+    if payload.is_empty() { Ok(Cow::Borrowed(payload)) } else { Reader::whole(payload, zip::read) }
 }
 
-/// A cursor over a tick's records.
-pub(super) struct Records<'a> {
+/// A cursor over the records of one tick.
+pub(in crate::replay) struct RecordDecoder<'a> {
+    /// All of the records. The offset in an error counts from their start.
+    bytes: &'a [u8],
     reader: Reader<'a>,
     /// What compressed creations have inflated to. A small tick could otherwise take minutes.
     inflated: usize,
 }
 
-impl<'a> Records<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self { reader: Reader::new(bytes), inflated: 0 }
+impl<'a> RecordDecoder<'a> {
+    pub(in crate::replay) fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, reader: Reader::new(bytes), inflated: 0 }
     }
 
-    /// After an error the rest of the tick cannot be read.
-    pub(super) fn next(
+    /// The next record. After an error the rest of the tick cannot be read.
+    pub(in crate::replay) fn next(
         &mut self,
         schema: &impl Schema,
     ) -> Result<Option<Record<'a>>, ProtocolError> {
-        let reader = &mut self.reader;
-        if reader.is_empty() {
+        if self.reader.is_empty() {
             return Ok(None);
         }
-        Ok(Some(match reader.read::<u8>()? {
-            0 => Record::Update(self.creation(schema)?),
-            kind @ (1 | 2) => Record::Update(Update::Move(movement(reader, kind == 2)?)),
-            3 => {
+        match self.read_record(schema) {
+            Ok(record) => Ok(Some(record)),
+            Err(ProtocolError::Decode(error)) => Err(error.within(self.bytes).into()),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn read_record(&mut self, schema: &impl Schema) -> Result<Record<'a>, ProtocolError> {
+        let reader = &mut self.reader;
+        Ok(match reader.read::<u8>()? {
+            CREATE => Record::Update(self.read_creation(schema)?),
+            MOVE => Record::Update(Update::Move(read_move(reader, false)?)),
+            MOVE_ON_GROUND => Record::Update(Update::Move(read_move(reader, true)?)),
+            METHOD => {
                 let id = reader.read()?;
                 let message_id = reader.read()?;
                 if !MethodIds::CLIENT.contains(&message_id) {
                     return Err(ProtocolError::UnknownMember { entity: id, id: message_id });
                 }
                 let ids = MethodIds::client(&schema.info().constants);
-                let mut args = Reader::new(sized(reader)?);
+                let mut args = Reader::new(read_sized(reader)?);
                 let index = ids.read_index(message_id, &mut args)?;
                 Record::Update(Update::Method { id, index, args: args.rest() })
             }
-            4 => {
+            PROPERTY => {
                 let id = reader.read()?;
                 let is_slice = reader.read::<u8>()? == 1;
-                Record::Update(Update::Nested { id, is_slice, change: sized(reader)? })
+                Record::Update(Update::Nested { id, is_slice, change: read_sized(reader)? })
             }
-            5 => Record::Update(Update::Leave { id: reader.read()?, stamps: &[] }),
-            6 => match (reader.read()?, reader.read::<u8>()?) {
-                (player, 0) => Record::Parted { player },
-                (player, _) => {
+            DELETE => Record::Update(Update::Leave { id: reader.read()?, stamps: &[] }),
+            PLAYER_STATE => {
+                let player = reader.read()?;
+                let has_client = reader.read::<u8>()? != 0;
+                if has_client {
                     let length = (reader.read::<u32>()? as usize).saturating_mul(4);
-                    Record::Joined { player, sees: reader.take(length)?.as_chunks().0 }
+                    Record::ClientGained { player, aoi: reader.take(length)?.as_chunks().0 }
+                } else {
+                    Record::ClientLost { player }
                 }
-            },
-            7 => {
+            }
+            AOI_CHANGE => {
                 let player = reader.read()?;
                 let entity = reader.read()?;
-                Record::Sight { player, entity, is_seen: reader.read::<u8>()? != 0 }
+                Record::AoiChange { player, entity, has_entered: reader.read::<u8>()? != 0 }
             }
-            8 => {
+            SPACE_DATA => {
                 let entry = reader.read()?;
                 let key = reader.read()?;
                 let value = reader.bytes()?;
                 Record::Update(Update::SpaceData { space: SPACE, entry, key, value })
             }
-            9 => Record::End,
+            FINISH => Record::Finish,
             _ => return Err(ProtocolError::Unexpected("a record of an unknown kind")),
-        }))
+        })
     }
 
-    fn creation(&mut self, schema: &impl Schema) -> Result<Update<'a>, ProtocolError> {
+    fn read_creation(&mut self, schema: &impl Schema) -> Result<Update<'a>, ProtocolError> {
         let vehicle = self.reader.read()?;
         let (Creation { id, type_id, pose, .. }, properties) = match zip::read(&mut self.reader)? {
             // Plain content has no length, so the next record starts where the properties end.
@@ -132,7 +143,7 @@ fn read_entity<'a>(
     Ok((creation, reader.take(length)?))
 }
 
-fn movement(reader: &mut Reader<'_>, is_on_ground: bool) -> Result<Move, DecodeError> {
+fn read_move(reader: &mut Reader<'_>, is_on_ground: bool) -> Result<Move, DecodeError> {
     let id = reader.read()?;
     let x = reader.read()?;
     let y = if is_on_ground { ON_GROUND } else { reader.read()? };
@@ -141,7 +152,7 @@ fn movement(reader: &mut Reader<'_>, is_on_ground: bool) -> Result<Move, DecodeE
     Ok(Move::exact(id, reader.read()?, pose, true))
 }
 
-fn sized<'a>(reader: &mut Reader<'a>) -> Result<&'a [u8], DecodeError> {
+fn read_sized<'a>(reader: &mut Reader<'a>) -> Result<&'a [u8], DecodeError> {
     let size = reader.read::<u32>()?;
     reader.take(size as usize)
 }

@@ -1,16 +1,22 @@
-//! When each tick is played.
+//! The player, which decides when each tick is due and hands its records to the [`Playback`].
+
+mod aoi;
+mod playback;
 
 use std::fmt;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
 use std::time::Duration;
 
-use super::stage::Stage;
-use super::{Header, ReplayError, ReplayFile};
+use self::playback::Playback;
+use super::container::{Header, ReplayFile, Tick};
+use super::error::ReplayError;
+use super::records::{RecordDecoder, decompress_tick};
+use crate::protocol::ProtocolError;
 use crate::schema::Schema;
 use crate::{EntityId, Handler, Limits, ReplayEvent, World};
 
-const TOP_SPEED: f64 = 1e6;
+const MAX_SPEED: f64 = 1e6;
 
 /// Plays a [`ReplayFile`] into a [`World`]. See the [module](super).
 ///
@@ -19,7 +25,7 @@ const TOP_SPEED: f64 = 1e6;
 /// once; the world keeps all that came before it.
 pub struct Replay<S: Schema, R = BufReader<File>> {
     file: ReplayFile<R>,
-    stage: Stage<S>,
+    playback: Playback<S>,
     speed: f64,
     /// The replay's time that is left before the next tick is due.
     until_tick: Duration,
@@ -33,7 +39,8 @@ impl<S: Schema, R: Read> Replay<S, R> {
         Self::with_limits(schema, file, Limits::default())
     }
 
-    /// The same with other limits on what the world holds.
+    /// A replay at its start, whose world holds no more than `limits` allow. The file must have
+    /// been recorded with these definitions.
     pub fn with_limits(
         schema: S,
         file: ReplayFile<R>,
@@ -44,9 +51,14 @@ impl<S: Schema, R: Read> Replay<S, R> {
         if recorded != ours {
             return Err(ReplayError::WrongDigest { recorded, ours });
         }
-        let stage = Stage::new(World::with_limits(schema, limits));
-        let until_tick = Duration::ZERO;
-        Ok(Self { file, stage, speed: 1.0, until_tick, is_active: true, is_growing: false })
+        Ok(Self {
+            file,
+            playback: Playback::new(World::with_limits(schema, limits)),
+            speed: 1.0,
+            until_tick: Duration::ZERO,
+            is_active: true,
+            is_growing: false,
+        })
     }
 
     /// Runs one frame: plays the ticks that fall due in `dt` times the speed, and moves entities.
@@ -60,15 +72,15 @@ impl<S: Schema, R: Read> Replay<S, R> {
     ) -> Result<(), ReplayError> {
         let scaled = Duration::try_from_secs_f64(dt.as_secs_f64() * self.speed);
         let time = if self.position() == 0 { Duration::ZERO } else { scaled.unwrap_or(dt) };
-        let outcome = self.pass(time, handler);
-        self.stage.world.end_frame(handler);
+        let outcome = self.advance(time, handler);
+        self.playback.world.end_frame(handler);
         outcome
     }
 
     /// Plays the next tick at once, whatever the speed, and returns whether there was one.
     pub fn step(&mut self, handler: &mut impl Handler<S>) -> Result<bool, ReplayError> {
         let outcome = self.play_tick(false, handler);
-        self.stage.world.end_frame(handler);
+        self.playback.world.end_frame(handler);
         outcome
     }
 
@@ -82,16 +94,13 @@ impl<S: Schema, R: Read> Replay<S, R> {
     {
         if position < self.position() {
             self.file.rewind()?;
-            self.stage.clear(handler);
+            self.playback.clear(handler);
             self.is_active = true;
             self.until_tick = Duration::ZERO;
         }
-        let mut outcome = Ok(true);
-        while self.position() < position && matches!(outcome, Ok(true)) {
-            outcome = self.play_tick(true, handler);
-        }
-        self.stage.world.end_frame(handler);
-        outcome.map(drop)
+        let outcome = self.fast_forward(position, handler);
+        self.playback.world.end_frame(handler);
+        outcome
     }
 
     /// How many ticks have been played.
@@ -111,7 +120,7 @@ impl<S: Schema, R: Read> Replay<S, R> {
 
     /// Sets how fast it plays, filters included. It pauses at 0, and so at anything below.
     pub fn set_speed(&mut self, speed: f64) {
-        self.speed = if speed > 0.0 { speed.min(TOP_SPEED) } else { 0.0 };
+        self.speed = if speed > 0.0 { speed.min(MAX_SPEED) } else { 0.0 };
     }
 
     /// Says whether the source is still being written or downloaded. While it is, the replay waits
@@ -123,7 +132,7 @@ impl<S: Schema, R: Read> Replay<S, R> {
     /// Gives an entity its last move again when it has had none for more than so many ticks, to
     /// keep its filter fed. The default is 5.
     pub fn set_move_repeats(&mut self, after: Option<u32>) {
-        self.stage.repeat_after = after;
+        self.playback.repeat_after = after;
     }
 
     /// The file's header and metadata.
@@ -133,42 +142,59 @@ impl<S: Schema, R: Read> Replay<S, R> {
 
     /// The entities.
     pub fn world(&self) -> &World<S> {
-        &self.stage.world
+        &self.playback.world
     }
 
     /// The world, to set its terrain or smoothing.
     pub fn world_mut(&mut self) -> &mut World<S> {
-        &mut self.stage.world
+        &mut self.playback.world
     }
 
     /// The entities that have a client, if the server was asked to record that.
     pub fn players(&self) -> impl Iterator<Item = EntityId> {
-        self.stage.sights.keys().copied()
+        self.playback.aois.players()
     }
 
     /// The entities in the area of interest of one of the [players](Self::players).
     pub fn seen_by(&self, player: impl Into<EntityId>) -> impl Iterator<Item = EntityId> {
-        self.stage.sights.get(&player.into()).into_iter().flatten().copied()
+        self.playback.aois.seen_by(player.into())
     }
 
-    /// Each tick gets its own moment, so filters see even steps at any frame rate and speed.
-    fn pass(
+    fn fast_forward(
+        &mut self,
+        position: u32,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), ReplayError> {
+        while self.position() < position {
+            let has_played = self.play_tick(true, handler)?;
+            if !has_played {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Plays the ticks that fall due in `time`. Each gets its own moment, so filters see even steps
+    /// at any frame rate and speed.
+    fn advance(
         &mut self,
         mut time: Duration,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ReplayError> {
         while self.is_active && time >= self.until_tick {
             time -= self.until_tick;
-            if !self.play_tick(false, handler)? && self.is_active {
+            let has_played = self.play_tick(false, handler)?;
+            if !has_played && self.is_active {
                 // Time stands still until more has come.
                 return Ok(());
             }
         }
         self.until_tick = self.until_tick.saturating_sub(time);
-        self.stage.world.begin_frame(time);
+        self.playback.world.begin_frame(time);
         Ok(())
     }
 
+    /// Plays the next tick, and returns whether there was one.
     fn play_tick(
         &mut self,
         is_seeking: bool,
@@ -177,28 +203,46 @@ impl<S: Schema, R: Read> Replay<S, R> {
         if !self.is_active {
             return Ok(false);
         }
-        self.stage.world.begin_frame(std::mem::take(&mut self.until_tick));
+        self.playback.world.begin_frame(std::mem::take(&mut self.until_tick));
         let index = self.position();
         let &Header { tick_rate, ticks, .. } = self.header();
-        let may_grow = self.is_growing && !self.stage.has_ended && ticks != Some(index);
+        let may_grow = self.is_growing && !self.playback.has_finished && ticks != Some(index);
         let played = match self.file.next_tick() {
-            Ok(Some(tick)) => self
-                .stage
-                .play(tick, (tick_rate, is_seeking), handler)
+            Ok(Some(tick)) => apply_tick(&mut self.playback, tick, tick_rate, is_seeking, handler)
                 .map_err(|error| ReplayError::BadRecord { tick: index, error }),
             Ok(None) | Err(ReplayError::CutOff { .. }) if may_grow => return Ok(false),
             Ok(None) => {
                 self.is_active = false;
-                self.stage.tell(EntityId::NONE, ReplayEvent::Finished, handler);
+                self.playback.emit(EntityId::NONE, ReplayEvent::Finished, handler);
                 return Ok(false);
             }
             Err(error) => Err(error),
         };
-        played.inspect_err(|_| self.is_active = false)?;
+        if let Err(error) = played {
+            self.is_active = false;
+            return Err(error);
+        }
         self.until_tick = Duration::from_secs(1) / u32::from(tick_rate);
-        self.stage.tell(EntityId::NONE, ReplayEvent::Tick { index, is_seeking }, handler);
+        self.playback.emit(EntityId::NONE, ReplayEvent::Tick { index, is_seeking }, handler);
         Ok(true)
     }
+}
+
+/// Decodes a tick's records and applies each in turn.
+fn apply_tick<S: Schema>(
+    playback: &mut Playback<S>,
+    tick: Tick<'_>,
+    tick_rate: u8,
+    is_seeking: bool,
+    handler: &mut impl Handler<S>,
+) -> Result<(), ProtocolError> {
+    playback.begin_tick(tick.game_time, tick_rate, is_seeking, handler)?;
+    let bytes = decompress_tick(tick.payload)?;
+    let mut records = RecordDecoder::new(&bytes);
+    while let Some(record) = records.next(playback.world.schema())? {
+        playback.apply(record, handler)?;
+    }
+    playback.end_tick(handler)
 }
 
 impl<S: Schema, R> fmt::Debug for Replay<S, R> {
