@@ -1,6 +1,5 @@
 //! Kinds of argument that several commands take.
 
-use std::ffi::OsString;
 use std::net::{SocketAddr, SocketAddrV4, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -65,7 +64,9 @@ pub(crate) fn resolve(address: &str, default_port: u16) -> Result<SocketAddrV4> 
 
 /// A password is never an argument, which any user of the machine could read.
 pub(crate) fn password() -> Result<Vec<u8>> {
-    let prompt = || rpassword::prompt_password("Password: ").map(OsString::from);
-    let password = std::env::var_os("BIGWORLD_PASSWORD").map_or_else(prompt, Ok);
-    Ok(password.context("cannot ask for the password; set BIGWORLD_PASSWORD")?.into_encoded_bytes())
+    if let Some(password) = std::env::var_os("BIGWORLD_PASSWORD") {
+        return Ok(password.into_encoded_bytes());
+    }
+    let typed = rpassword::prompt_password("Password: ");
+    Ok(typed.context("cannot ask for the password; set BIGWORLD_PASSWORD")?.into_bytes())
 }

@@ -25,14 +25,9 @@ struct Arguments {
 }
 
 /// An outcome that is no error, but that a script should be able to tell from success.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("exit status {0}")]
 struct Exit(u8);
-
-impl std::fmt::Display for Exit {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "exit status {}", self.0)
-    }
-}
 
 fn main() -> ExitCode {
     let mut out = Output::stdout();

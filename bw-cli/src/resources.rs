@@ -29,11 +29,14 @@ pub(crate) struct Resources {
 impl Resources {
     /// Reads the definitions and prints their warnings.
     pub(crate) fn load(&self) -> Result<Definitions> {
-        let loader = Loader::new().roots(&self.roots);
-        self.rules.load(self.digest.into_iter().fold(loader, Loader::digest))
+        let mut loader = Loader::new().roots(&self.roots);
+        if let Some(digest) = self.digest {
+            loader = loader.digest(digest);
+        }
+        self.rules.load(loader)
     }
 
-    /// The same, as a schema for the runtime.
+    /// Reads the definitions as a schema for the runtime, and prints their warnings.
     pub(crate) fn schema(&self) -> Result<Dynamic> {
         self.load().map(Dynamic::new)
     }
@@ -74,7 +77,11 @@ impl Rules {
             loader = loader.self_streaming(names(list));
         }
         let definitions = loader.load()?;
-        definitions.warnings.iter().filter(|_| !self.quiet).for_each(terminal::warning);
+        if !self.quiet {
+            for warning in &definitions.warnings {
+                terminal::warning(warning);
+            }
+        }
         Ok(definitions)
     }
 }

@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::terminal::{Output, printable};
 
 /// A longer cell pushes the rest of its own row to the right, and not every other row's.
-const WIDEST_COLUMN: usize = 48;
+const MAX_COLUMN_WIDTH: usize = 48;
 
 /// A heading and rows of `N` cells.
 pub(crate) struct Table<const N: usize>(Vec<[String; N]>);
@@ -28,15 +28,16 @@ impl<const N: usize> Table<N> {
         }
         let widths: [usize; N] = std::array::from_fn(|column| {
             let widths = self.0.iter().map(|row| row[column].width());
-            widths.filter(|&width| width <= WIDEST_COLUMN).max().unwrap_or_default()
+            widths.filter(|&width| width <= MAX_COLUMN_WIDTH).max().unwrap_or_default()
         });
         out.line("")?;
-        self.0.iter().try_for_each(|row| {
+        for row in &self.0 {
             let padded = row.iter().zip(widths).map(|(cell, width)| {
                 format!("  {cell}{}", " ".repeat(width.saturating_sub(cell.width())))
             });
-            out.line(padded.collect::<String>().trim_end())
-        })
+            out.line(padded.collect::<String>().trim_end())?;
+        }
+        Ok(())
     }
 }
 

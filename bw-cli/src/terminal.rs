@@ -2,21 +2,16 @@
 //! and a closed pipe is no panic.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 
 /// Whoever read our output has stopped, as `head` does. `main` takes it for success.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the output was closed")]
 pub(crate) struct ClosedPipe;
-
-impl Display for ClosedPipe {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the output was closed")
-    }
-}
 
 /// Standard output, buffered. `main` flushes it; a command that waits must flush it first.
 pub(crate) struct Output(BufWriter<Stdout>);

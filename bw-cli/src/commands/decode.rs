@@ -87,12 +87,18 @@ impl Decode {
         let mut first_failure = None;
         while let Some(line) = lines.next().transpose().with_context(unreadable)? {
             count += 1;
-            out.json(&decode(&schema, &line.bytes).unwrap_or_else(|error| {
-                let error = format!("{error:#}");
-                failures += 1;
-                first_failure.get_or_insert_with(|| format!("line {}: {error}", line.number));
-                Answer::Failed { error }
-            }))?;
+            let answer = match decode(&schema, &line.bytes) {
+                Ok(answer) => answer,
+                Err(error) => {
+                    let error = format!("{error:#}");
+                    failures += 1;
+                    if first_failure.is_none() {
+                        first_failure = Some(format!("line {}: {error}", line.number));
+                    }
+                    Answer::Failed { error }
+                }
+            };
+            out.json(&answer)?;
             // The writer may be waiting for this answer before it sends more.
             if !lines.is_ready() {
                 out.flush()?;

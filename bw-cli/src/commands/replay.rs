@@ -41,7 +41,9 @@ impl PrintReplay {
             let tick = replay.position();
             let mut printed = Ok(());
             let outcome = replay.step(&mut from_fn(|world, id, event| {
-                if let (Some(record), Ok(())) = (self.printer.record(world, id, event), &printed) {
+                if printed.is_ok()
+                    && let Some(record) = self.printer.record(world, id, event)
+                {
                     printed = self.printer.print(out, record.at("tick", tick));
                 }
             }));

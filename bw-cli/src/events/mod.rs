@@ -33,7 +33,10 @@ impl Printer {
         id: EntityId,
         event: &Event<'_, Dynamic>,
     ) -> Result<()> {
-        self.record(world, id, event).map_or(Ok(()), |record| self.print(out, record))
+        match self.record(world, id, event) {
+            Some(record) => self.print(out, record),
+            None => Ok(()),
+        }
     }
 
     /// What there is to print of an event, if anything.
@@ -43,8 +46,10 @@ impl Printer {
         id: EntityId,
         event: &Event<'_, Dynamic>,
     ) -> Option<Record> {
-        let is_wanted = self.moves || !matches!(event, Event::ServerMove(_));
-        is_wanted.then(|| Record::of_event(world, id, event)).flatten()
+        if !self.moves && matches!(event, Event::ServerMove(_)) {
+            return None;
+        }
+        Record::of_event(world, id, event)
     }
 
     pub(crate) fn print(self, out: &mut Output, record: Record) -> Result<()> {

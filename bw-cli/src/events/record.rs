@@ -1,13 +1,15 @@
-//! What is said of each kind of event.
+//! A line of output. The runtime describes an event; this gives it the command's names and form.
 
 use std::fmt::Write;
 
 use anyhow::Result;
-use bw_runtime::dynamic::{Changed, Dynamic};
-use bw_runtime::protocol::{Move, ON_GROUND, Side};
+use bw_runtime::dynamic::Dynamic;
+use bw_runtime::protocol::Side;
 use bw_runtime::schema::TypeInfo;
 use bw_runtime::stream::{Name, Step, ToValue};
-use bw_runtime::{AnyEntity, Direction, EntityId, Event, Motion, Pose, ReplayEvent, Value, World};
+use bw_runtime::{
+    AnyEntity, Direction, EntityId, Event, EventDetail, Motion, Pose, ReplayEvent, Value, World,
+};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 type Entity<'w> = AnyEntity<'w, Dynamic>;
@@ -20,12 +22,12 @@ pub(crate) struct Record {
     /// It follows the fields of a client's move. A [`Value`] cannot be a boolean.
     on_ground: Option<bool>,
     /// When and where it happened.
-    setting: Vec<(&'static str, Value)>,
+    context: Vec<(&'static str, Value)>,
 }
 
 impl Record {
     pub(crate) fn new(event: &'static str) -> Self {
-        Self { event, subject: None, fields: Vec::new(), on_ground: None, setting: Vec::new() }
+        Self { event, subject: None, fields: Vec::new(), on_ground: None, context: Vec::new() }
     }
 
     pub(crate) fn about(event: &'static str, entity: Entity<'_>) -> Self {
@@ -40,13 +42,14 @@ impl Record {
 
     /// Says when or where it happened: at the start of a line of text, or the end of an object.
     pub(crate) fn at(mut self, key: &'static str, value: impl Into<Value>) -> Self {
-        self.setting.push((key, value.into()));
+        self.context.push((key, value.into()));
         self
     }
 
     /// A call from the client to the server.
     pub(crate) fn call(
-        (id, info): (EntityId, &TypeInfo),
+        id: EntityId,
+        info: &TypeInfo,
         side: Side,
         name: &str,
         args: Vec<Value>,
@@ -84,78 +87,65 @@ impl Record {
         id: EntityId,
         event: &Event<'_, Dynamic>,
     ) -> Option<Self> {
-        Self::of_session(event).or_else(|| Self::of_entity(world.entity(id)?, event))
+        let record =
+            Self::of_session(event).or_else(|| Self::of_entity(world.entity(id)?, event))?;
+        Some(record.with_detail(event.describe(world, id).detail))
     }
 
+    /// The start of the record of an event of the session.
     fn of_session(event: &Event<'_, Dynamic>) -> Option<Self> {
-        Some(match *event {
-            Event::LoggedOn { message } => {
-                Self::new("logged_on").with("message", message.to_value())
-            }
-            Event::LogOnFailed(error) => {
-                Self::new("log_on_failed").with("reason", error.to_string())
-            }
-            Event::LoggedOff(reason) => Self::new("logged_off").with("reason", reason.to_string()),
-            Event::EntitiesReset => Self::new("reset"),
-            Event::SpaceData { space, entry, is_added } => {
-                Self::new(if is_added { "space_data" } else { "space_data_deleted" })
-                    .with("space", space.0)
-                    .with("key", entry.key)
-                    .with("data", Value::Blob(entry.bytes.clone()))
-            }
-            Event::Download { id, description, data } => Self::new("download")
-                .with("id", id)
-                .with("description", description.to_value())
-                .with("data", Value::Blob(data.into())),
-            Event::Voice(data) => Self::new("voice").with("data", Value::Blob(data.into())),
-            Event::Skipped(error) => Self::new("skipped").with("reason", error.to_string()),
+        Some(Self::new(match event {
+            Event::LoggedOn { .. } => "logged_on",
+            Event::LogOnFailed(_) => "log_on_failed",
+            Event::LoggedOff(_) => "logged_off",
+            Event::EntitiesReset => "reset",
+            Event::SpaceData { is_added: true, .. } => "space_data",
+            Event::SpaceData { is_added: false, .. } => "space_data_deleted",
+            Event::Download { .. } => "download",
+            Event::Voice(_) => "voice",
+            Event::Skipped(_) => "skipped",
             _ => return None,
-        })
+        }))
     }
 
+    /// The start of the record of an entity's event, with what it shows of the entity's state.
     fn of_entity(entity: Entity<'_>, event: &Event<'_, Dynamic>) -> Option<Self> {
         let about = |event| Self::about(event, entity);
         Some(match event {
-            Event::Call(call) => {
-                about("method").with("name", &*call.name).with("args", call.args.clone())
-            }
-            Event::Changed(changed) => about("property").with_change(entity, changed),
+            Event::Call(_) => about("method"),
+            Event::Changed(_) => about("property"),
             Event::BecomePlayer => Self::state("player", entity),
             Event::EnterWorld => Self::state("enter", entity),
             Event::LeaveWorld => about("leave"),
-            Event::ServerMove(moved) => about("move").with_move(moved),
+            Event::ServerMove(_) => about("move"),
             Event::Corrected => about("correction").with_place(entity),
             Event::ChangeSpace => about("space").with_place(entity),
             Event::ChangeControl { is_controlled: true, .. } => about("control_gained"),
             Event::ChangeControl { is_controlled: false, .. } => about("control_lost"),
-            &Event::Replay(ReplayEvent::Player { has_client }) => {
-                about(if has_client { "client_gained" } else { "client_lost" })
-            }
-            &Event::Replay(ReplayEvent::Sight { entity: other, is_seen }) => {
-                about(if is_seen { "sight_gained" } else { "sight_lost" }).with("other", other.0)
-            }
+            Event::Replay(ReplayEvent::Player { has_client: true }) => about("client_gained"),
+            Event::Replay(ReplayEvent::Player { has_client: false }) => about("client_lost"),
+            Event::Replay(ReplayEvent::Sight { is_seen: true, .. }) => about("sight_gained"),
+            Event::Replay(ReplayEvent::Sight { is_seen: false, .. }) => about("sight_lost"),
             _ => return None,
         })
     }
 
-    fn with_change(self, entity: Entity<'_>, changed: &Changed) -> Self {
-        let value = entity.value_at(changed.index).unwrap_or_default();
-        let record = self.with("name", &*changed.name).with("value", value);
-        let Some(nested) = changed.change.nested() else { return record };
-        let path = nested.path().iter().map(|step| match step {
-            &Step::Index(index) => Value::from(index as u64),
-            Step::Field(name) => Value::from(&**name),
-            Step::Slice(range) => [range.start as u64, range.end as u64].to_value(),
-        });
-        record.with("path", Vec::from_iter(path))
-    }
-
-    /// What the server left out is null.
-    fn with_move(self, moved: &Move) -> Self {
-        let position =
-            moved.position.map(|it| [Some(it.x), (it.y != ON_GROUND).then_some(it.y), Some(it.z)]);
-        let record = self.with("position", position.to_value());
-        record.with("direction", moved.angles.to_value()).with_vehicle(moved.vehicle)
+    fn with_detail(mut self, detail: EventDetail<'_>) -> Self {
+        match detail {
+            EventDetail::Method { name, args } => self.with("name", &**name).with("args", args),
+            EventDetail::Property { name, value, path } => {
+                let record = self.with("name", &**name).with("value", value);
+                match path {
+                    Some(path) => record.with("path", Vec::from_iter(path.iter().map(step_value))),
+                    None => record,
+                }
+            }
+            EventDetail::Reason(reason) => self.with("reason", reason),
+            EventDetail::Fields(fields) => {
+                self.fields.extend(fields);
+                self
+            }
+        }
     }
 
     fn with_place(self, entity: Entity<'_>) -> Self {
@@ -176,7 +166,7 @@ impl Record {
     /// Values are JSON here too, so that they can be pasted into a call.
     pub(super) fn to_text(&self) -> Result<String> {
         let mut text = String::new();
-        for (_, value) in &self.setting {
+        for (_, value) in &self.context {
             match (value, value.as_str()) {
                 (Value::Double(seconds), _) => write!(text, "{seconds:.3}  ")?,
                 (_, Some(words)) => write!(text, "{words}  ")?,
@@ -205,6 +195,14 @@ impl Record {
     }
 }
 
+fn step_value(step: &Step) -> Value {
+    match step {
+        &Step::Index(index) => Value::from(index as u64),
+        Step::Field(name) => Value::from(&**name),
+        Step::Slice(range) => [range.start as u64, range.end as u64].to_value(),
+    }
+}
+
 impl Serialize for Record {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = serializer.serialize_map(None)?;
@@ -219,7 +217,7 @@ impl Serialize for Record {
         if let Some(on_ground) = self.on_ground {
             object.serialize_entry("on_ground", &on_ground)?;
         }
-        for (key, value) in &self.setting {
+        for (key, value) in &self.context {
             object.serialize_entry(key, value)?;
         }
         object.end()

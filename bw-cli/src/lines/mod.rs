@@ -1,84 +1,11 @@
-//! What a line of input asks for.
+//! The lines that `bw connect` reads and that a bot's scenario holds: how they are parsed, and how
+//! they are carried out. When a line runs, and what is printed of it, is up to each command.
 
-pub(crate) mod target;
+mod command;
+mod failure;
+mod interpreter;
+mod target;
 
-use std::time::Duration;
-
-use anyhow::{Context, Result, anyhow, bail};
-use bw_runtime::protocol::Side;
-use bw_runtime::{Direction, Value, Vector3};
-
-use self::target::Target;
-use crate::arguments::seconds;
-
-pub(crate) const HELP: &str = "Lines:
-  base.ping [7]              Call the player's base, with the arguments as a JSON list
-  cell.say [\"hi\"]            Call the player's cell
-  2401.cell.strike [3]       Call the entity with this id
-  Monster.cell.strike [3]    Call the player if it is of this type, or else the nearest that is
-  move [10,0,20] [1.5,0,0]   Move the player; yaw, pitch and roll may be left out
-  2401.move [10,0,20]        Move another entity that this client controls
-  wait 1.5                   Pause for so many seconds
-  wait pong                  Pause until the server calls this client method
-  entities                   Print every entity
-  help, quit, # a comment";
-
-#[derive(Debug)]
-pub(crate) enum Command {
-    Call { target: Target, side: Side, method: String, args: Vec<Value> },
-    Move { target: Target, position: Vector3, direction: Option<Direction> },
-    Pause(Duration),
-    Await(String),
-    Entities,
-    Help,
-    Quit,
-    Comment,
-}
-
-impl Command {
-    pub(crate) fn parse(line: &[u8]) -> Result<Self> {
-        if line.starts_with(b"#") {
-            return Ok(Self::Comment);
-        }
-        let line = str::from_utf8(line).context("the line is not UTF-8")?;
-        let end = line.find(|c: char| c.is_whitespace() || matches!(c, '[' | '('));
-        let (head, rest) = line.split_at(end.unwrap_or(line.len()));
-        let rest = rest.trim();
-
-        for side in [Side::Base, Side::Cell] {
-            let own = head.strip_prefix(&format!("{side}.")).map(|method| ("", method));
-            if let Some((target, method)) = own.or(head.split_once(&format!(".{side}."))) {
-                let target = Target::parse(target);
-                let method = method.into();
-                return Ok(Self::Call { target, side, method, args: arguments(rest)? });
-            }
-        }
-        Ok(match (head.rsplit_once('.').unwrap_or(("", head)), rest) {
-            ((target, "move"), _) => movement(Target::parse(target), rest)
-                .context("a move is `move [x, y, z]`, and then `[yaw, pitch, roll]` if you like")?,
-            (("", "wait"), "") => bail!("`wait` needs seconds or the name of a client method"),
-            (("", "wait"), _) => seconds(rest).map_or(Self::Await(rest.into()), Self::Pause),
-            (("", "entities"), "") => Self::Entities,
-            (("", "help"), "") => Self::Help,
-            (("", "quit"), "") => Self::Quit,
-            _ => bail!("expected a line such as `base.ping [7]`; `help` lists them all"),
-        })
-    }
-}
-
-fn arguments(text: &str) -> Result<Vec<Value>> {
-    serde_json::from_str(if text.is_empty() { "[]" } else { text }).map_err(|error| {
-        let error = error.to_string().replace(" at line 1 column ", " at their column ");
-        anyhow!("the arguments must be a JSON list, such as [7, \"hi\"]: {error}")
-    })
-}
-
-fn movement(target: Target, text: &str) -> Option<Command> {
-    let triples = serde_json::Deserializer::from_str(text).into_iter::<[f32; 3]>();
-    let (position, direction) = match triples.collect::<Result<Vec<_>, _>>().ok()?[..] {
-        [position] => (position, None),
-        [position, [yaw, pitch, roll]] => (position, Some(Direction { yaw, pitch, roll })),
-        _ => return None,
-    };
-    Some(Command::Move { target, position: position.into(), direction })
-}
+pub(crate) use self::command::{Command, HELP};
+pub(crate) use self::interpreter::{Effect, Interpreter, Progress};
+pub(crate) use self::target::{Target, types_exposing};

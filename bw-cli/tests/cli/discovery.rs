@@ -19,7 +19,9 @@ fn ask(command: &str, options: &[&str], answer: fn(&mut [u8]) -> Option<Vec<u8>>
         scope.spawn(|| {
             let mut buffer = [0; 256];
             let (length, source) = socket.recv_from(&mut buffer).unwrap();
-            answer(&mut buffer[..length]).map(|bytes| socket.send_to(&bytes, source).unwrap());
+            if let Some(bytes) = answer(&mut buffer[..length]) {
+                socket.send_to(&bytes, source).unwrap();
+            }
         });
         bw([command, &address].iter().chain(options))
     })

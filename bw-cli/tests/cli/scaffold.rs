@@ -65,7 +65,8 @@ fn a_second_run_adds_files_and_changes_none() {
         program.read(door).contains("fn creak(&mut self, cx: &mut Context<'_, Door, Game>) {}")
     );
 
-    [root, door].into_iter().for_each(|file| program.write(file, "mine"));
+    program.write(root, "mine");
+    program.write(door, "mine");
     let expected = [
         "kept src/entities/mod.rs",
         "kept src/entities/stubs/door.rs",

@@ -157,9 +157,15 @@ fn each_corpus_game_is_served_to_two_who_meet() {
         let mut clients = ["alice", "bob"].map(|user| connect(user).spawn().unwrap());
         let outputs = clients.each_mut().map(|client| {
             let mut lines = BufReader::new(client.stdout.take().unwrap()).lines();
-            let events = lines.by_ref().map(|it| report(&it.unwrap()));
-            let events = events.inspect(|it| assert_ne!(it["event"], "skipped", "{name}: {it}"));
-            assert!(events.filter(|it| it["event"] == "enter").nth(1).is_some(), "{name}");
+            let mut entered = 0;
+            while entered < 2 {
+                let line = lines.next().unwrap_or_else(|| panic!("{name}: they never met"));
+                let event = report(&line.unwrap());
+                assert_ne!(event["event"], "skipped", "{name}: {event}");
+                if event["event"] == "enter" {
+                    entered += 1;
+                }
+            }
             lines
         });
         assert!(server.interrupt().contains("bob: the server is stopping"), "{name}");

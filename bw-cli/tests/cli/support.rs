@@ -57,10 +57,12 @@ pub(crate) fn trees() -> Vec<Tree> {
         let name = folder.file_name().unwrap().to_str().unwrap().to_owned();
         let roots = fs::read_to_string(folder.join("paths.txt")).unwrap_or("res".into());
         let roots = roots.lines().map(|root| format!("--res={}", folder.join(root).display()));
+        let mut options = Vec::from_iter(roots);
         // That tree lacks its converter's module.
-        let streaming = "--self-streaming=".to_owned();
-        let options = roots.chain((name == "implemented-by-absent").then_some(streaming));
-        Tree { options: options.collect(), expected: read_json(folder.join("expected.json")), name }
+        if name == "implemented-by-absent" {
+            options.push("--self-streaming=".into());
+        }
+        Tree { options, expected: read_json(folder.join("expected.json")), name }
     };
     let trees = folders.into_iter().map(tree).filter(|tree| !tree.name.starts_with("xml-bom"));
     let trees = Vec::from_iter(trees);
@@ -74,7 +76,9 @@ pub(crate) struct Folder(TempDir);
 impl Folder {
     pub(crate) fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| folder.write(name, text));
+        for (name, text) in files {
+            folder.write(name, text);
+        }
         folder
     }
 

@@ -17,7 +17,7 @@ use bw_server::StopSignal;
 use clap::Args;
 
 use self::movement::{Movement, Walker};
-use self::scenario::{Player, Scenario};
+use self::scenario::{Scenario, ScenarioRunner};
 use crate::arguments::{Server, seconds};
 use crate::resources::Resources;
 use crate::terminal::{self, Output};
@@ -76,9 +76,10 @@ impl Bots {
     pub(crate) fn run(self, out: &mut Output) -> Result<()> {
         let schema = self.resources.schema()?;
         let count = self.count as usize;
-        let scenario =
-            self.scenario.as_deref().map(|path| Scenario::read(path, &schema)).transpose()?;
-        let scenario = Arc::new(scenario.unwrap_or_default());
+        let scenario = Arc::new(match &self.scenario {
+            Some(path) => Scenario::read(path, &schema)?,
+            None => Scenario::default(),
+        });
         let movement = self.movement;
         let prefix = self.user_prefix.clone();
         let defaults = Plan::new(&self.server.address, count);
@@ -95,21 +96,21 @@ impl Bots {
             ..defaults
         };
         let signal = interrupt::catch(|| {})?;
-        let swarm = Swarm::start(schema, self.server.config()?, plan, move |number| Actor {
-            player: Player::new(scenario.clone(), format!("{prefix}{number}")),
+        let swarm = Swarm::start(schema, self.server.config()?, plan, move |number| ScriptedBot {
+            scenario: ScenarioRunner::new(scenario.clone(), format!("{prefix}{number}")),
             walker: Walker::new(movement, number),
         })?;
 
         watch(&swarm, count, &signal);
         let report = swarm.wait();
-        if self.json {
+        let printed = if self.json {
             out.json(&report::json(&report, count))
         } else {
             report::text(&report, count).iter().try_for_each(|line| out.line(line))
-        }
-        // A reader that has gone does not turn a failure into a success.
-        .or_else(|error| if report.failed() > 0 { Ok(()) } else { Err(error) })?;
+        };
+        // The failure comes first, or a reader that has gone would turn it into a success.
         ensure!(report.failed() == 0, "{} of {count} bots failed", report.failed());
+        printed?;
         if signal.is_requested() {
             bail!(Exit(interrupt::STATUS));
         }
@@ -134,16 +135,16 @@ fn watch(swarm: &Swarm, count: usize, signal: &StopSignal) {
     }
 }
 
-struct Actor {
-    player: Player,
+struct ScriptedBot {
+    scenario: ScenarioRunner,
     walker: Walker,
 }
 
-impl Handler<Dynamic> for Actor {
+impl Handler<Dynamic> for ScriptedBot {
     #[inline]
     fn handle(&mut self, _: &World<Dynamic>, _: EntityId, event: &Event<'_, Dynamic>) {
         match event {
-            Event::Call(call) => self.player.hear(&call.name),
+            Event::Call(call) => self.scenario.on_method(&call.name),
             Event::Corrected | Event::BecomePlayer => self.walker.forget_home(),
             _ => {}
         }
@@ -154,9 +155,10 @@ impl Handler<Dynamic> for Actor {
     }
 }
 
-impl Bot<Dynamic> for Actor {
+impl Bot<Dynamic> for ScriptedBot {
     fn tick(&mut self, world: &World<Dynamic>, dt: Duration) -> Result<(), BotError> {
-        if self.player.advance(world, dt)? {
+        let has_moved_player = self.scenario.advance(world, dt)?;
+        if has_moved_player {
             self.walker.forget_home();
         }
         self.walker.step(world, dt);

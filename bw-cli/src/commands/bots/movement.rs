@@ -48,7 +48,7 @@ pub(super) struct Walker {
 }
 
 impl Walker {
-    /// The same bot walks the same way in every run.
+    /// The bot's number is the seed, so it walks the same way in every run.
     pub(super) fn new(movement: Movement, number: usize) -> Self {
         let mut random = fastrand::Rng::with_seed(number as u64);
         Self { movement, bearing: random.f32() * TAU, random, route: None }
@@ -60,8 +60,11 @@ impl Walker {
 
     pub(super) fn step(&mut self, world: &World<Dynamic>, dt: Duration) {
         let Movement { pattern, speed, range } = self.movement;
+        if pattern == Pattern::Still {
+            return;
+        }
         let player = world.player().filter(|it| it.is_in_world() && it.is_controlled());
-        let Some(player) = player.filter(|_| pattern != Pattern::Still) else { return };
+        let Some(player) = player else { return };
         let pose = player.pose();
         let (home, goal) = self.route.get_or_insert((pose.position, pose.position));
         if pose.position == *goal {

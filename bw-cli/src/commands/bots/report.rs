@@ -50,7 +50,9 @@ pub(super) fn text(report: &Report, count: usize) -> Vec<String> {
     let times =
         PERCENTILES.map(|(name, it)| Some(format!("{name} {:.0} ms", milliseconds(report, it)?)));
     let times = times.into_iter().collect::<Option<Vec<_>>>();
-    lines.extend(times.map(|times| format!("round trip  {}", times.join(", "))));
+    if let Some(times) = times {
+        lines.push(format!("round trip  {}", times.join(", ")));
+    }
     lines.push(format!(
         "loss        {:.2}% in, {:.2}% out",
         link.loss_in() * 100.0,

@@ -1,20 +1,17 @@
 //! A file of calls, which each bot carries out on its own.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bw_defs::MethodKind;
+use bw_runtime::World;
 use bw_runtime::dynamic::Dynamic;
-use bw_runtime::stream::Name;
-use bw_runtime::{Pose, World};
 
 use crate::input::{Line, Lines};
-use crate::lines::Command;
-use crate::lines::target::{self, Refusal, Target};
+use crate::lines::{Command, Interpreter, Progress, Target};
 
 pub(super) const HELP: &str = "A scenario has the lines of `bw connect`, at most one call a tick:
   base.enterWorld [\"$name\"]   $name is the bot's own
@@ -24,14 +21,20 @@ pub(super) const HELP: &str = "A scenario has the lines of `bw connect`, at most
   wait 2.5                    Seconds
 A line that cannot be carried out within 30 seconds fails the bot.";
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const NAME: &str = "$name";
 
 #[derive(Default)]
 pub(super) struct Scenario {
-    /// Each with its line's number.
-    steps: Vec<(usize, String)>,
+    steps: Vec<Step>,
+    /// The index of the step that follows the last.
     repeats_from: Option<usize>,
+}
+
+/// A line that does something. Each bot parses it with its own name in it.
+struct Step {
+    number: usize,
+    text: String,
 }
 
 impl Scenario {
@@ -50,10 +53,8 @@ impl Scenario {
     /// All that can be known to be wrong is refused before any bot logs on.
     fn add(&mut self, number: usize, line: Vec<u8>, schema: &Dynamic) -> Result<()> {
         if line == b"repeat" {
-            ensure!(
-                self.repeats_from.replace(self.steps.len()).is_none(),
-                "there is one `repeat` at most"
-            );
+            ensure!(self.repeats_from.is_none(), "there is one `repeat` at most");
+            self.repeats_from = Some(self.steps.len());
             return Ok(());
         }
         let methods = |kind: MethodKind, name: &str| {
@@ -66,95 +67,89 @@ impl Scenario {
         match Command::parse(&line)? {
             Command::Comment => return Ok(()),
             Command::Call { side, method, args, .. } => {
+                // The arguments must suit one of the types that have the method.
                 let encoded = methods(side.into(), &method)?.into_iter().map(|it| it.encode(&args));
                 encoded.reduce(Result::or).transpose()?;
             }
-            Command::Await(method) => drop(methods(MethodKind::Client, &method)?),
+            Command::Await(method) => {
+                methods(MethodKind::Client, &method)?;
+            }
             Command::Move { .. } | Command::Pause(_) => {}
             _ => bail!("a scenario has only calls, `move`, `wait` and `repeat`"),
         }
-        self.steps.push((number, String::from_utf8(line)?));
+        self.steps.push(Step { number, text: String::from_utf8(line)? });
         Ok(())
     }
 }
 
-/// One bot's way through the scenario.
-pub(super) struct Player {
+/// One bot's way through the scenario, at one line a tick.
+pub(super) struct ScenarioRunner {
     scenario: Arc<Scenario>,
-    /// As it stands inside a JSON string.
+    /// The bot's name, as it stands inside a JSON string.
     name: String,
-    at: usize,
-    command: Option<Command>,
+    interpreter: Interpreter,
+    /// The index of the current step.
+    position: usize,
+    /// The current step's command, once it has had to wait.
+    pending: Option<Command>,
     waited: Duration,
-    /// The client methods that have been called since the last call to the server.
-    heard: HashSet<String>,
 }
 
-impl Player {
+impl ScenarioRunner {
     pub(super) fn new(scenario: Arc<Scenario>, name: String) -> Self {
         let quoted = serde_json::Value::from(name).to_string();
-        let name = quoted[1..quoted.len() - 1].into();
-        Self { scenario, name, at: 0, command: None, waited: Duration::ZERO, heard: HashSet::new() }
-    }
-
-    pub(super) fn hear(&mut self, method: &Name) {
-        if self.at < self.scenario.steps.len() && !self.heard.contains(&**method) {
-            self.heard.insert(method.to_string());
+        Self {
+            scenario,
+            name: quoted[1..quoted.len() - 1].into(),
+            interpreter: Interpreter::new(TIMEOUT),
+            position: 0,
+            pending: None,
+            waited: Duration::ZERO,
         }
     }
 
-    /// Tries the line whose turn it is. Returns whether it has moved the player.
+    /// Notes that the server has called a client method.
+    pub(super) fn on_method(&mut self, name: &str) {
+        if self.position < self.scenario.steps.len() {
+            self.interpreter.on_method(name);
+        }
+    }
+
+    /// Tries the current step. Returns whether it has moved the player.
     pub(super) fn advance(&mut self, world: &World<Dynamic>, dt: Duration) -> Result<bool> {
-        let Some(&(number, ref line)) = self.scenario.steps.get(self.at) else { return Ok(false) };
-        let command = self
-            .command
-            .take()
-            .map_or_else(|| Command::parse(line.replace(NAME, &self.name).as_bytes()), Ok)?;
+        let Some(step) = self.scenario.steps.get(self.position) else { return Ok(false) };
+        let command = match self.pending.take() {
+            Some(command) => command,
+            None => Command::parse(step.text.replace(NAME, &self.name).as_bytes())?,
+        };
         self.waited += dt;
-        let is_pause = matches!(command, Command::Pause(_));
-        match self.carry_out(&command, world) {
-            Ok(()) => {
-                let is_last = self.at + 1 == self.scenario.steps.len();
-                self.at = self.scenario.repeats_from.filter(|_| is_last).unwrap_or(self.at + 1);
-                self.waited = Duration::ZERO;
-                return Ok(matches!(command, Command::Move { target: Target::Player, .. }));
+        match self.interpreter.poll(&command, world, self.waited) {
+            Progress::Done(_) => {
+                self.next_step();
+                Ok(matches!(command, Command::Move { target: Target::Player, .. }))
             }
-            Err(Refusal::NotYet(_)) if is_pause || self.waited < PATIENCE => {
-                self.command = Some(command)
+            Progress::Waiting => {
+                self.pending = Some(command);
+                Ok(false)
             }
-            Err(Refusal::NotYet(error) | Refusal::Never(error)) => {
+            Progress::Failed(error) => {
                 // With no id in it, the same cause reads the same for every bot.
-                let cause = error.to_string();
-                let player = world.player().map(|it| it.to_string());
-                let cause =
-                    player.map_or(cause.clone(), |player| cause.replace(&player, "the player"));
-                bail!("scenario line {number}: {cause}");
+                let mut cause = error.to_string();
+                if let Some(player) = world.player() {
+                    cause = cause.replace(&player.to_string(), "the player");
+                }
+                bail!("scenario line {}: {cause}", step.number)
             }
         }
-        Ok(false)
     }
 
-    fn carry_out(&mut self, command: &Command, world: &World<Dynamic>) -> Result<(), Refusal> {
-        match command {
-            Command::Call { target, side, method, args } => {
-                target::call(target, target.find(world)?, (*side, method), args)?;
-                self.heard.clear();
-            }
-            Command::Move { target, position, direction } => {
-                let entity = target.find(world)?;
-                entity.move_to(Pose {
-                    position: *position,
-                    direction: direction.unwrap_or(entity.direction()),
-                })?;
-            }
-            Command::Pause(time) if self.waited < *time => {
-                return Err(Refusal::NotYet(anyhow!("pausing")));
-            }
-            Command::Await(method) if !self.heard.remove(method) => {
-                return Err(Refusal::NotYet(anyhow!("the server did not call {method}")));
-            }
-            _ => {}
+    fn next_step(&mut self) {
+        self.waited = Duration::ZERO;
+        self.position += 1;
+        if self.position == self.scenario.steps.len()
+            && let Some(start) = self.scenario.repeats_from
+        {
+            self.position = start;
         }
-        Ok(())
     }
 }

@@ -57,8 +57,8 @@ impl Connect {
         let signal = interrupt::catch(connection.waker())?;
 
         let is_typed = io::stdin().is_terminal();
-        let patience = self.wait.unwrap_or(Duration::from_secs(if is_typed { 2 } else { 10 }));
-        let timing = Timing { patience, linger: self.linger };
+        let timeout = self.wait.unwrap_or(Duration::from_secs(if is_typed { 2 } else { 10 }));
+        let timing = Timing { timeout, linger: self.linger };
         let mut script = Script::read(io::stdin(), connection.waker(), timing, self.printer);
         // If the output fails, the session is still ended in good order and accounted for.
         let mut printed = Ok(());

@@ -10,21 +10,21 @@ const BYTES_PER_SECOND: usize = 40_960;
 const BURST: Duration = Duration::from_millis(100);
 
 pub(super) struct Pacer {
-    /// When all that has been sent will have been paid for.
-    paid_at: Instant,
+    /// When all that has been sent would have gone, at an even pace.
+    idle_at: Instant,
 }
 
 impl Pacer {
     pub(super) fn new(now: Instant) -> Self {
-        Self { paid_at: now }
+        Self { idle_at: now }
     }
 
     pub(super) fn is_ready(&self, now: Instant) -> bool {
-        self.paid_at <= now + BURST
+        self.idle_at <= now + BURST
     }
 
-    /// Notes a message of this length, to a server with this many ticks a second.
-    pub(super) fn note(&mut self, now: Instant, length: usize, tick_rate: u8) {
+    /// Accounts for a message of this length, to a server with this many ticks a second.
+    pub(super) fn on_sent(&mut self, now: Instant, length: usize, tick_rate: u8) {
         let tick = Duration::from_secs(1) / u32::from(tick_rate);
         let share = BYTES_PER_SECOND / usize::from(tick_rate);
         // A tick takes only whole messages.
@@ -33,7 +33,7 @@ impl Pacer {
             fitting => 1.0 / fitting as f64,
         };
         let cost = tick.mul_f64(ticks * 1.1).max(Duration::from_secs(1) / MESSAGES_PER_SECOND);
-        self.paid_at = self.paid_at.max(now) + cost;
+        self.idle_at = self.idle_at.max(now) + cost;
     }
 }
 
@@ -52,7 +52,7 @@ mod tests {
             for frame in 0..500 {
                 let now = start + Duration::from_millis(20) * frame;
                 while pacer.is_ready(now) {
-                    pacer.note(now, length, tick_rate);
+                    pacer.on_sent(now, length, tick_rate);
                     sent += 1;
                 }
             }

@@ -1,21 +1,18 @@
-//! Carries out the lines of input in order, each when the world is ready for it.
+//! Feeds the lines of input to the interpreter at a pace that the server can take, prints what
+//! they did, and logs off after the last.
 
-use std::collections::HashSet;
 use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
-use bw_defs::MethodKind;
+use anyhow::{Context, Result, bail};
 use bw_runtime::dynamic::Dynamic;
-use bw_runtime::protocol::Side;
-use bw_runtime::{Connection, EntityId, Event, Pose, World};
+use bw_runtime::{Connection, EntityId, Event, World};
 
 use super::pacer::Pacer;
 use crate::events::{Printer, Record};
 use crate::input::{Line, Lines};
-use crate::lines::target::{self, Refusal, Target};
-use crate::lines::{Command, HELP};
+use crate::lines::{Command, Effect, HELP, Interpreter, Progress, Target, types_exposing};
 use crate::terminal::{self, Output};
 
 /// How far the reader runs ahead, and how many lines one frame carries out.
@@ -34,34 +31,39 @@ const MAX_NEEDLESS_LINES: usize = 1 << 20;
 
 pub(super) struct Timing {
     /// How long a line may wait.
-    pub(super) patience: Duration,
+    pub(super) timeout: Duration,
     /// The quiet that ends the session after the last line.
     pub(super) linger: Duration,
 }
 
-/// The line whose turn it is.
+/// The current line.
 struct Pending {
     number: usize,
     command: Command,
 }
 
+struct LastCall {
+    entity: EntityId,
+    method: String,
+    at: Instant,
+}
+
 pub(super) struct Script {
     lines: Receiver<io::Result<Line>>,
     pending: Option<Pending>,
+    /// Whether the input has ended, or has said `quit`.
     has_ended: bool,
+    interpreter: Interpreter,
     timing: Timing,
     pacer: Pacer,
     printer: Printer,
-    /// When the present wait began. A line that fails leaves it, so the next does not wait anew.
-    since: Instant,
-    /// The last call: to whom, which method and when.
-    last_call: Option<(EntityId, String, Instant)>,
+    /// When the current wait began. A line that fails leaves it, so the next does not wait anew.
+    waiting_since: Instant,
+    last_call: Option<LastCall>,
     /// The last sign that an exchange is still under way.
     last_activity: Instant,
     /// The packets that had to be sent again, either way.
-    repairs: u64,
-    /// The client methods that have been called since the last call to the server.
-    heard: HashSet<String>,
+    resends: u64,
     failures: usize,
 }
 
@@ -75,7 +77,12 @@ impl Script {
     ) -> Self {
         let (sender, lines) = mpsc::sync_channel(BATCH);
         std::thread::spawn(move || {
-            Lines::new(input).try_for_each(|line| sender.send(line).map(|()| wake())).ok();
+            for line in Lines::new(input) {
+                if sender.send(line).is_err() {
+                    break;
+                }
+                wake();
+            }
             drop(sender);
             wake();
         });
@@ -84,14 +91,15 @@ impl Script {
             lines,
             pending: None,
             has_ended: false,
+            interpreter: Interpreter::new(timing.timeout),
             timing,
             pacer: Pacer::new(now),
             printer,
-            since: now,
+            waiting_since: now,
             last_call: None,
             last_activity: now,
-            repairs: 0,
-            heard: HashSet::new(),
+            resends: 0,
+
             failures: 0,
         }
     }
@@ -105,11 +113,11 @@ impl Script {
     ) {
         match event {
             Event::Moved | Event::ServerMove(_) | Event::Voice(_) => return,
-            Event::LoggedOn { .. } => self.since = Instant::now(),
-            Event::Call(call) => drop(self.heard.insert(call.name.to_string())),
+            Event::LoggedOn { .. } => self.waiting_since = Instant::now(),
+            Event::Call(call) => self.interpreter.on_method(&call.name),
             _ => {}
         }
-        let is_called = self.last_call.as_ref().is_some_and(|(called, ..)| *called == id);
+        let is_called = self.last_call.as_ref().is_some_and(|call| call.entity == id);
         if is_called || world.entity(id).is_none_or(|entity| entity.is_player()) {
             self.last_activity = Instant::now();
         }
@@ -122,7 +130,9 @@ impl Script {
         out: &mut Output,
     ) -> Result<Duration> {
         let stats = connection.stats();
-        if std::mem::replace(&mut self.repairs, stats.resent + stats.missed) != self.repairs {
+        let resends = stats.resent + stats.missed;
+        if resends != self.resends {
+            self.resends = resends;
             self.last_activity = Instant::now();
         }
         let delay = 2 * stats.round_trip.unwrap_or_default();
@@ -134,7 +144,7 @@ impl Script {
             }
             let Some(pending) = self.next_line(out)? else {
                 if !self.has_ended {
-                    self.since = Instant::now();
+                    self.waiting_since = Instant::now();
                     return Ok(Duration::from_millis(250));
                 }
                 if self.is_over(connection.world(), delay) {
@@ -142,22 +152,30 @@ impl Script {
                 }
                 return Ok(RECHECK);
             };
-            if self.must_pause(&pending.command, connection.world(), delay) {
-                self.pending = Some(pending);
-                return Ok(RECHECK);
-            }
-            match self.carry_out(&pending.command, connection) {
-                Ok(records) => {
-                    self.since = Instant::now();
-                    records.into_iter().try_for_each(|record| self.printer.print(out, record))?;
+            let world = connection.world();
+            let progress = if self.awaits_handover(&pending.command, world, delay) {
+                Progress::Waiting
+            } else {
+                self.interpreter.poll(&pending.command, world, self.waiting_since.elapsed())
+            };
+            match progress {
+                Progress::Done(effect) => {
+                    let is_move = matches!(effect, Effect::Moved { .. });
+                    let records = self.finish(effect, world.tick_rate());
+                    if is_move {
+                        // Otherwise a later move would replace it.
+                        connection.flush();
+                    }
+                    self.waiting_since = Instant::now();
+                    for record in records {
+                        self.printer.print(out, record)?;
+                    }
                 }
-                Err(Refusal::NotYet(_)) if self.since.elapsed() < self.timing.patience => {
+                Progress::Waiting => {
                     self.pending = Some(pending);
                     return Ok(RECHECK);
                 }
-                Err(Refusal::NotYet(error) | Refusal::Never(error)) => {
-                    self.fail(pending.number, error, out)?;
-                }
+                Progress::Failed(error) => self.fail(pending.number, error, out)?,
             }
         }
         Ok(Duration::ZERO)
@@ -165,21 +183,38 @@ impl Script {
 
     /// Whether every line was carried out, once the session is over.
     pub(super) fn outcome(self) -> Result<()> {
+        if let Some(number) = self.first_line_left() {
+            bail!("the session ended before line {number}");
+        }
+        match self.failures {
+            0 => Ok(()),
+            1 => bail!("1 line failed"),
+            failures => bail!("{failures} lines failed"),
+        }
+    }
+
+    /// The number of the first line that matters and was not carried out.
+    fn first_line_left(&self) -> Option<usize> {
         let is_needless =
             |it: &Command| matches!(it, Command::Comment | Command::Quit | Command::Pause(_));
-        // Input that stays open with nothing more to say has no unread line.
-        let unread = std::iter::from_fn(|| self.lines.recv_timeout(READING_TIME).ok()?.ok());
-        let unread = unread.take(if self.has_ended { 0 } else { MAX_NEEDLESS_LINES });
-        let unread = unread.map(|line| (line.number, Command::parse(&line.bytes).ok()));
-        let unread = unread.take_while(|(_, command)| !matches!(command, Some(Command::Quit)));
-        let unread = unread.filter(|(_, command)| !command.as_ref().is_some_and(is_needless));
-        let pending = self.pending.filter(|it| !is_needless(&it.command)).map(|it| it.number);
-        match (pending.into_iter().chain(unread.map(|(number, _)| number)).next(), self.failures) {
-            (Some(number), _) => bail!("the session ended before line {number}"),
-            (None, 0) => Ok(()),
-            (None, 1) => bail!("1 line failed"),
-            (None, failures) => bail!("{failures} lines failed"),
+        if let Some(pending) = &self.pending
+            && !is_needless(&pending.command)
+        {
+            return Some(pending.number);
         }
+        if self.has_ended {
+            return None;
+        }
+        for _ in 0..MAX_NEEDLESS_LINES {
+            // Input that stays open with nothing more to say has no unread line.
+            let Ok(Ok(line)) = self.lines.recv_timeout(READING_TIME) else { return None };
+            match Command::parse(&line.bytes) {
+                Ok(Command::Quit) => return None,
+                Ok(command) if is_needless(&command) => {}
+                _ => return Some(line.number),
+            }
+        }
+        None
     }
 
     fn next_line(&mut self, out: &mut Output) -> Result<Option<Pending>> {
@@ -193,10 +228,15 @@ impl Script {
                 return Ok(None);
             }
         };
-        let command = Command::parse(&bytes)
-            .or_else(|error| self.fail(number, error, out).map(|()| Command::Comment))?;
+        let command = match Command::parse(&bytes) {
+            Ok(command) => command,
+            Err(error) => {
+                self.fail(number, error, out)?;
+                Command::Comment
+            }
+        };
         if matches!(command, Command::Pause(_)) {
-            self.since = Instant::now();
+            self.waiting_since = Instant::now();
         }
         Ok(Some(Pending { number, command }))
     }
@@ -210,89 +250,54 @@ impl Script {
 
     /// Whether the replies to the last line must be in. A server that is never quiet has a limit.
     fn is_over(&self, world: &World<Dynamic>, delay: Duration) -> bool {
-        let Timing { patience, linger } = self.timing;
+        let Timing { timeout, linger } = self.timing;
         let is_quiet = self.last_activity.elapsed() >= linger + delay;
-        is_quiet && world.player().is_some() || self.since.elapsed() >= patience.max(linger + delay)
+        let has_timed_out = self.waiting_since.elapsed() >= timeout.max(linger + delay);
+        (is_quiet && world.player().is_some()) || has_timed_out
     }
 
-    fn must_pause(&self, command: &Command, world: &World<Dynamic>, delay: Duration) -> bool {
-        match (command, &self.last_call) {
-            (Command::Pause(time), _) => self.since.elapsed() < *time,
-            // The last call may replace the player, and this method could be meant for either.
-            (Command::Call { target: Target::Player, side, method, .. }, Some((id, last, at))) => {
-                at.elapsed() < HANDOVER + delay
-                    && last != method
-                    && world.player().is_some_and(|player| player.id() == *id)
-                    && target::exposers(world, *side, method).count() > 1
-            }
-            _ => false,
-        }
-    }
-
-    fn carry_out(
-        &mut self,
-        command: &Command,
-        connection: &mut Connection<Dynamic>,
-    ) -> Result<Vec<Record>, Refusal> {
-        let world = connection.world();
-        let record = match command {
-            Command::Call { target, side, method, args } => {
-                self.call(world, target, (*side, method), args)?
-            }
-            Command::Move { target, position, direction } => {
-                let entity = target.find(world)?;
-                let direction = direction.unwrap_or(entity.direction());
-                let pose = Pose { position: *position, direction };
-                entity.move_to(pose)?;
-                let record = Record::client_move(entity, pose.into());
-                // A later call or the log-off sends it once more, reliably.
-                (0..2).for_each(|_| self.pacer.note(Instant::now(), MAX_MOVE, world.tick_rate()));
-                // Otherwise a later move would replace it.
-                connection.flush();
-                record
-            }
-            Command::Entities => {
-                let outside = Some(Target::Player.find(world)?).filter(|it| !it.is_in_world());
-                let entities = outside.into_iter().chain(world.entities());
-                return Ok(entities.map(|entity| Record::state("entity", entity)).collect());
-            }
-            Command::Await(method) => return self.take_heard(world, method).map(|()| Vec::new()),
-            Command::Help | Command::Quit | Command::Pause(_) | Command::Comment => {
-                if matches!(command, Command::Help) {
-                    terminal::note(HELP);
-                }
-                self.has_ended |= matches!(command, Command::Quit);
-                return Ok(Vec::new());
-            }
+    /// Whether the last call may replace the player, and this one could be meant for either.
+    fn awaits_handover(&self, command: &Command, world: &World<Dynamic>, delay: Duration) -> bool {
+        let Command::Call { target: Target::Player, side, method, .. } = command else {
+            return false;
         };
-        self.last_activity = Instant::now();
-        Ok(vec![record])
+        let Some(last) = &self.last_call else { return false };
+        last.at.elapsed() < HANDOVER + delay
+            && last.method != *method
+            && world.player().is_some_and(|player| player.id() == last.entity)
+            && types_exposing(world, *side, method) > 1
     }
 
-    fn call(
-        &mut self,
-        world: &World<Dynamic>,
-        target: &Target,
-        (side, method): (Side, &str),
-        args: &[bw_runtime::Value],
-    ) -> Result<Record, Refusal> {
-        let entity = target.find(world)?;
-        let (args, length) = target::call(target, entity, (side, method), args)?;
-        self.pacer.note(Instant::now(), CALL_HEADER + length, world.tick_rate());
-        self.last_call = Some((entity.id(), method.into(), Instant::now()));
-        self.heard.clear();
-        Ok(Record::call((entity.id(), entity.type_info()), side, method, args))
-    }
-
-    fn take_heard(&mut self, world: &World<Dynamic>, method: &str) -> Result<(), Refusal> {
-        if self.heard.remove(method) {
-            return Ok(());
+    /// Accounts for what a line did, and returns what to print of it.
+    fn finish(&mut self, effect: Effect<'_>, tick_rate: u8) -> Vec<Record> {
+        let now = Instant::now();
+        match effect {
+            Effect::Called { entity, side, method, args, length } => {
+                self.pacer.on_sent(now, CALL_HEADER + length, tick_rate);
+                self.last_call =
+                    Some(LastCall { entity: entity.id(), method: method.into(), at: now });
+                self.last_activity = now;
+                vec![Record::call(entity.id(), entity.type_info(), side, method, args)]
+            }
+            Effect::Moved { entity, pose } => {
+                // It counts twice: a later call or the log-off sends it once more, reliably.
+                self.pacer.on_sent(now, MAX_MOVE, tick_rate);
+                self.pacer.on_sent(now, MAX_MOVE, tick_rate);
+                self.last_activity = now;
+                vec![Record::client_move(entity, pose.into())]
+            }
+            Effect::List(entities) => {
+                entities.into_iter().map(|entity| Record::state("entity", entity)).collect()
+            }
+            Effect::Help => {
+                terminal::note(HELP);
+                Vec::new()
+            }
+            Effect::Quit => {
+                self.has_ended = true;
+                Vec::new()
+            }
+            Effect::None => Vec::new(),
         }
-        let types = world.schema().definitions().client_types();
-        Err(if types.flat_map(|it| it.methods(MethodKind::Client)).any(|it| it.name == method) {
-            Refusal::NotYet(anyhow!("the server did not call {method}"))
-        } else {
-            Refusal::Never(anyhow!("no type has a client method {method:?}"))
-        })
     }
 }

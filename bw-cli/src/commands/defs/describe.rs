@@ -45,7 +45,9 @@ impl Describe {
         for entity in entities {
             out.line(heading(entity))?;
             properties(entity).print(out)?;
-            MethodKind::ALL.into_iter().try_for_each(|kind| methods(entity, kind).print(out))?;
+            for kind in MethodKind::ALL {
+                methods(entity, kind).print(out)?;
+            }
             out.line("")?;
         }
         let dicts = dicts(entities);
@@ -148,7 +150,9 @@ fn dicts(entities: &[Entity]) -> Table<4> {
         let methods = MethodKind::ALL.into_iter().flat_map(|kind| entity.methods(kind));
         let args = methods.flat_map(|it| it.args.iter().chain(it.return_values.iter().flatten()));
         let types = entity.properties.iter().map(|it| &it.ty).chain(args.map(|arg| &arg.ty));
-        types.for_each(|ty| collect_dicts(ty, &mut found));
+        for ty in types {
+            collect_dicts(ty, &mut found);
+        }
     }
     let rows = found.into_iter().filter_map(|((name, _), (ty, dict))| {
         let size = ty.size().map_or("var".into(), |size| size.to_string());
@@ -165,7 +169,9 @@ fn collect_dicts<'d>(ty: &'d Type, found: &mut Dicts<'d>) {
         Type::Dict(dict) => {
             let key = (wording::dict_name(dict), Arc::as_ptr(dict));
             if found.insert(key, (ty, dict)).is_none() {
-                dict.fields.iter().for_each(|field| collect_dicts(&field.ty, found));
+                for field in &dict.fields {
+                    collect_dicts(&field.ty, found);
+                }
             }
         }
         _ => {}

@@ -1,6 +1,6 @@
 //! `bw serve`.
 
-mod journal;
+mod line_printer;
 mod settings;
 mod stand_in;
 
@@ -14,7 +14,7 @@ use bw_runtime::login::DEFAULT_PORT;
 use bw_server::{Backend, Server};
 use clap::Args;
 
-use self::journal::Journal;
+use self::line_printer::LinePrinter;
 use self::settings::Settings;
 use self::stand_in::StandIn;
 use crate::arguments::resolve;
@@ -55,8 +55,8 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(crate) fn run(self) -> Result<()> {
-        let out = Journal::start(io::stdout())?;
-        let log = Journal::start(io::stderr())?;
+        let out = LinePrinter::start(io::stdout())?;
+        let log = LinePrinter::start(io::stderr())?;
         let writer = log.clone();
         tracing_subscriber::fmt()
             .with_max_level(tracing::Level::WARN)
@@ -65,8 +65,9 @@ impl Serve {
         std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
 
         let outcome = self.serve(&out);
-        let is_drained = out.drain() & log.drain();
-        if is_drained {
+        let is_out_drained = out.drain();
+        let is_log_drained = log.drain();
+        if is_out_drained && is_log_drained {
             return outcome;
         }
         // A stalled printer holds its stream's lock, for which an ordinary return would wait.
@@ -77,10 +78,10 @@ impl Serve {
         std::process::exit(outcome.is_err().into())
     }
 
-    fn serve(self, out: &Journal) -> Result<()> {
+    fn serve(self, out: &LinePrinter) -> Result<()> {
         let settings = self.config.as_deref().map(Settings::read).transpose()?.unwrap_or_default();
         let schema = self.resources.schema()?;
-        let fresh_player = settings.fresh_player(&schema, &self.player)?;
+        let default_player = settings.default_player(&schema, &self.player)?;
         let mut config = settings.config;
         config.address = self.listen.unwrap_or(config.address);
         config.guests |= self.guests;
@@ -91,7 +92,7 @@ impl Serve {
         };
         let definitions = bw_server::dynamic::definitions(&schema);
         let digest = definitions.client.digest;
-        let game = StandIn::new(schema, self.player, fresh_player, config.radius, out.clone());
+        let game = StandIn::new(schema, self.player, default_player, config.radius, out.clone());
 
         let signal = interrupt::catch(|| {})?;
         let mut server = Server::bind(config, Backend::open(&self.data)?, definitions, game)?;

@@ -43,12 +43,16 @@ impl Settings {
     }
 
     /// The properties of a new player. It names those that clients would get as no bytes.
-    pub(super) fn fresh_player(&self, schema: &Dynamic, player_type: &str) -> Result<DynamicState> {
+    pub(super) fn default_player(
+        &self,
+        schema: &Dynamic,
+        player_type: &str,
+    ) -> Result<DynamicState> {
         // A mistake in another type's values should not lie hidden until that type is played.
         for type_name in self.properties.keys() {
-            self.fresh(schema, type_name)?;
+            self.default_state(schema, type_name)?;
         }
-        let player = self.fresh(schema, player_type)?;
+        let player = self.default_state(schema, player_type)?;
         let types = schema.definitions().client_types().filter(|it| it.name == player_type);
         for property in types.flat_map(|it| &it.properties).filter(|it| it.flags.is_client()) {
             let name = property.full_name();
@@ -65,7 +69,7 @@ impl Settings {
         Ok(player)
     }
 
-    fn fresh(&self, schema: &Dynamic, type_name: &str) -> Result<DynamicState> {
+    fn default_state(&self, schema: &Dynamic, type_name: &str) -> Result<DynamicState> {
         let state = schema.entity(type_name).and_then(|_| DynamicState::new(schema, type_name));
         let mut state = state.with_context(|| {
             let known = Vec::from_iter(schema.definitions().client_types().map(|it| &*it.name));

@@ -5,7 +5,7 @@ use bw_runtime::{Pose, SpaceId};
 use bw_server::dynamic::DynamicState;
 use bw_server::{ClientId, DecodeError, Departure, Game, GameError, Request, World};
 
-use super::journal::Journal;
+use super::line_printer::LinePrinter;
 
 /// About how many others a player sees, once there are that many.
 const IN_VIEW: f32 = 60.0;
@@ -13,40 +13,49 @@ const IN_VIEW: f32 = 60.0;
 pub(super) struct StandIn {
     schema: Dynamic,
     player_type: String,
-    fresh_player: DynamicState,
+    default_player: DynamicState,
     space: SpaceId,
     radius: f32,
-    /// Who has each starting place.
-    seats: Vec<Option<ClientId>>,
-    journal: Journal,
+    /// Who has each spawn point.
+    spawn_points: Vec<Option<ClientId>>,
+    printer: LinePrinter,
 }
 
 impl StandIn {
     pub(super) fn new(
         schema: Dynamic,
         player_type: String,
-        fresh_player: DynamicState,
+        default_player: DynamicState,
         radius: f32,
-        journal: Journal,
+        printer: LinePrinter,
     ) -> Self {
         let space = SpaceId::NONE;
-        Self { schema, player_type, fresh_player, space, radius, seats: Vec::new(), journal }
+        Self {
+            schema,
+            player_type,
+            default_player,
+            space,
+            radius,
+            spawn_points: Vec::new(),
+            printer,
+        }
     }
 
-    /// Seats lie like a sunflower's seeds, so the crowd is as dense however large it grows.
-    fn take_seat(&mut self, client: ClientId) -> Pose {
-        let seat = self.seats.iter().position(Option::is_none).unwrap_or(self.seats.len());
-        self.seats.resize(self.seats.len().max(seat + 1), None);
-        self.seats[seat] = Some(client);
+    /// Spawn points lie like a sunflower's seeds, so the crowd is as dense however large it grows.
+    fn take_spawn_point(&mut self, client: ClientId) -> Pose {
+        let index =
+            self.spawn_points.iter().position(Option::is_none).unwrap_or(self.spawn_points.len());
+        self.spawn_points.resize(self.spawn_points.len().max(index + 1), None);
+        self.spawn_points[index] = Some(client);
         let golden_angle = std::f32::consts::PI * (3.0 - 5f32.sqrt());
-        let (sin, cos) = (seat as f32 * golden_angle).sin_cos();
-        let distance = self.radius * (seat as f32 / IN_VIEW).sqrt();
+        let (sin, cos) = (index as f32 * golden_angle).sin_cos();
+        let distance = self.radius * (index as f32 / IN_VIEW).sqrt();
         Pose::at([distance * sin, 0.0, distance * cos])
     }
 
-    fn tell(&mut self, world: &World, client: ClientId, what: impl std::fmt::Display) {
+    fn print(&mut self, world: &World, client: ClientId, what: impl std::fmt::Display) {
         let name = world.client(client).map_or("", |client| client.name());
-        self.journal.line(format!("{name}: {what}"));
+        self.printer.line(format!("{name}: {what}"));
     }
 }
 
@@ -57,14 +66,17 @@ impl Game for StandIn {
     }
 
     fn on_connect(&mut self, world: &mut World, client: ClientId) -> Result<(), GameError> {
-        let mut player =
-            world.load_any(Some(client), &self.player_type, Box::new(self.fresh_player.clone()))?;
+        let mut player = world.load_any(
+            Some(client),
+            &self.player_type,
+            Box::new(self.default_player.clone()),
+        )?;
         player.give_client(client);
         if player.view().kind().has_cell {
-            player.place(self.space, self.take_seat(client));
+            player.place(self.space, self.take_spawn_point(client));
         }
         let what = format!("plays {:?}", player.view());
-        self.tell(world, client, what);
+        self.print(world, client, what);
         Ok(())
     }
 
@@ -74,12 +86,16 @@ impl Game for StandIn {
         let method = &codec.methods(side.into())[index];
         let args = serde_json::to_string(&method.decode(args)?).unwrap_or_default();
         let what = format!("{} {target} {side}.{} {args}", self.player_type, &**method.name());
-        self.tell(world, client, what);
+        self.print(world, client, what);
         Ok(())
     }
 
     fn on_disconnect(&mut self, world: &mut World, client: ClientId, reason: &Departure) {
-        self.seats.iter_mut().filter(|seat| **seat == Some(client)).for_each(|seat| *seat = None);
-        self.tell(world, client, reason);
+        for occupant in &mut self.spawn_points {
+            if *occupant == Some(client) {
+                *occupant = None;
+            }
+        }
+        self.print(world, client, reason);
     }
 }

@@ -24,8 +24,8 @@ pub(super) struct Frame<'a> {
 type Source<R> = Chain<Cursor<[u8; 4]>, R>;
 
 pub(super) enum Capture<R: Read> {
-    Classic(PcapReader<Source<R>>),
-    Next(PcapNgReader<Source<R>>),
+    Pcap(PcapReader<Source<R>>),
+    PcapNg(PcapNgReader<Source<R>>),
 }
 
 /// What the next block of a capture is.
@@ -41,9 +41,9 @@ impl<R: Read> Capture<R> {
         source.read_exact(&mut magic).map_err(explain)?;
         let source = Cursor::new(magic).chain(source);
         Ok(match magic {
-            [0x0A, 0x0D, 0x0D, 0x0A] => Self::Next(PcapNgReader::new(source).map_err(explain)?),
+            [0x0A, 0x0D, 0x0D, 0x0A] => Self::PcapNg(PcapNgReader::new(source).map_err(explain)?),
             [0xA1, 0xB2, ..] | [.., 0xB2, 0xA1] => {
-                Self::Classic(PcapReader::new(source).map_err(explain)?)
+                Self::Pcap(PcapReader::new(source).map_err(explain)?)
             }
             [0x1F, 0x8B, ..] => bail!("it is compressed; pipe `gzip -dc FILE` to `bw sniff -`"),
             _ => bail!("it is neither pcap nor pcapng"),
@@ -52,7 +52,7 @@ impl<R: Read> Capture<R> {
 
     pub(super) fn next(&mut self) -> Result<Item<'_>> {
         let (time, link, bytes, length) = match self {
-            Self::Classic(reader) => {
+            Self::Pcap(reader) => {
                 let header = reader.header();
                 let Some(packet) = reader.next_raw_packet() else { return Ok(Item::End) };
                 let packet = packet.map_err(explain)?;
@@ -63,7 +63,7 @@ impl<R: Read> Capture<R> {
                 let time = Duration::from_secs(packet.ts_sec.into()) + fraction;
                 (Some(time), header.datalink, packet.data, packet.orig_len)
             }
-            Self::Next(reader) => {
+            Self::PcapNg(reader) => {
                 let Some(block) = reader.next_block() else { return Ok(Item::End) };
                 let (block, state) = block.map_err(explain)?;
                 let (time, interface, bytes, length) = match block {

@@ -29,7 +29,7 @@ pub(super) struct Layers {
 
 impl Layers {
     /// The source, the destination and the payload. BigWorld has no IPv6.
-    pub(super) fn peel<'a>(
+    pub(super) fn decapsulate<'a>(
         &'a mut self,
         frame: &'a Frame<'_>,
     ) -> Option<((SocketAddrV4, SocketAddrV4), Payload<'a>)> {
@@ -68,6 +68,7 @@ impl Layers {
 
     fn slice<'a>(&mut self, frame: &'a Frame<'_>) -> Option<SlicedPacket<'a>> {
         let bytes = &*frame.bytes;
+        // The header of Linux's "cooked" capture, which has the protocol at this offset.
         let cooked = |protocol_at: usize, header: usize| {
             let protocol = u16::from_be_bytes(*bytes.get(protocol_at..)?.first_chunk()?);
             SlicedPacket::from_ether_type(EtherType(protocol), bytes.get(header..)?).ok()
@@ -79,7 +80,9 @@ impl Layers {
             DataLink::NULL | DataLink::LOOP => SlicedPacket::from_ip(bytes.get(4..)?).ok(),
             DataLink::RAW | DataLink::IPV4 => SlicedPacket::from_ip(bytes).ok(),
             other => {
-                self.unknown_link.get_or_insert(other);
+                if self.unknown_link.is_none() {
+                    self.unknown_link = Some(other);
+                }
                 None
             }
         }

@@ -65,11 +65,12 @@ impl Sniff {
         let mut start = None;
         let mut frames = 0;
         let mut snapped = 0u64;
-        let ending = loop {
+        let outcome = loop {
             let frame = match capture.next() {
                 Ok(Item::Frame(frame)) => frame,
                 Ok(Item::Other) => continue,
-                ending => break ending.map(drop),
+                Ok(Item::End) => break Ok(()),
+                Err(error) => break Err(error),
             };
             frames += 1;
             snapped += u64::from(frame.is_snapped);
@@ -78,7 +79,7 @@ impl Sniff {
             }
             let time = report.time;
             let print = |client, sighting: Sighting<'_, '_, _>| report.print(client, sighting);
-            match layers.peel(&frame) {
+            match layers.decapsulate(&frame) {
                 Some((ends, Payload::Udp(bytes))) => sniffer.datagram(time, ends, bytes, print),
                 Some((ends, Payload::Tcp(segment))) => sniffer.segment(time, ends, segment, print),
                 None => {}
@@ -86,7 +87,7 @@ impl Sniff {
             report.check(is_piped)?;
         };
         let totals = sniffer.finish(|client, sighting| report.print(client, sighting));
-        report.summarise(&totals, frames, ending.is_ok())?;
+        report.summarise(&totals, frames, outcome.is_ok())?;
 
         if let Some(link) = layers.unknown_link {
             terminal::warning(format_args!("frames of link type {link:?} were passed over"));
@@ -94,8 +95,8 @@ impl Sniff {
         if snapped > 0 {
             terminal::warning(format_args!("{snapped} frames are not whole; capture with -s 0"));
         }
-        ending.with_context(|| format!("read only {frames} frames of {name}"))?;
-        judge(&totals)
+        outcome.with_context(|| format!("read only {frames} frames of {name}"))?;
+        check_totals(&totals)
     }
 
     fn open(&self, is_piped: bool) -> Result<Box<dyn Read>> {
@@ -103,8 +104,8 @@ impl Sniff {
     }
 }
 
-/// Says what was passed over, and fails if that was everything.
-fn judge(totals: &Totals) -> Result<()> {
+/// Warns of what was passed over, and fails if that was everything.
+fn check_totals(totals: &Totals) -> Result<()> {
     let Totals { logins, sessions, locked, missing, midway, over_limit, .. } = *totals;
     if missing > 0 {
         terminal::warning(format_args!("the capture lacks the start of {missing} of the sessions"));

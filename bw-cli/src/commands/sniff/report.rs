@@ -28,12 +28,20 @@ pub(super) struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub(super) fn new(out: &'a mut Output, printer: Printer, schema: Dynamic) -> Self {
-        let (time, failure, has_warned_of_digest) = Default::default();
-        Self { out, printer, schema, time, failure, has_warned_of_digest }
+        Self {
+            out,
+            printer,
+            schema,
+            time: Duration::ZERO,
+            failure: None,
+            has_warned_of_digest: false,
+        }
     }
 
     pub(super) fn print(&mut self, client: u32, sighting: Sighting<'_, '_, Dynamic>) {
-        if let (Some(record), None) = (self.record(sighting), &self.failure) {
+        if let Some(record) = self.record(sighting)
+            && self.failure.is_none()
+        {
             let seconds = Value::Double(self.time.as_micros() as f64 / 1e6);
             let record = record.at("time", seconds).at("client", client);
             self.failure = self.printer.print(self.out, record).err();
@@ -42,7 +50,9 @@ impl<'a> Report<'a> {
 
     /// Fails if anything could not be printed.
     pub(super) fn check(&mut self, must_flush: bool) -> Result<()> {
-        self.failure.take().map_or(Ok(()), Err)?;
+        if let Some(error) = self.failure.take() {
+            return Err(error);
+        }
         if must_flush { self.out.flush() } else { Ok(()) }
     }
 
@@ -52,7 +62,8 @@ impl<'a> Report<'a> {
         let Totals { logins, sessions, locked, missing, gaps, duplicates, damaged, .. } = totals;
         if self.printer.json {
             let traffic = rows.map(|it| {
-                json!({"to": end(it.way), "name": it.name, "messages": it.messages, "bytes": it.bytes})
+                let to = destination(it.way);
+                json!({"to": to, "name": it.name, "messages": it.messages, "bytes": it.bytes})
             });
             self.out.json(&json!({
                 "event": "summary", "frames": frames, "cut_off": !is_whole, "logins": logins,
@@ -61,7 +72,7 @@ impl<'a> Report<'a> {
             }))?;
         } else {
             let rows = rows.map(|it| {
-                [it.bytes.to_string(), it.messages.to_string(), end(it.way).into(), it.name]
+                [it.bytes.to_string(), it.messages.to_string(), destination(it.way).into(), it.name]
             });
             Table::new(["BYTES", "MESSAGES", "TO", "MEMBER"], rows).print(self.out)?;
             self.out.line("")?;
@@ -83,7 +94,9 @@ impl<'a> Report<'a> {
                 Record::client_move(entity, motion)
             }
             Sighting::Login { address, user, digest } => {
-                digest.inspect(|&digest| self.compare(digest));
+                if let Some(digest) = digest {
+                    self.check_digest(digest);
+                }
                 let user = user.map_or(Value::None, |user| user.to_value());
                 Record::new("login").with("address", address.to_string()).with("user", user)
             }
@@ -91,7 +104,7 @@ impl<'a> Report<'a> {
                 let words = if message.is_empty() { "".into() } else { format!(": {message:?}") };
                 Record::new("log_on_failed").with("reason", format!("{status}{words}"))
             }
-            Sighting::Gap(way) => Record::new("gap").with("to", end(way)),
+            Sighting::Gap(way) => Record::new("gap").with("to", destination(way)),
             Sighting::Locked => Record::new("locked").with("reason", "no key opens this session"),
             _ => return None,
         })
@@ -100,12 +113,13 @@ impl<'a> Report<'a> {
     fn call(&self, info: &TypeInfo, call: ServerCall<&[u8]>) -> Result<Record> {
         let methods = self.schema.entity_at(info.id).map(|it| it.methods(call.side.into()));
         let method = methods.and_then(|it| it.get(call.index)).context("no such method")?;
-        Ok(Record::call((call.target, info), call.side, method.name(), method.decode(call.args)?))
+        Ok(Record::call(call.target, info, call.side, method.name(), method.decode(call.args)?))
     }
 
-    fn compare(&mut self, theirs: Digest) {
+    fn check_digest(&mut self, theirs: Digest) {
         let ours = self.schema.info().digest;
-        if theirs != ours && !std::mem::replace(&mut self.has_warned_of_digest, true) {
+        if theirs != ours && !self.has_warned_of_digest {
+            self.has_warned_of_digest = true;
             terminal::warning(format_args!(
                 "a client has definitions of digest {theirs}, and ours is {ours}, so its messages \
                  may be misread; `bw defs diff OURS THEIRS` shows why"
@@ -114,7 +128,7 @@ impl<'a> Report<'a> {
     }
 }
 
-fn end(way: Way) -> &'static str {
+fn destination(way: Way) -> &'static str {
     match way {
         Way::ToClient => "client",
         Way::ToServer => "server",

@@ -102,7 +102,9 @@ pub(super) fn pcapng(frames: &[Frame], links: &[DataLink]) -> Vec<u8> {
         file.extend([words(&[kind, length]), body, words(&[length])].concat());
     };
     block(0x0A0D_0D0A, words(&[0x1A2B_3C4D, 0x0001_0000, u32::MAX, u32::MAX]));
-    links.iter().for_each(|&link| block(1, words(&[u32::from(link) << 16, 0])));
+    for &link in links {
+        block(1, words(&[u32::from(link) << 16, 0]));
+    }
     block(0x0BAD_F00D, words(&[7]));
     for (frame, interface) in frames.iter().zip((0..links.len()).cycle()) {
         let bytes = relinked(frame, links[interface]);

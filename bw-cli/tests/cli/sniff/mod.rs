@@ -26,22 +26,22 @@ fn json_of(recording: &Recording, capture: &[u8]) -> Vec<Json> {
 }
 
 /// One client's events of some kinds, without when they were seen.
-fn story(lines: &[Json], client: u32, kinds: &[&str]) -> Vec<Json> {
+fn events_of(lines: &[Json], client: u32, kinds: &[&str]) -> Vec<Json> {
     let is_wanted = |it: &&Json| it["client"] == client && kinds.iter().any(|&k| it["event"] == k);
-    let mut story = Vec::from_iter(lines.iter().filter(is_wanted).cloned());
-    for line in &mut story {
+    let mut events = Vec::from_iter(lines.iter().filter(is_wanted).cloned());
+    for line in &mut events {
         line["time"] = Json::Null;
         line["client"] = Json::Null;
     }
-    story
+    events
 }
 
 /// Each direction's reliable events. How the two interleave depends on the capture.
-fn stories(lines: &[Json], client: u32) -> [Vec<Json>; 2] {
+fn reliable_events(lines: &[Json], client: u32) -> [Vec<Json>; 2] {
     let down = ["logged_on", "method", "property", "leave", "skipped", "gap"];
-    let stories = [story(lines, client, &down), story(lines, client, &["call"])];
-    assert!(stories.iter().all(|it| !it.is_empty()));
-    stories
+    let directions = [events_of(lines, client, &down), events_of(lines, client, &["call"])];
+    assert!(directions.iter().all(|it| !it.is_empty()));
+    directions
 }
 
 fn as_recorded(recording: &Recording) -> Vec<Json> {
@@ -83,11 +83,13 @@ fn duplicates_and_disorder_change_nothing() {
         let expected = as_recorded(&recording);
         // Past the login, each pair is swapped. Everything comes again two frames later.
         let mut shuffled = frames.clone();
-        shuffled[30..].chunks_exact_mut(2).for_each(|pair| pair.swap(0, 1));
+        for pair in shuffled[30..].chunks_exact_mut(2) {
+            pair.swap(0, 1);
+        }
         let echoed = (0..frames.len()).flat_map(|at| [at, at.saturating_sub(2)]);
         let echoed = Vec::from_iter(echoed.map(|at| shuffled[at].clone()));
         let lines = json_of(&recording, &pcap(&echoed, ETHERNET));
-        assert_eq!(stories(&lines, 1), stories(&expected, 1), "{}", recording.0);
+        assert_eq!(reliable_events(&lines, 1), reliable_events(&expected, 1), "{}", recording.0);
         assert_eq!(lines.last().unwrap()["logins"], 1);
     }
 }
@@ -99,7 +101,7 @@ fn fragments_of_ip_packets_are_joined() {
     let pieces = Vec::from_iter(frames.iter().zip(0..).flat_map(|(it, id)| fragments(it, id)));
     assert!(pieces.len() > frames.len() + 100);
     let lines = json_of(&recording, &pcap(&pieces, ETHERNET));
-    assert_eq!(stories(&lines, 1), stories(&as_recorded(&recording), 1));
+    assert_eq!(reliable_events(&lines, 1), reliable_events(&as_recorded(&recording), 1));
 }
 
 #[test]
@@ -116,7 +118,12 @@ fn several_clients_are_told_apart() {
     let options = Vec::from_iter(keys.iter().map(|key| &**key).chain(["--json"]));
     let lines = json_lines(&sniff(&pcap(&frames, ETHERNET), &options).ok());
     for (recording, client) in recordings.iter().zip(1..) {
-        assert_eq!(stories(&lines, client), stories(&as_recorded(recording), 1), "{}", recording.0);
+        assert_eq!(
+            reliable_events(&lines, client),
+            reliable_events(&as_recorded(recording), 1),
+            "{}",
+            recording.0
+        );
     }
 
     let run = sniff(&pcap(&frames, ETHERNET), &[&keys[0]]);
@@ -137,9 +144,9 @@ fn a_packet_that_the_capture_lost_is_a_gap_and_reading_goes_on() {
     frames.remove(datagram["frame"].as_u64().unwrap() as usize - 1);
 
     let lines = json_of(&recording, &pcap(&frames, ETHERNET));
-    assert_eq!(story(&lines, 1, &["gap"]).len(), 1);
-    assert_eq!(story(&lines, 1, &["call"]), story(&expected, 1, &["call"]));
-    assert_eq!(story(&lines, 1, &["method"]), story(&expected, 1, &["method"])[1..]);
+    assert_eq!(events_of(&lines, 1, &["gap"]).len(), 1);
+    assert_eq!(events_of(&lines, 1, &["call"]), events_of(&expected, 1, &["call"]));
+    assert_eq!(events_of(&lines, 1, &["method"]), events_of(&expected, 1, &["method"])[1..]);
 }
 
 #[test]
@@ -150,7 +157,7 @@ fn a_segment_that_the_capture_lost_is_a_gap() {
     frames.remove(longest);
     let lines = json_of(&recording, &pcap(&frames, ETHERNET));
     let gap = json!({"event": "gap", "to": "client", "time": null, "client": null});
-    assert_eq!(story(&lines, 1, &["gap"]), [gap]);
+    assert_eq!(events_of(&lines, 1, &["gap"]), [gap]);
 }
 
 #[test]
@@ -200,9 +207,9 @@ fn damage_anywhere_is_survived() {
 }
 
 /// The numbers that a recorded client drew.
-struct Drawn([u8; 16], u32);
+struct RecordedSecrets([u8; 16], u32);
 
-impl Secrets for Drawn {
+impl Secrets for RecordedSecrets {
     fn cipher_key(&mut self) -> [u8; 16] {
         self.0
     }
@@ -230,9 +237,9 @@ fn a_private_key_opens_a_session_and_shows_no_secret() {
     let cipher_key = facts["blowfish_key"].as_str().unwrap();
     let request = frames[0].bytes.last_chunk_mut::<273>().unwrap();
     let reply_id = u32::from_le_bytes(*request[5..].first_chunk().unwrap());
-    let drawn = Drawn(hex::decode(cipher_key).unwrap().try_into().unwrap(), reply_id);
+    let secrets = RecordedSecrets(hex::decode(cipher_key).unwrap().try_into().unwrap(), reply_id);
     let schema = Dynamic::new(Loader::new().root(arena()).load().unwrap());
-    let mut session = Session::with_secrets(schema, Config::new(key.public_key()), drawn);
+    let mut session = Session::with_secrets(schema, Config::new(key.public_key()), secrets);
     session.log_on("127.0.0.1", "eve\x1b[2J\u{9b}", "wonderland").unwrap();
     session.end_frame(&mut ()).unwrap();
     session.transmit(|output| {
@@ -275,8 +282,8 @@ fn memory_does_not_grow_with_the_capture() {
     let mut stdin = child.stdin.take().unwrap();
     let header = pcap(&[], ETHERNET);
     stdin.write_all(&header).unwrap();
-    // The same session again and again, each when the last has been forgotten.
-    let [early, late] = [0..500, 500..2500].map(|turns| {
+    // One session again and again, each when the last has been forgotten.
+    let mut peak_after = |turns: std::ops::Range<u32>| {
         for delay in turns.map(|turn| Duration::from_secs(10) * turn) {
             let again = frames.iter().map(|it| Frame { time: it.time + delay, ..it.clone() });
             stdin.write_all(&pcap(&Vec::from_iter(again), ETHERNET)[header.len()..]).unwrap();
@@ -284,7 +291,9 @@ fn memory_does_not_grow_with_the_capture() {
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
         let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
         peak.unwrap().parse::<u64>().unwrap()
-    });
+    };
+    let early = peak_after(0..500);
+    let late = peak_after(500..2500);
     drop(stdin);
     assert!(child.wait().unwrap().success());
     assert!(late < early + 1024, "from {early} to {late} KiB");

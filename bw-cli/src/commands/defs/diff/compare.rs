@@ -58,18 +58,23 @@ impl Differences {
             unpaired.entry(item.name()).or_default().push(position);
         }
         let mut pairs = Vec::new();
-        let mut previous = None;
+        let mut previous: Option<usize> = None;
         for &item in new {
             let Some(position) = unpaired.get_mut(item.name()).and_then(Vec::pop) else {
                 self.cause(kind, owner, item, format!("added{}", item.summary()));
                 continue;
             };
             let former = old[position];
-            if let Some(previous) = previous.replace(position).filter(|&it| it > position) {
+            if let Some(previous) = previous
+                && previous > position
+            {
                 let change = format!("now declared after {}", old[previous].label());
                 self.cause(kind, owner, item, change);
             }
-            former.changes(item).into_iter().for_each(|it| self.cause(kind, owner, item, it));
+            previous = Some(position);
+            for change in former.changes(item) {
+                self.cause(kind, owner, item, change);
+            }
             let was = former.ids();
             let is = item.ids();
             if was != is {
@@ -174,9 +179,10 @@ impl Item for Property {
 
     fn changes(&self, new: &Self) -> Vec<String> {
         let mut changes = type_changes("type", &self.ty, &new.ty);
-        changes.extend(changed("flags", self.flags, new.flags));
         let header = |it: &Self| (it.stream_size, it.header_width);
-        changes.extend(header_change(header(self), header(new)));
+        let others =
+            [changed("flags", self.flags, new.flags), header_change(header(self), header(new))];
+        changes.extend(others.into_iter().flatten());
         changes
     }
 }
@@ -207,11 +213,16 @@ impl Item for Method {
             }
         } else {
             let [old, new] = [self, new].map(|it| wording::arguments(&it.args));
-            changes.extend(changed("arguments", old, new));
+            if let Some(change) = changed("arguments", old, new) {
+                changes.push(change);
+            }
         }
-        changes.extend(changed("exposed", wording::exposure(self), wording::exposure(new)));
         let header = |it: &Self| (it.stream_size, it.header_width);
-        changes.extend(header_change(header(self), header(new)));
+        let others = [
+            changed("exposed", wording::exposure(self), wording::exposure(new)),
+            header_change(header(self), header(new)),
+        ];
+        changes.extend(others.into_iter().flatten());
         changes
     }
 }

@@ -17,7 +17,9 @@ pub(super) fn type_changes(path: &str, old: &Type, new: &Type) -> Vec<String> {
             let mut changes = type_changes(&format!("{path}[]"), &was.element, &is.element);
             let was = was.persist_as_blob;
             let is = is.persist_as_blob;
-            changes.extend((was != is).then(|| format!("{path}: persistAsBlob {was} -> {is}")));
+            if was != is {
+                changes.push(format!("{path}: persistAsBlob {was} -> {is}"));
+            }
             changes
         }
         (Type::Dict(was), Type::Dict(is)) if is_same_kind => dict_changes(path, was, is),

@@ -11,12 +11,13 @@ pub(super) struct FileNames(Arc<HashMap<String, String>>);
 impl FileNames {
     pub(super) fn new<'n>(names: impl Iterator<Item = &'n str>) -> Self {
         let mut taken = HashSet::new();
-        let names = names.enumerate().map(|(index, name)| {
+        let mut files = HashMap::new();
+        for (index, name) in names.enumerate() {
             let file = escape(name);
             let is_free = taken.insert(file.to_lowercase()) && !is_device(&file);
-            (name.to_owned(), if is_free { file } else { format!("{file}~~{index}") })
-        });
-        Self(Arc::new(names.collect()))
+            files.insert(name.to_owned(), if is_free { file } else { format!("{file}~~{index}") });
+        }
+        Self(Arc::new(files))
     }
 
     pub(super) fn get(&self, name: &str) -> String {

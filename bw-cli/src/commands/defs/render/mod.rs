@@ -52,9 +52,11 @@ impl Render {
         // Nothing is written until every template has succeeded.
         for (name, content) in render(&set, &definitions)? {
             let path = self.out.join(name);
-            let written = path.parent().map_or(Ok(()), fs::create_dir_all);
-            let written = written.and_then(|()| fs::write(&path, content));
-            written.with_context(|| format!("cannot write {}", path.display()))?;
+            let unwritable = || format!("cannot write {}", path.display());
+            if let Some(folder) = path.parent() {
+                fs::create_dir_all(folder).with_context(unwritable)?;
+            }
+            fs::write(&path, content).with_context(unwritable)?;
             out.report(format_args!("wrote {}", path.display()));
         }
         Ok(())

@@ -31,11 +31,15 @@ impl<'a> Starter<'a> {
 
     /// `mod.rs`: the macro's call, the game's state, and the factory of the `entities`' stubs.
     pub(super) fn root(&self, macro_arguments: &[String], entities: &[&EntityNames<'_>]) -> String {
-        let (mut declarations, calls): (Vec<_>, Vec<_>) =
-            entities.iter().map(|entity| self.registration(entity)).unzip();
+        let mut declarations = Vec::new();
+        let mut calls = String::new();
+        for entity in entities {
+            let (declaration, call) = self.registration(entity);
+            declarations.push(declaration);
+            calls += &format!("        {call}\n");
+        }
         declarations.sort();
         let modules: String = declarations.iter().map(|it| format!("    {it}\n")).collect();
-        let calls: String = calls.iter().map(|call| format!("        {call}\n")).collect();
         let arguments = macro_arguments.join(", ");
         let game = &self.game;
         format!(
@@ -92,7 +96,9 @@ pub fn stubs() -> bw_runtime::Stubs<Entities, {game}> {{
         imports.sort_unstable();
         let mut code =
             functions.iter().flat_map(|it| it.lines()).filter(|it| !it.starts_with("    //"));
-        imports.extend(code.any(|line| line.contains("types::")).then_some("types"));
+        if code.any(|line| line.contains("types::")) {
+            imports.push("types");
+        }
         let renaming = if context == "Context" { String::new() } else { format!(" as {context}") };
         let imports = imports.join(", ");
         let functions = functions.join("\n");

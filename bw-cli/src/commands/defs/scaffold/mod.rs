@@ -76,35 +76,43 @@ impl Scaffold {
         for (option, list) in
             [("client_types", &rules.client_types), ("self_streaming", &rules.self_streaming)]
         {
-            let list = list.as_deref().map(|list| Vec::from_iter(resources::names(list)));
-            arguments.extend(list.map(|list| format!("{option} = {list:?}")));
+            if let Some(list) = list {
+                let names = Vec::from_iter(resources::names(list));
+                arguments.push(format!("{option} = {names:?}"));
+            }
         }
-        arguments.extend(digest.map(|digest| format!("digest = \"{digest}\"")));
-        arguments.extend(rules.quiet.then(|| "quiet".into()));
+        if let Some(digest) = digest {
+            arguments.push(format!("digest = \"{digest}\""));
+        }
+        if rules.quiet {
+            arguments.push("quiet".into());
+        }
         Ok(arguments)
     }
 }
 
 /// The macro's paths start at the crate. Outside any crate, only an absolute one is sure to hold.
 fn seen_from(manifest_folder: Option<&Path>, root: &Path) -> PathBuf {
-    let relative = manifest_folder.and_then(|folder| {
-        let mut ancestors = folder.ancestors().filter(|it| it.parent().is_some()).enumerate();
-        let (ups, below) =
-            ancestors.find_map(|(ups, it)| Some((ups, root.strip_prefix(it).ok()?)))?;
-        Some(PathBuf::from_iter(std::iter::repeat_n("..".as_ref(), ups).chain(below)))
-    });
-    match relative {
-        Some(path) if path.as_os_str().is_empty() => ".".into(),
-        Some(path) => path,
-        None => root.into(),
+    let Some(folder) = manifest_folder else { return root.into() };
+    // A path that has only the file system's root in common is left absolute too.
+    for (ups, ancestor) in folder.ancestors().filter(|it| it.parent().is_some()).enumerate() {
+        if let Ok(below) = root.strip_prefix(ancestor) {
+            let path = PathBuf::from_iter(std::iter::repeat_n("..".as_ref(), ups).chain(below));
+            return if path.as_os_str().is_empty() { ".".into() } else { path };
+        }
     }
+    root.into()
 }
 
 /// Writes a file unless something is there, and returns whether it did.
 fn create(path: &Path, text: &str, out: &mut Output) -> Result<bool> {
     let write = |mut file: File| -> io::Result<()> {
-        // Half a file would be kept as the user's own by the next run.
-        file.write_all(text.as_bytes()).inspect_err(|_| drop(fs::remove_file(path)))
+        let written = file.write_all(text.as_bytes());
+        if written.is_err() {
+            // Half a file would be kept as the user's own by the next run.
+            fs::remove_file(path).ok();
+        }
+        written
     };
     let is_new = match File::create_new(path).and_then(write) {
         Ok(()) => true,

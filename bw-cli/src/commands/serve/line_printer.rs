@@ -18,7 +18,7 @@ const STALL: Duration = Duration::from_secs(1);
 const MAX_DRAIN: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
-pub(super) struct Journal {
+pub(super) struct LinePrinter {
     lines: Sender<String>,
     counts: Arc<Counts>,
 }
@@ -30,7 +30,7 @@ struct Counts {
     left_out: AtomicU64,
 }
 
-impl Journal {
+impl LinePrinter {
     pub(super) fn start(sink: impl Write + Send + 'static) -> io::Result<Self> {
         let (lines, queue) = mpsc::channel();
         let counts = Arc::<Counts>::default();
@@ -45,7 +45,7 @@ impl Journal {
             self.counts.left_out.fetch_add(1, Relaxed);
             return;
         }
-        self.counts.waiting.fetch_add(weight(&line), Relaxed);
+        self.counts.waiting.fetch_add(memory_of(&line), Relaxed);
         self.lines.send(line).ok();
     }
 
@@ -56,7 +56,8 @@ impl Journal {
         let mut waiting = self.counts.waiting.load(Relaxed);
         while waiting > 0 && last_progress.elapsed() < STALL && start.elapsed() < MAX_DRAIN {
             thread::sleep(Duration::from_millis(5));
-            let before = std::mem::replace(&mut waiting, self.counts.waiting.load(Relaxed));
+            let before = waiting;
+            waiting = self.counts.waiting.load(Relaxed);
             if waiting < before {
                 last_progress = Instant::now();
             }
@@ -66,9 +67,11 @@ impl Journal {
 }
 
 /// For the log, which writes each message whole.
-impl Write for Journal {
+impl Write for LinePrinter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        String::from_utf8_lossy(bytes).lines().for_each(|line| self.line(line.into()));
+        for line in String::from_utf8_lossy(bytes).lines() {
+            self.line(line.into());
+        }
         Ok(bytes.len())
     }
 
@@ -77,7 +80,7 @@ impl Write for Journal {
     }
 }
 
-fn weight(line: &str) -> usize {
+fn memory_of(line: &str) -> usize {
     size_of::<String>() + line.len()
 }
 
@@ -85,14 +88,15 @@ fn weight(line: &str) -> usize {
 fn print(queue: &Receiver<String>, counts: &Counts, mut sink: impl Write) {
     for line in queue {
         writeln!(sink, "{}", printable(&line)).ok();
-        let is_last = counts.waiting.load(Relaxed) == weight(&line);
+        let is_last = counts.waiting.load(Relaxed) == memory_of(&line);
         if is_last {
-            if let left_out @ 1.. = counts.left_out.swap(0, Relaxed) {
+            let left_out = counts.left_out.swap(0, Relaxed);
+            if left_out > 0 {
                 writeln!(sink, "({left_out} lines were left out: the output is too slow)").ok();
             }
             sink.flush().ok();
         }
-        counts.waiting.fetch_sub(weight(&line), Relaxed);
+        counts.waiting.fetch_sub(memory_of(&line), Relaxed);
     }
 }
 
@@ -105,10 +109,12 @@ mod tests {
     #[test]
     fn a_stalled_reader_gets_the_first_lines_and_a_count_of_the_rest() {
         let (reader, writer) = io::pipe().unwrap();
-        let journal = Journal::start(writer).unwrap();
-        (0..40).for_each(|_| journal.line("x".repeat(1 << 20)));
-        assert!(!journal.drain());
-        drop(journal);
+        let printer = LinePrinter::start(writer).unwrap();
+        for _ in 0..40 {
+            printer.line("x".repeat(1 << 20));
+        }
+        assert!(!printer.drain());
+        drop(printer);
         let lines = Vec::from_iter(BufReader::new(reader).lines().map(Result::unwrap));
         assert_eq!(lines.len(), 33);
         assert_eq!(lines[32], "(8 lines were left out: the output is too slow)");
