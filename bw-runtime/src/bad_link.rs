@@ -1,4 +1,4 @@
-//! A poor network, made of a seed.
+//! A simulated network link with loss, delay and a limited rate, repeatable from a seed.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -27,7 +27,7 @@ pub struct BadLink {
     pub bottleneck: Option<Bottleneck>,
     /// The longest IP packet that gets through. A datagram takes 28 bytes more than its length.
     pub mtu: Option<usize>,
-    /// Decides each datagram's fate, so that a run with equal traffic can be repeated.
+    /// Seeds the random choices, so that a run with equal traffic can be repeated.
     pub seed: u64,
 }
 
@@ -95,7 +95,7 @@ pub struct LinkSimulator<L> {
     queued_bytes: usize,
     /// When the first of the queue began to cross the bottleneck.
     crossing_since: Duration,
-    /// The latest time that the link has been told.
+    /// The time of the latest push or pop.
     now: Duration,
     /// Those that are past the bottleneck, by when they arrive and then in order.
     in_transit: BTreeMap<(Duration, u64), (L, Vec<u8>)>,
@@ -133,7 +133,8 @@ impl<L: Clone> LinkSimulator<L> {
         let is_too_long = mtu.is_some_and(|mtu| size > mtu);
         let is_full = bottleneck.is_some_and(|it| self.queued_bytes + size > it.queue)
             || self.queue.len() + self.in_transit.len() >= MAX_HELD;
-        if self.loses_next() || is_too_long || is_full {
+        let is_lost = self.loses_next();
+        if is_lost || is_too_long || is_full {
             return;
         }
         if self.queue.is_empty() {
@@ -154,7 +155,7 @@ impl<L: Clone> LinkSimulator<L> {
     /// When [`Self::pop`] should next be called.
     pub fn deadline(&self) -> Option<Duration> {
         let arrival = self.in_transit.first_key_value().map(|((due, _), _)| *due);
-        arrival.into_iter().chain(self.next_crossing()).min()
+        [arrival, self.next_crossing()].into_iter().flatten().min()
     }
 
     /// The bytes that wait for the bottleneck.
@@ -178,7 +179,7 @@ impl<L: Clone> LinkSimulator<L> {
         {
             self.crossing_since = crossed;
             self.queued_bytes -= datagram.len() + IP_AND_UDP_HEADERS;
-            if self.draw() < self.conditions.duplication {
+            if self.next_random() < self.conditions.duplication {
                 self.dispatch(crossed, label.clone(), datagram.clone());
             }
             self.dispatch(crossed, label, datagram);
@@ -187,8 +188,8 @@ impl<L: Clone> LinkSimulator<L> {
 
     fn dispatch(&mut self, now: Duration, label: L, datagram: Vec<u8>) {
         let BadLink { reordering, latency, jitter, .. } = self.conditions;
-        let is_reordered = self.draw() < reordering;
-        let extra = if is_reordered { jitter.mul_f32(self.draw()) } else { Duration::ZERO };
+        let is_reordered = self.next_random() < reordering;
+        let extra = if is_reordered { jitter.mul_f32(self.next_random()) } else { Duration::ZERO };
         self.dispatched += 1;
         self.in_transit.insert((now + latency + extra, self.dispatched), (label, datagram));
     }
@@ -204,12 +205,12 @@ impl<L: Clone> LinkSimulator<L> {
         } else {
             loss / (1.0 - loss) / burst
         };
-        self.is_losing = self.draw() < chance;
+        self.is_losing = self.next_random() < chance;
         self.is_losing
     }
 
     /// A number from 0 up to 1, by SplitMix64.
-    fn draw(&mut self) -> f32 {
+    fn next_random(&mut self) -> f32 {
         self.random = self.random.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mixed = (self.random ^ self.random >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
@@ -234,7 +235,9 @@ mod tests {
             ..BadLink::PERFECT
         };
         let mut link = LinkSimulator::new(narrow(100));
-        (0..6).for_each(|label| link.push(Duration::ZERO, label, &[0; 72]));
+        for label in 0..6 {
+            link.push(Duration::ZERO, label, &[0; 72]);
+        }
         assert_eq!((link.queued(), link.deadline()), (400, Some(SECOND)));
         assert_eq!(arrivals(&mut link, 2 * SECOND), [0, 1]);
 
@@ -257,9 +260,9 @@ mod tests {
     fn bursts_have_their_length_and_keep_the_share_of_loss() {
         let mut link =
             LinkSimulator::<()>::new(BadLink { loss: 0.2, burst: 8.0, ..BadLink::PERFECT });
-        let fates = Vec::from_iter((0..200_000).map(|_| link.loses_next()));
-        let lost = fates.iter().filter(|&&is_lost| is_lost).count() as f32;
-        let bursts = fates.windows(2).filter(|pair| pair == &[false, true]).count() as f32;
+        let losses = Vec::from_iter((0..200_000).map(|_| link.loses_next()));
+        let lost = losses.iter().filter(|&&is_lost| is_lost).count() as f32;
+        let bursts = losses.windows(2).filter(|pair| pair == &[false, true]).count() as f32;
         assert!((0.19..0.21).contains(&(lost / 200_000.0)), "{lost}");
         assert!((7.5..8.5).contains(&(lost / bursts)), "{bursts}");
     }

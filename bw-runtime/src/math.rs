@@ -239,7 +239,8 @@ impl Pose {
         }
     }
 
-    /// The reverse of [`Self::to_outer`].
+    /// Takes a passenger's pose into the frame of a vehicle that has this pose. It undoes
+    /// [`Self::to_outer`].
     pub fn to_inner(&self, outer: Pose) -> Pose {
         let Vector3 { x, y, z } = outer.position - self.position;
         let (z, x) = rotate(z, x, -self.direction.yaw);

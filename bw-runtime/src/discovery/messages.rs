@@ -15,14 +15,18 @@ const SERVER_COMPONENT: u8 = 0;
 const LOGIN_INTERFACE: &[u8] = b"LoginInterface";
 const INTERFACE_VERSION: u16 = 1;
 
-/// A message's flags, and the byte that says which fields to compare.
+/// The two bytes that tell a query from an answer.
 #[derive(Clone, Copy, PartialEq)]
-struct Role(u8, u8);
+struct Role {
+    flags: u8,
+    /// Which fields the daemon is to compare.
+    matching: u8,
+}
 
 /// Compare the category and the name.
-const ASKING: Role = Role(0, 0x21);
-/// The second byte means nothing in an answer. This is what the daemon leaves in it.
-const ANSWERING: Role = Role(1, 0x81);
+const QUERY: Role = Role { flags: 0, matching: 0x21 };
+/// `matching` means nothing in an answer. This is what the daemon leaves in it.
+const ANSWER: Role = Role { flags: 1, matching: 0x81 };
 
 /// A LoginApp, as its machine describes it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -59,23 +63,25 @@ pub struct Query {
 impl Query {
     /// Reads a datagram, if it is this query and nothing else.
     pub fn decode(datagram: &[u8]) -> Option<Self> {
-        let (_, records) = read_datagram(datagram).ok()?;
-        let [Some(Record { role, sequence, process })] = <[_; 1]>::try_from(records).ok()? else {
-            return None;
-        };
-        (role == ASKING).then_some(Self { sequence, asker: process })
+        let (_, messages) = read_datagram(datagram).ok()?;
+        match &messages[..] {
+            [Some(ProcessStats { role: QUERY, sequence, process })] => {
+                Some(Self { sequence: *sequence, asker: process.clone() })
+            }
+            _ => None,
+        }
     }
 
     /// The bytes to send.
     pub fn to_datagram(&self) -> Result<Vec<u8>, TooLong> {
-        write_datagram(Ipv4Addr::UNSPECIFIED, ASKING, self.sequence, [&self.asker])
+        write_datagram(Ipv4Addr::UNSPECIFIED, QUERY, self.sequence, [&self.asker])
     }
 }
 
 /// One machine's answer to a [`Query`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Answer {
-    /// That of the query.
+    /// The sequence number of the query that it answers.
     pub sequence: u16,
     /// The next machine in the ring of daemons, whose answer is also to be expected.
     pub buddy: Option<Ipv4Addr>,
@@ -91,42 +97,45 @@ impl Answer {
 
     /// Reads a datagram, if it is such an answer.
     pub fn decode(datagram: &[u8]) -> Option<Self> {
-        let (buddy, records) = read_datagram(datagram).ok()?;
-        let mut records = records.into_iter().flatten().filter(|it| it.role.0 == 1).peekable();
-        let sequence = records.peek()?.sequence;
-        let records = records.filter(|it| it.sequence == sequence && it.process.pid != 0);
-        let buddy = Some(buddy).filter(|buddy| !buddy.is_unspecified());
-        Some(Self { sequence, buddy, login_apps: records.map(|it| it.process).collect() })
+        let (buddy, messages) = read_datagram(datagram).ok()?;
+        let mut answers =
+            messages.into_iter().flatten().filter(|it| it.role.flags == ANSWER.flags).peekable();
+        let sequence = answers.peek()?.sequence;
+        let found = answers.filter(|it| it.sequence == sequence && it.process.pid != 0);
+        let buddy = if buddy.is_unspecified() { None } else { Some(buddy) };
+        Some(Self { sequence, buddy, login_apps: found.map(|it| it.process).collect() })
     }
 
     /// The bytes to send to the query's source.
     pub fn to_datagram(&self) -> Result<Vec<u8>, TooLong> {
-        let none_here = self.login_apps.is_empty().then(Process::default);
+        // A machine with no LoginApp answers with one process whose id is 0.
+        let no_process = [Process::default()];
+        let processes = if self.login_apps.is_empty() { &no_process[..] } else { &self.login_apps };
         let buddy = self.buddy.unwrap_or(Ipv4Addr::UNSPECIFIED);
-        write_datagram(buddy, ANSWERING, self.sequence, self.login_apps.iter().chain(&none_here))
+        write_datagram(buddy, ANSWER, self.sequence, processes)
     }
 }
 
 /// A message about the statistics of a LoginApp.
-struct Record {
+struct ProcessStats {
     role: Role,
     sequence: u16,
     process: Process,
 }
 
 /// The buddy, and each message: `None` for one about anything else.
-fn read_datagram(datagram: &[u8]) -> Result<(Ipv4Addr, Vec<Option<Record>>), DecodeError> {
+fn read_datagram(datagram: &[u8]) -> Result<(Ipv4Addr, Vec<Option<ProcessStats>>), DecodeError> {
     let mut reader = Reader::new(datagram);
     let &[_flags, buddy @ ..] = reader.array::<5>()?;
-    let mut records = Vec::new();
+    let mut messages = Vec::new();
     while !reader.is_empty() {
         let length = reader.read::<u16>()?;
-        records.push(read_record(&mut Reader::new(reader.take(length.into())?))?);
+        messages.push(read_message(&mut Reader::new(reader.take(length.into())?))?);
     }
-    Ok((buddy.into(), records))
+    Ok((buddy.into(), messages))
 }
 
-fn read_record(reader: &mut Reader<'_>) -> Result<Option<Record>, DecodeError> {
+fn read_message(reader: &mut Reader<'_>) -> Result<Option<ProcessStats>, DecodeError> {
     if reader.read::<u8>()? != PROCESS_STATISTICS {
         return Ok(None);
     }
@@ -150,12 +159,12 @@ fn read_record(reader: &mut Reader<'_>) -> Result<Option<Record>, DecodeError> {
         }
     }
     let is_login_app = category == SERVER_COMPONENT && name == LOGIN_INTERFACE;
-    Ok(is_login_app.then_some(Record { role: Role(flags, matching), sequence, process }))
+    Ok(is_login_app.then_some(ProcessStats { role: Role { flags, matching }, sequence, process }))
 }
 
 fn write_datagram<'p>(
     buddy: Ipv4Addr,
-    Role(flags, matching): Role,
+    Role { flags, matching }: Role,
     sequence: u16,
     processes: impl IntoIterator<Item = &'p Process>,
 ) -> Result<Vec<u8>, TooLong> {
@@ -170,4 +179,21 @@ fn write_datagram<'p>(
         (message.len() as u16, Rest(&message)).append_to(&mut datagram)?;
     }
     Ok(datagram)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_query_for_login_apps_is_a_query() {
+        let shortest = *b"\0\0\0\0\0\x1f\0\x03\0\x01\0\x21\0\0\0\0\0\0\0\0\0\x0eLoginInterface\0\0";
+        assert_eq!(Query::decode(&shortest), Some(Query { sequence: 1, ..Query::default() }));
+        // The type, the flags, the fields to compare, the category and the name.
+        for at in [7, 8, 11, 12, 22] {
+            let mut other = shortest;
+            other[at] ^= 1;
+            assert_eq!(Query::decode(&other), None, "byte {at}");
+        }
+    }
 }

@@ -53,7 +53,9 @@ impl Encode for ProbeReply {
     }
 
     fn encode(&self, writer: &mut Writer<'_>) {
-        self.0.iter().for_each(|pair| pair.encode(writer));
+        for pair in &self.0 {
+            pair.encode(writer);
+        }
     }
 }
 

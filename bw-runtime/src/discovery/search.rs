@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, SocketAddrV4};
 
-use super::{Answer, Process, Query};
+use super::messages::{Answer, Process, Query};
 
 /// A search ends once it has heard of this many servers, or from or of this many machines.
 pub const MAX_FOUND: usize = 1024;
@@ -37,7 +37,7 @@ pub enum Ending {
     Flooded,
 }
 
-/// A search for servers, with no socket and no clock. See the [module](super).
+/// A search for servers, with no socket and no clock. See the [module](crate::discovery).
 #[derive(Clone, Debug)]
 pub struct Search {
     sequence: u16,
@@ -49,8 +49,12 @@ pub struct Search {
 impl Search {
     /// Only answers that quote `sequence` count, so it should be random.
     pub fn new(sequence: u16) -> Self {
-        let (answered, awaited, found) = Default::default();
-        Self { sequence, answered, awaited, found }
+        Self {
+            sequence,
+            answered: BTreeSet::new(),
+            awaited: BTreeSet::new(),
+            found: BTreeSet::new(),
+        }
     }
 
     /// What to send, once. It says nothing of this machine.
@@ -60,31 +64,90 @@ impl Search {
 
     /// Takes a datagram, and returns the servers in it that are new. Anything else is ignored.
     pub fn receive(&mut self, source: Ipv4Addr, datagram: &[u8]) -> Vec<Server> {
-        let answer = Answer::decode(datagram).filter(|answer| answer.sequence == self.sequence);
-        let Some(Answer { buddy, login_apps, .. }) = answer.filter(|_| !self.is_flooded()) else {
+        let Some(answer) = Answer::decode(datagram) else { return Vec::new() };
+        if answer.sequence != self.sequence || self.is_flooded() {
             return Vec::new();
-        };
+        }
         self.answered.insert(source);
         self.awaited.remove(&source);
-        self.awaited.extend(buddy.filter(|buddy| !self.answered.contains(buddy)));
+        if let Some(buddy) = answer.buddy
+            && !self.answered.contains(&buddy)
+        {
+            self.awaited.insert(buddy);
+        }
 
-        let room = MAX_FOUND - self.found.len();
-        let servers = login_apps
-            .into_iter()
-            .filter(|process| process.port != 0)
-            .map(|process| Server { address: SocketAddrV4::new(source, process.port), process });
-        servers.filter(|server| self.found.insert(server.address)).take(room).collect()
+        let mut servers = Vec::new();
+        for process in answer.login_apps.into_iter().filter(|process| process.port != 0) {
+            if self.found.len() == MAX_FOUND {
+                break;
+            }
+            let address = SocketAddrV4::new(source, process.port);
+            let is_new = self.found.insert(address);
+            if is_new {
+                servers.push(Server { address, process });
+            }
+        }
+        servers
     }
 
     /// Why there is nothing more to wait for, if that is so. The time-out is the caller's to keep.
     pub fn ending(&self) -> Option<Ending> {
         if self.is_flooded() {
-            return Some(Ending::Flooded);
+            Some(Ending::Flooded)
+        } else if self.awaited.is_empty() && !self.answered.is_empty() {
+            Some(Ending::Complete)
+        } else {
+            None
         }
-        (self.awaited.is_empty() && !self.answered.is_empty()).then_some(Ending::Complete)
     }
 
     fn is_flooded(&self) -> bool {
         self.found.len().max(self.answered.len() + self.awaited.len()) >= MAX_FOUND
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answer(
+        sequence: u16,
+        buddy: Option<Ipv4Addr>,
+        ports: impl IntoIterator<Item = u16>,
+    ) -> Vec<u8> {
+        let login_apps =
+            ports.into_iter().map(|port| Process { pid: 1, port, ..Process::default() });
+        Answer { sequence, buddy, login_apps: login_apps.collect() }.to_datagram().unwrap()
+    }
+
+    #[test]
+    fn a_search_waits_for_every_machine_of_the_ring() {
+        let [a, b, c] = [1, 2, 3].map(|host| Ipv4Addr::new(192, 0, 2, host));
+        let mut search = Search::new(7);
+        let mut step =
+            |source, datagram: Vec<u8>| (search.receive(source, &datagram).len(), search.ending());
+        assert_eq!(step(a, answer(8, None, [1])), (0, None));
+        assert_eq!(step(a, answer(7, Some(b), [1, 2])), (2, None));
+        assert_eq!(step(a, answer(7, Some(b), [2])), (0, None));
+        assert_eq!(step(c, answer(7, Some(a), [])), (0, None));
+        assert_eq!(step(b, answer(7, Some(c), [1])), (1, Some(Ending::Complete)));
+    }
+
+    #[test]
+    fn a_flood_ends_a_search_at_the_limit() {
+        let mut search = Search::new(7);
+        let absent = Some(Ipv4Addr::new(192, 0, 2, 9));
+        let mut found = 0;
+        for batch in 0..10 {
+            let datagram = answer(7, absent, batch * 300 + 1..=batch * 300 + 300);
+            found += search.receive(Ipv4Addr::LOCALHOST, &datagram).len();
+        }
+        assert_eq!((found, search.ending()), (MAX_FOUND, Some(Ending::Flooded)));
+
+        let mut search = Search::new(7);
+        for machine in 1..=MAX_FOUND as u32 {
+            search.receive(Ipv4Addr::from_bits(machine), &answer(7, absent, []));
+        }
+        assert_eq!(search.ending(), Some(Ending::Flooded));
     }
 }

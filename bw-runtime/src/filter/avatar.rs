@@ -4,7 +4,7 @@
 use std::any::Any;
 
 use super::latency::Latency;
-use super::leg::{Leg, Waypoint, mix, share};
+use super::segment::{Segment, Waypoint, fraction, lerp};
 use super::{
     AvatarFilterSettings, Filter, FilterEnvironment, Frame, Output, Sample, is_ground_marker,
 };
@@ -23,17 +23,17 @@ const SAME_ERROR: f32 = 0.0004;
 // Most frames read only the fields before `heading`, which fill two cache lines.
 #[repr(C, align(64))]
 pub struct AvatarFilter {
-    leg: Leg,
+    segment: Segment,
     latency: Latency,
     settings: AvatarFilterSettings,
     is_seeded: bool,
-    has_news: bool,
+    has_new_input: bool,
     /// How many samples have come since the seed, up to `HISTORY`.
     count: u8,
     newest: u8,
-    /// The direction at the end of the leg.
+    /// The direction at the end of the segment.
     heading: Direction,
-    /// The sample that the end of the leg was made from.
+    /// The sample that the end of the segment was made from.
     source: Option<Sample>,
     history: [Sample; HISTORY],
 }
@@ -50,11 +50,11 @@ impl AvatarFilter {
         let mut filter = Self {
             settings,
             latency: Latency::default(),
-            leg: Leg::default(),
+            segment: Segment::default(),
             heading: Direction::default(),
             source: None,
             is_seeded: false,
-            has_news: false,
+            has_new_input: false,
             count: 0,
             newest: 0,
             history: Default::default(),
@@ -66,7 +66,7 @@ impl AvatarFilter {
 
     /// How many seconds behind the output runs.
     pub fn latency(&self) -> f32 {
-        self.latency.present
+        self.latency.current
     }
 
     /// The sample that came `age` samples before the newest.
@@ -81,13 +81,17 @@ impl AvatarFilter {
         let earlier = |age: usize| sample.time - f64::from((age as f64 * 0.01) as f32);
         self.history = std::array::from_fn(|age| Sample { time: earlier(age), ..sample });
         let to = Waypoint { time: earlier(1), pose };
-        self.set_leg(sample.frame, Waypoint { time: to.time - f64::from(SEED_INTERVAL), pose }, to);
-        self.latency.present = self.settings.latency_frames * SEED_INTERVAL;
+        self.set_segment(
+            sample.frame,
+            Waypoint { time: to.time - f64::from(SEED_INTERVAL), pose },
+            to,
+        );
+        self.latency.current = self.settings.latency_frames * SEED_INTERVAL;
         self.latency.last_output = sample.time;
         self.newest = 0;
         self.count = 0;
         self.is_seeded = true;
-        self.has_news = true;
+        self.has_new_input = true;
     }
 
     #[inline]
@@ -96,35 +100,39 @@ impl AvatarFilter {
             self.newest = self.newest.wrapping_sub(1) % HISTORY as u8;
             self.history[usize::from(self.newest)] = *sample;
             self.count = (self.count + 1).min(HISTORY as u8);
-            self.has_news = true;
+            self.has_new_input = true;
         }
     }
 
     #[inline(never)]
-    fn ground_and_take(&mut self, as_sent: &Sample, environment: &dyn FilterEnvironment) {
+    fn ground_and_input(&mut self, as_sent: &Sample, environment: &dyn FilterEnvironment) {
         let mut sample = *as_sent;
         sample.pose.position = environment.ground(sample.frame, sample.pose.position);
         if self.is_seeded {
-            return self.push(&sample);
+            self.push(&sample);
+        } else {
+            self.seed(sample, if self.settings.keeps_quirks { as_sent.pose } else { sample.pose });
         }
-        self.seed(sample, if self.settings.keeps_quirks { as_sent.pose } else { sample.pose });
     }
 
     #[inline]
-    fn set_leg(&mut self, frame: Frame, from: Waypoint, to: Waypoint) {
-        self.leg = Leg::new(frame, from, to);
+    fn set_segment(&mut self, frame: Frame, from: Waypoint, to: Waypoint) {
+        self.segment = Segment::new(frame, from, to);
         self.heading = to.pose.direction;
     }
 
-    /// Chooses the next leg, now that `time` has passed the end of the present one.
+    /// Starts the next segment, now that `time` has passed the end of the current one.
     #[inline(never)]
-    fn advance(&mut self, time: f64, environment: &dyn FilterEnvironment) {
-        let leg = &self.leg;
+    fn choose_next_waypoint(&mut self, time: f64, environment: &dyn FilterEnvironment) {
+        let segment = &self.segment;
         let newest = self.sample(0);
-        let mut reached =
-            Waypoint { time: leg.end, pose: Pose { position: leg.to, direction: self.heading } };
+        let mut reached = Waypoint {
+            time: segment.end,
+            pose: Pose { position: segment.to, direction: self.heading },
+        };
         if newest.time < time {
-            return self.set_leg(leg.frame, reached, Waypoint { time, ..reached });
+            self.set_segment(segment.frame, reached, Waypoint { time, ..reached });
+            return;
         }
         let ahead = (1..HISTORY).take_while(|&age| self.sample(age).time > time).count();
         let next = self.sample(ahead);
@@ -135,18 +143,19 @@ impl AvatarFilter {
                 change_frame(Pose::at(position), from, to, environment).position
             }
         };
-        if leg.frame != next.frame {
-            reached.pose = change_frame(reached.pose, leg.frame, next.frame, environment);
+        if segment.frame != next.frame {
+            reached.pose = change_frame(reached.pose, segment.frame, next.frame, environment);
         }
 
         let here = reached.pose.position;
         let mut position = here;
         if !self.source.as_ref().is_some_and(|source| only_precision_differs(source, next)) {
-            let behind = convert(leg.from, leg.frame, next.frame);
-            let carried_on = mix(behind, here, share(newest.time, leg.start, leg.end));
-            let goal = convert(carried_on, next.frame, newest.frame);
+            let behind = convert(segment.from, segment.frame, next.frame);
+            let extrapolated =
+                lerp(behind, here, fraction(newest.time, segment.start, segment.end));
+            let goal = convert(extrapolated, next.frame, newest.frame);
             let goal = convert(clamp(goal, newest), newest.frame, next.frame);
-            position = mix(here, goal, share(next.time, leg.end, newest.time));
+            position = lerp(here, goal, fraction(next.time, segment.end, newest.time));
         }
         if !is_inside(position, next) {
             let travel = position - here;
@@ -159,7 +168,7 @@ impl AvatarFilter {
 
         let next = *next;
         let to = Waypoint { time: next.time, pose: Pose { position, ..next.pose } };
-        self.set_leg(next.frame, reached, to);
+        self.set_segment(next.frame, reached, to);
         self.source = Some(next);
     }
 }
@@ -174,26 +183,27 @@ impl Filter for AvatarFilter {
         if self.is_seeded && !is_ground_marker(sample.pose.position.y) {
             self.push(&sample);
         } else {
-            self.ground_and_take(&sample, environment);
+            self.ground_and_input(&sample, environment);
         }
     }
 
     #[inline]
     fn output(&mut self, now: f64, environment: &dyn FilterEnvironment) -> Output {
-        if std::mem::take(&mut self.has_news) {
+        if self.has_new_input {
+            self.has_new_input = false;
             let intervals = usize::from(self.count.saturating_sub(1));
             let span = (self.sample(intervals).time, self.sample(0).time);
-            self.latency.aim(now, intervals, span, &self.settings);
+            self.latency.update_target(now, intervals, span, &self.settings);
         }
         let time = self.latency.advance(now, &self.settings);
         if !self.settings.is_active {
             let Sample { frame, pose, .. } = *self.sample(0);
             return Output { frame, pose, velocity: Vector3::ZERO };
         }
-        if time > self.leg.end {
-            self.advance(time, environment);
+        if time > self.segment.end {
+            self.choose_next_waypoint(time, environment);
         }
-        let mut output = self.leg.at(time);
+        let mut output = self.segment.at(time);
         if self.settings.keeps_quirks {
             output.pose.direction.roll = 0.0;
         }
@@ -201,8 +211,9 @@ impl Filter for AvatarFilter {
     }
 
     fn take_over(&mut self, old: &dyn Filter) -> bool {
-        let old = (old as &dyn Any).downcast_ref::<Self>();
-        old.map(|old| *self = Self { settings: self.settings, ..old.clone() }).is_some()
+        let Some(old) = (old as &dyn Any).downcast_ref::<Self>() else { return false };
+        *self = Self { settings: self.settings, ..old.clone() };
+        true
     }
 }
 
@@ -239,4 +250,23 @@ fn only_precision_differs(a: &Sample, b: &Sample) -> bool {
     (a.error - b.error).to_array().iter().any(|change| change.abs() >= SAME_ERROR)
         && a.frame == b.frame
         && (0..3).all(|axis| a_low[axis] <= b_high[axis] && b_low[axis] <= a_high[axis])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::filter::FlatGround;
+
+    #[test]
+    fn by_default_a_first_sample_is_grounded_and_roll_is_kept() {
+        let mut filter = AvatarFilter::default();
+        let floor = FlatGround(2.0);
+        let pose = Pose {
+            position: [0.0, -13000.0, 0.0].into(),
+            direction: Direction::new(0.0, 0.0, 0.5),
+        };
+        filter.input(Sample { time: 1.0, pose, ..Sample::default() }, &floor);
+        let shown = filter.output(1.0, &floor).pose;
+        assert_eq!((shown.position.y, shown.direction.roll), (2.0, 0.5));
+    }
 }

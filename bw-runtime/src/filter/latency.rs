@@ -31,17 +31,19 @@ impl Default for AvatarFilterSettings {
     }
 }
 
+/// The filter's lag in seconds, which moves gradually toward a target.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Latency {
-    pub(super) present: f32,
+    pub(super) current: f32,
     target: f32,
     pub(super) last_output: f64,
 }
 
 impl Latency {
-    /// Aims to lag the set number of intervals, judged by `intervals` of them between two times.
+    /// Sets the target to `latency_frames` update intervals, of which `intervals` lie between the
+    /// oldest and the newest sample.
     #[inline]
-    pub(super) fn aim(
+    pub(super) fn update_target(
         &mut self,
         now: f64,
         intervals: usize,
@@ -50,27 +52,27 @@ impl Latency {
     ) {
         if intervals > 0 {
             let count = intervals as f32;
-            let share =
+            let fraction =
                 f64::from(count - settings.latency_frames.max(0.0).min(count)) / f64::from(count);
-            self.target = (now - (oldest + share * (newest - oldest))) as f32;
+            self.target = (now - (oldest + fraction * (newest - oldest))) as f32;
         }
         self.target = self.target.max(settings.latency_minimum);
     }
 
-    /// Moves toward the aim, and returns the time to play.
+    /// Moves toward the target, and returns the time to play.
     #[inline]
     pub(super) fn advance(&mut self, now: f64, settings: &AvatarFilterSettings) -> f64 {
-        let gap = (self.target - self.present).abs();
+        let gap = (self.target - self.current).abs();
         // The default power is spared a call that costs more than the rest of a frame.
         let power = settings.latency_curve_power;
         let pace = if power == 2.0 { gap * gap } else { gap.powf(power) };
         let step = settings.latency_velocity * (now - self.last_output) as f32 * pace.min(1.0);
-        self.present = if self.target > self.present {
-            (self.present + step).min(self.target)
+        self.current = if self.target > self.current {
+            (self.current + step).min(self.target)
         } else {
-            (self.present - step).max(self.target)
+            (self.current - step).max(self.target)
         };
         self.last_output = now;
-        now - f64::from(self.present)
+        now - f64::from(self.current)
     }
 }

@@ -7,7 +7,8 @@
 //! use bw_runtime::Pose;
 //! use bw_runtime::filter::{AvatarFilter, Filter, FlatGround, Sample};
 //!
-//! let (mut filter, ground) = (AvatarFilter::default(), FlatGround(0.0));
+//! let mut filter = AvatarFilter::default();
+//! let ground = FlatGround(0.0);
 //! for (time, x) in [(1.0, 0.0), (1.1, 1.0)] {
 //!     filter.input(Sample { time, pose: Pose::at([x, 0.0, 0.0]), ..Sample::default() }, &ground);
 //! }
@@ -17,7 +18,7 @@
 
 mod avatar;
 mod latency;
-mod leg;
+mod segment;
 
 use std::any::Any;
 

@@ -8,6 +8,8 @@
 //! assert!(cuckoo::verify(&challenge, &solution));
 //! ```
 
+use std::collections::BTreeSet;
+
 use sha2::{Digest, Sha256};
 
 use super::Cancellation;
@@ -44,16 +46,14 @@ pub fn solve(challenge: &[u8], cancellation: &Cancellation) -> Result<Vec<u8>, S
 /// Whether `solution` solves `challenge`.
 pub fn verify(challenge: &[u8], solution: &[u8]) -> bool {
     let mut reader = Reader::new(solution);
-    let (Ok(key), Ok(cycle)) = (reader.bytes(), reader.read::<[u32; CYCLE]>()) else {
-        return false;
-    };
-    parse(challenge).is_some_and(|(prefix, edges)| {
-        reader.is_empty()
-            && key.starts_with(prefix)
-            && cycle.is_sorted_by(|a, b| a < b)
-            && cycle[CYCLE - 1] < edges
-            && Graph::new(key).is_one_cycle(&cycle)
-    })
+    let Ok(key) = reader.bytes() else { return false };
+    let Ok(cycle) = reader.read::<[u32; CYCLE]>() else { return false };
+    let Some((prefix, edges)) = parse(challenge) else { return false };
+    reader.is_empty()
+        && key.starts_with(prefix)
+        && cycle.is_sorted_by(|a, b| a < b)
+        && cycle[CYCLE - 1] < edges
+        && Graph::new(key).is_one_cycle(&cycle)
 }
 
 fn parse(challenge: &[u8]) -> Option<(&[u8], u32)> {
@@ -65,7 +65,7 @@ fn parse(challenge: &[u8]) -> Option<(&[u8], u32)> {
     is_sane.then_some((prefix, edges as u32))
 }
 
-/// SipHash's state after keying.
+/// The graph of one key, held as SipHash's state after keying.
 struct Graph([u64; 4]);
 
 impl Graph {
@@ -110,7 +110,8 @@ impl Graph {
                 // Turn the shorter path round, so that its start can hang from the other tree.
                 let mut parent = other;
                 for &node in shorter {
-                    parents[node as usize] = std::mem::replace(&mut parent, node);
+                    parents[node as usize] = parent;
+                    parent = node;
                 }
                 continue;
             }
@@ -128,13 +129,15 @@ impl Graph {
     /// The numbers of the edges that join a ring of nodes, of which `last` is the highest.
     fn edges_along(&self, ring: &[u32], last: u32) -> Option<[u32; CYCLE]> {
         let steps = ring.iter().zip(ring.iter().cycle().skip(1));
-        let mut wanted: std::collections::BTreeSet<_> =
-            steps.map(|(&a, &b)| [a.min(b), a.max(b)]).collect();
-        (0..=last)
-            .filter(|&edge| wanted.remove(&self.ends(edge)))
-            .collect::<Vec<_>>()
-            .try_into()
-            .ok()
+        let mut wanted: BTreeSet<_> = steps.map(|(&a, &b)| [a.min(b), a.max(b)]).collect();
+        let mut edges = Vec::new();
+        for edge in 0..=last {
+            // Of two edges with the same ends, only the first counts.
+            if wanted.remove(&self.ends(edge)) {
+                edges.push(edge);
+            }
+        }
+        edges.try_into().ok()
     }
 
     fn is_one_cycle(&self, cycle: &[u32; CYCLE]) -> bool {
@@ -143,7 +146,10 @@ impl Graph {
         for step in 1..=CYCLE {
             let side = step % 2;
             let mut others = (0..CYCLE).filter(|&it| it != at && ends[it][side] == ends[at][side]);
-            let (Some(next), None) = (others.next(), others.next()) else { return false };
+            let Some(next) = others.next() else { return false };
+            if others.next().is_some() {
+                return false;
+            }
             if next == 0 {
                 return step == CYCLE;
             }

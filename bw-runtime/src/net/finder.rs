@@ -43,9 +43,8 @@ impl Finder {
         let search = Search::new(u16::from_le_bytes(SystemSecrets::bytes()));
         let exchange = Exchange::open(target, timeout)?;
         exchange.socket.set_broadcast(true)?;
-        exchange
-            .socket
-            .send_to(&search.query().to_datagram().map_err(io::Error::other)?, target)?;
+        let query = search.query().to_datagram().map_err(io::Error::other)?;
+        exchange.socket.send_to(&query, target)?;
         Ok(Self { exchange, search, unreported: VecDeque::new(), ending: None })
     }
 
@@ -68,8 +67,12 @@ impl Finder {
         if let Some(server) = self.unreported.pop_front() {
             return Ok(Some(Finding::Found(server)));
         }
-        let timed_out = self.exchange.time_left().is_zero().then_some(Ending::TimedOut);
-        self.ending = self.ending.or(self.search.ending()).or(timed_out);
+        if self.ending.is_none() {
+            self.ending = self.search.ending();
+        }
+        if self.ending.is_none() && self.exchange.time_left().is_zero() {
+            self.ending = Some(Ending::TimedOut);
+        }
         Ok(self.ending.map(Finding::Finished))
     }
 
@@ -78,7 +81,7 @@ impl Finder {
         loop {
             match self.poll()? {
                 Some(finding) => return Ok(finding),
-                None => self.exchange.sleep()?,
+                None => self.exchange.wait_readable()?,
             }
         }
     }
@@ -131,7 +134,7 @@ impl Prober {
         loop {
             match self.poll()? {
                 Some(reply) => return Ok(reply),
-                None => self.exchange.sleep()?,
+                None => self.exchange.wait_readable()?,
             }
         }
     }
@@ -143,17 +146,15 @@ struct Exchange {
     buffer: Box<[u8]>,
     start: Instant,
     timeout: Duration,
-    /// What the socket said during a sleep. Some systems say it only once.
+    /// The error that ended a wait. Some systems report it only once.
     error: Option<io::Error>,
 }
 
 impl Exchange {
     fn open(target: SocketAddrV4, timeout: Duration) -> io::Result<Self> {
-        let is_local = target.ip().is_loopback();
-        let socket = UdpSocket::bind((
-            if is_local { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED },
-            0,
-        ))?;
+        let local =
+            if target.ip().is_loopback() { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED };
+        let socket = UdpSocket::bind((local, 0))?;
         socket.set_nonblocking(true)?;
         // Room for any datagram, since Windows makes an error of one that does not fit.
         let buffer = vec![0; 2 * MAX_DATAGRAM].into();
@@ -165,7 +166,11 @@ impl Exchange {
     }
 
     fn receive(&mut self) -> io::Result<Option<(Ipv4Addr, &mut [u8])>> {
-        match self.error.take().map_or_else(|| self.socket.recv_from(&mut self.buffer), Err) {
+        let received = match self.error.take() {
+            Some(error) => Err(error),
+            None => self.socket.recv_from(&mut self.buffer),
+        };
+        match received {
             Ok((length, source)) => Ok(match source.ip() {
                 IpAddr::V4(source) => Some((source, &mut self.buffer[..length])),
                 IpAddr::V6(_) => None,
@@ -178,7 +183,7 @@ impl Exchange {
     }
 
     /// Blocks until there is something to receive, or the time is up.
-    fn sleep(&mut self) -> io::Result<()> {
+    fn wait_readable(&mut self) -> io::Result<()> {
         self.socket.set_read_timeout(Some(self.time_left().max(Duration::from_millis(1))))?;
         self.socket.set_nonblocking(false)?;
         self.error = self.socket.peek_from(&mut self.buffer).err();
@@ -189,5 +194,94 @@ impl Exchange {
 impl std::fmt::Debug for Exchange {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.socket.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::SocketAddr;
+
+    use super::*;
+    use crate::discovery::{Answer, Process, Query};
+    use crate::mercury::Messages;
+
+    /// Longer than any test runs, for a search that must end for another reason.
+    const NEVER: Duration = Duration::from_secs(60);
+
+    /// A socket on loopback that stands for the daemon or the LoginApp.
+    struct Peer {
+        socket: UdpSocket,
+        address: SocketAddrV4,
+    }
+
+    impl Peer {
+        fn new() -> Self {
+            let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+            socket.set_read_timeout(Some(NEVER)).unwrap();
+            let port = socket.local_addr().unwrap().port();
+            Self { socket, address: SocketAddrV4::new(Ipv4Addr::LOCALHOST, port) }
+        }
+
+        fn receive(&self) -> (Vec<u8>, SocketAddr) {
+            let mut buffer = [0; 256];
+            let (length, source) = self.socket.recv_from(&mut buffer).unwrap();
+            (buffer[..length].into(), source)
+        }
+    }
+
+    fn answer(sequence: u16, ports: &[u16]) -> Vec<u8> {
+        let login_apps = ports.iter().map(|&port| Process { pid: 1, port, ..Process::default() });
+        Answer { sequence, buddy: None, login_apps: login_apps.collect() }.to_datagram().unwrap()
+    }
+
+    #[test]
+    fn the_finder_reports_each_server_and_then_the_end() {
+        let daemon = Peer::new();
+        let mut finder = Finder::start(daemon.address, NEVER).unwrap();
+        assert_eq!(finder.poll().unwrap(), None);
+        let (query, client) = daemon.receive();
+        let sequence = Query::decode(&query).unwrap().sequence;
+        for datagram in
+            [vec![], vec![0xFF; 9000], answer(!sequence, &[9]), answer(sequence, &[1, 2])]
+        {
+            daemon.socket.send_to(&datagram, client).unwrap();
+        }
+        for expected in ["127.0.0.1:1", "127.0.0.1:2"] {
+            let Finding::Found(server) = finder.wait().unwrap() else { panic!("no {expected}") };
+            assert_eq!(server.address.to_string(), expected);
+        }
+        assert_eq!(finder.wait().unwrap(), Finding::Finished(Ending::Complete));
+        assert_eq!(finder.poll().unwrap(), Some(Finding::Finished(Ending::Complete)));
+    }
+
+    #[test]
+    fn silence_ends_in_a_time_out() {
+        let silent = Peer::new();
+        let timeout = Duration::from_millis(20);
+        let finding = Finder::start(silent.address, timeout).unwrap().wait().unwrap();
+        assert_eq!(finding, Finding::Finished(Ending::TimedOut));
+        let error = Prober::start(silent.address, timeout).unwrap().wait().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::TimedOut);
+    }
+
+    #[test]
+    fn the_prober_takes_only_its_own_reply() {
+        let login_app = Peer::new();
+        let stranger = Peer::new();
+        let mut prober = Prober::start(login_app.address, NEVER).unwrap();
+        assert_eq!(prober.poll().unwrap(), None);
+        let (mut probe, client) = login_app.receive();
+        let mut messages = Messages::off_channel(&mut probe).unwrap();
+        let message = messages.next(LoginMessage::length).unwrap().unwrap();
+        let Some(LoginMessage::Probe { reply_id: id }) = LoginMessage::decode(message) else {
+            panic!("it is no probe")
+        };
+        for (peer, host, id) in
+            [(&stranger, "a", id), (&login_app, "b", !id), (&login_app, "c", id)]
+        {
+            let reply = ProbeReply::new(host, "", 0).to_datagram(id).unwrap();
+            peer.socket.send_to(&reply, client).unwrap();
+        }
+        assert_eq!(prober.wait().unwrap().get("hostName").unwrap(), "c");
     }
 }

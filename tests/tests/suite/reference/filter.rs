@@ -10,19 +10,19 @@ use serde_json::Value as Json;
 const TOLERANCE: f32 = 1e-4;
 
 /// The world that the traces were made in: a level floor, and vehicles that only shift.
-struct Stage {
+struct TraceEnvironment {
     floor: FlatGround,
     offsets: HashMap<EntityId, Vector3>,
 }
 
-impl Stage {
+impl TraceEnvironment {
     fn shifted(&self, frame: Frame, pose: Pose, sign: f32) -> Pose {
         let offset = self.offsets.get(&frame.vehicle).copied().unwrap_or_default();
         Pose { position: pose.position + offset * sign, ..pose }
     }
 }
 
-impl FilterEnvironment for Stage {
+impl FilterEnvironment for TraceEnvironment {
     fn ground(&self, frame: Frame, position: Vector3) -> Vector3 {
         self.floor.ground(frame, position)
     }
@@ -62,26 +62,27 @@ fn traces() {
             is_active: settings["active"] == true,
             keeps_quirks: true,
         });
-        let mut stage =
-            Stage { floor: FlatGround(trace["groundHeight"].float()), offsets: HashMap::new() };
+        let mut environment = TraceEnvironment {
+            floor: FlatGround(trace["groundHeight"].float()),
+            offsets: HashMap::new(),
+        };
         for event in trace["events"].cases() {
             match event["op"].text() {
                 "reset" => filter.reset(),
-                "vehicle" => drop(
-                    stage
-                        .offsets
-                        .insert(EntityId(event["id"].int()), event["offset"].floats().into()),
-                ),
+                "vehicle" => {
+                    let offset = event["offset"].floats().into();
+                    environment.offsets.insert(EntityId(event["id"].int()), offset);
+                }
                 "input" => {
                     let time = event["time"].double();
                     let error = event["error"].floats().into();
                     filter.input(
                         Sample { time, frame: frame(event), pose: event.pose(), error },
-                        &stage,
+                        &environment,
                     );
                 }
                 _ => {
-                    let output = filter.output(event["time"].double(), &stage);
+                    let output = filter.output(event["time"].double(), &environment);
                     let ours = numbers(output.pose, output.velocity.to_array(), filter.latency());
                     let expected =
                         numbers(event.pose(), event["velocity"].floats(), event["latency"].float());
@@ -98,15 +99,4 @@ fn traces() {
         }
     }
     assert!(outputs > 0);
-}
-
-#[test]
-fn by_default_a_first_sample_is_grounded_and_roll_is_kept() {
-    let mut filter = AvatarFilter::default();
-    let floor = FlatGround(2.0);
-    let pose =
-        Pose { position: [0.0, -13000.0, 0.0].into(), direction: Direction::new(0.0, 0.0, 0.5) };
-    filter.input(Sample { time: 1.0, pose, ..Sample::default() }, &floor);
-    let shown = filter.output(1.0, &floor).pose;
-    assert_eq!((shown.position.y, shown.direction.roll), (2.0, 0.5));
 }

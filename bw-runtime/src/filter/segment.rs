@@ -13,7 +13,7 @@ pub(super) struct Waypoint {
 
 /// The way between two waypoints, with all that is the same on each frame worked out.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Leg {
+pub(super) struct Segment {
     pub(super) start: f64,
     pub(super) end: f64,
     pub(super) frame: Frame,
@@ -26,12 +26,12 @@ pub(super) struct Leg {
     turns: [f32; 3],
 }
 
-impl Leg {
+impl Segment {
     #[inline]
     pub(super) fn new(frame: Frame, from: Waypoint, to: Waypoint) -> Self {
         let wrapped = |Direction { yaw, pitch, roll }| [wrap(yaw), wrap(pitch), wrap(roll)];
         let angles = wrapped(from.pose.direction);
-        let goals = wrapped(to.pose.direction);
+        let end_angles = wrapped(to.pose.direction);
         Self {
             start: from.time,
             end: to.time,
@@ -40,35 +40,35 @@ impl Leg {
             to: to.pose.position,
             per_second: 1.0 / (to.time - from.time) as f32,
             angles,
-            turns: std::array::from_fn(|axis| shorter_turn(angles[axis], goals[axis])),
+            turns: std::array::from_fn(|axis| shorter_turn(angles[axis], end_angles[axis])),
         }
     }
 
     #[inline]
     pub(super) fn at(&self, time: f64) -> Output {
-        let share = share(time, self.start, self.end);
-        let angle = |axis: usize| wrap(self.turns[axis] * share + self.angles[axis]);
+        let fraction = fraction(time, self.start, self.end);
+        let angle = |axis: usize| wrap(self.turns[axis] * fraction + self.angles[axis]);
         let direction = Direction::new(angle(0), angle(1), angle(2));
         Output {
             frame: self.frame,
-            pose: Pose { position: mix(self.from, self.to, share), direction },
+            pose: Pose { position: lerp(self.from, self.to, fraction), direction },
             velocity: (self.to - self.from) * self.per_second,
         }
     }
 }
 
-/// How far `time` is along the way from `start` to `end`.
+/// How far `time` is along the way from `start` to `end`, which are 0 and 1.
 #[inline]
-pub(super) fn share(time: f64, start: f64, end: f64) -> f32 {
+pub(super) fn fraction(time: f64, start: f64, end: f64) -> f32 {
     ((time - start) / (end - start)) as f32
 }
 
 #[inline]
-pub(super) fn mix(a: Vector3, b: Vector3, share: f32) -> Vector3 {
-    a * (1.0 - share) + b * share
+pub(super) fn lerp(a: Vector3, b: Vector3, fraction: f32) -> Vector3 {
+    a * (1.0 - fraction) + b * fraction
 }
 
-/// The same angle in (−π, π].
+/// Brings an angle into (−π, π].
 #[inline]
 fn wrap(angle: f32) -> f32 {
     if angle.abs() < PI { angle } else { wrap_far(angle) }
