@@ -35,12 +35,15 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
 fn read(channel: StreamChannel, input: &[u8]) {
     let mut channel = Channel::Stream(channel);
-    let _ = bw_fuzz::pieces(input).try_for_each(|mut piece| {
+    for mut piece in bw_fuzz::pieces(input) {
         channel.transmit(Duration::ZERO, |_| {});
-        channel.receive(Duration::ZERO, &mut piece, |mut messages| {
+        let received = channel.receive(Duration::ZERO, &mut piece, |mut messages| {
             while let Ok(Some(_)) = messages.next(|id| Some(length(id))) {}
-        })
-    });
+        });
+        if received.is_err() {
+            break;
+        }
+    }
 }
 
 /// Each piece is an id and a body. The first with an id of 128 or more is a request.
@@ -54,7 +57,7 @@ fn read_back(transport: Transport, input: &[u8]) {
         if let Length::Fixed(size) = length(id) {
             body.resize(size as usize, 0);
         }
-        let reply_id = request.take_if(|_| id >= 128);
+        let reply_id = if id >= 128 { request.take() } else { None };
         match reply_id {
             Some(reply_id) => bundle.request(id, length(id), reply_id, &Rest(&body)),
             None => bundle.message(id, length(id), &Rest(&body)),
@@ -62,23 +65,24 @@ fn read_back(transport: Transport, input: &[u8]) {
         written.push((id, reply_id, body));
     }
 
-    let [mut near, mut far] = match transport {
-        Transport::Udp => [(); 2].map(|()| Channel::Udp(UdpChannel::new(None, LIMIT))),
-        _ => [
+    let [mut near, mut far] = if transport.is_stream() {
+        [
             StreamChannel::connect(transport, "", [0; 16], LIMIT),
             StreamChannel::accept(transport, LIMIT),
         ]
-        .map(Channel::Stream),
+        .map(Channel::Stream)
+    } else {
+        [UdpChannel::new(None, LIMIT), UdpChannel::new(None, LIMIT)].map(Channel::Udp)
     };
-    let mut heard = Vec::new();
+    let mut received = Vec::new();
     near.send(&bundle);
     near.transmit(Duration::ZERO, |bytes| {
         let delivered = far.receive(Duration::ZERO, &mut bytes.to_vec(), |mut messages| {
             while let Some(message) = messages.next(|id| Some(length(id))).unwrap() {
-                heard.push((message.id, message.reply_id, message.body.to_vec()));
+                received.push((message.id, message.reply_id, message.body.to_vec()));
             }
         });
         delivered.unwrap();
     });
-    assert_eq!(heard, written);
+    assert_eq!(received, written);
 }

@@ -8,9 +8,9 @@ use bw_fuzz::arena::Entities;
 use bw_fuzz::{Game, LIMITS};
 use bw_runtime::World;
 use bw_runtime::mercury::Messages;
-use bw_runtime::protocol::{ProtocolError};
-use bw_runtime::support::{Resolver};
+use bw_runtime::protocol::ProtocolError;
 use bw_runtime::schema::Schema;
+use bw_runtime::support::Resolver;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut world = World::with_limits(Entities, LIMITS);
@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for (mut bundle, frame) in bw_fuzz::pieces(input).zip(0..) {
         // A session would end here. Going on reaches more, and `World::apply` allows it.
         if let Err(error) = read(&mut bundle, &mut resolver, &mut world, &mut game) {
-            drop(error.to_string());
+            std::hint::black_box(error.to_string());
         }
         world.update(Duration::from_millis(100), &mut game);
         for vehicle in world.entities().filter_map(|entity| entity.vehicle()) {
@@ -42,9 +42,11 @@ fn read(
 ) -> Result<(), ProtocolError> {
     let mut messages = Messages::new(bundle);
     while let Some(message) = resolver.next(&mut messages, world)? {
-        match resolver.resolve(message)?.map(|update| world.apply(update, game)) {
-            Some(Err(error)) if !error.is_skippable() => return Err(error),
-            _ => {}
+        if let Some(update) = resolver.resolve(message)?
+            && let Err(error) = world.apply(update, game)
+            && !error.is_skippable()
+        {
+            return Err(error);
         }
     }
     Ok(())

@@ -2,6 +2,8 @@
 
 #![no_main]
 
+use std::hint::black_box;
+
 use bw_runtime::dynamic::{Dynamic, Loader};
 
 const ENTITIES: &[u8] = b"<root><ClientServerEntities><Thing/></ClientServerEntities></root>";
@@ -10,7 +12,11 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let packed = [b"\x45\x4E\xA1\x62", body].concat();
     let files = [("scripts/entities.xml", ENTITIES), ("scripts/entity_defs/Thing.def", &packed)];
     match Loader::new().files(files).load() {
-        Ok(definitions) => drop(Dynamic::new(definitions)),
-        Err(error) => drop(error.to_string()),
+        Ok(definitions) => {
+            black_box(Dynamic::new(definitions));
+        }
+        Err(error) => {
+            black_box(error.to_string());
+        }
     }
 });

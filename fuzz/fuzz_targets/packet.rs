@@ -8,15 +8,17 @@ use bw_runtime::Transport;
 use bw_runtime::discovery::{Answer, ProbeReply, Query};
 use bw_runtime::login::{LoginMessage, LoginParams, LoginReply, cuckoo};
 use bw_runtime::mercury::{Bundle, Length, MAX_DATAGRAM, Messages, UdpChannel};
-use bw_runtime::support::{Packet};
 use bw_runtime::protocol::ClientMessage;
 use bw_runtime::stream::Decode;
+use bw_runtime::support::Packet;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut channel = UdpChannel::new(None, bw_fuzz::LIMITS.max_bundle);
     let mut bundle = Bundle::new(Transport::Udp);
     bundle.message(1, Length::Fixed(4), &0u32);
-    (0..40).for_each(|_| channel.send(&bundle));
+    for _ in 0..40 {
+        channel.send(&bundle);
+    }
     let check = |datagram: &[u8]| {
         assert!(datagram.len() <= MAX_DATAGRAM && Packet::parse(datagram).is_ok());
     };
@@ -37,7 +39,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 });
 
 fn read_off_channel(datagram: &[u8]) {
-    let _ = (Query::decode(datagram), Answer::decode(datagram));
+    Query::decode(datagram);
+    Answer::decode(datagram);
     let mut copy = datagram.to_vec();
     let Ok(mut messages) = Messages::off_channel(&mut copy) else { return };
     while let Ok(Some(message)) = messages.next(LoginMessage::length) {
@@ -46,7 +49,9 @@ fn read_off_channel(datagram: &[u8]) {
             ProbeReply::from_datagram(&mut datagram.to_vec(), reply_id);
         }
         match LoginMessage::decode(message) {
-            Some(LoginMessage::Login { params, .. }) => drop(LoginParams::from_bytes(params)),
+            Some(LoginMessage::Login { params, .. }) => {
+                LoginParams::from_bytes(params).ok();
+            }
             Some(LoginMessage::Solution { solution, .. }) => {
                 cuckoo::verify(&cuckoo::challenge("", cuckoo::DEFAULT_EDGES), solution);
             }

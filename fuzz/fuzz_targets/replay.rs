@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         _ => input.to_vec(),
     };
     if let Err(error) = play(&file) {
-        drop(error.to_string());
+        std::hint::black_box(error.to_string());
     }
 });
 

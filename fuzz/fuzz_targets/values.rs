@@ -18,7 +18,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let theirs = read(&*DYNAMIC, &mut loaded, &piece);
         // As text, since a NaN differs from itself.
         assert_eq!(format!("{ours:?}"), format!("{theirs:?}"));
-        if let ([0, index, ..], Some(values)) = (&piece[..], ours) {
+        if let [0, index, ..] = &piece[..]
+            && let Some(values) = ours
+        {
             let property = DYNAMIC.entity_at(TYPE).unwrap().property_at((*index).into()).unwrap();
             let bytes = property.encode(&values[0]).unwrap();
             assert_eq!(

@@ -12,7 +12,7 @@ pub mod arena {
     bw_runtime::bw_entities!("../defs-fixtures/arena/res");
 }
 
-/// The same, loaded at run time.
+/// The arena game, loaded at run time.
 pub static DYNAMIC: LazyLock<Dynamic> = LazyLock::new(|| {
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../defs-fixtures/arena/res");
     Dynamic::new(Loader::new().root(root).load().unwrap())
@@ -26,23 +26,33 @@ pub const LIMITS: Limits =
 pub fn pieces(mut input: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     std::iter::from_fn(move || {
         let (length, rest) = input.split_first_chunk()?;
-        let piece;
-        (piece, input) = rest.split_at(rest.len().min(u16::from_le_bytes(*length).into()));
+        let length = rest.len().min(u16::from_le_bytes(*length).into());
+        let (piece, rest) = rest.split_at(length);
+        input = rest;
         Some(piece.to_vec())
     })
+}
+
+/// Where an entity is in its life.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum EntityState {
+    Created,
+    InAoi,
+    InWorld,
+    LeavingWorld,
 }
 
 /// A handler that uses the world as a game would, and holds each entity to the order of its life.
 #[derive(Default)]
 pub struct Game {
-    /// 0 once created, 1 in the area of interest, 2 while leaving the world, 3 in it.
-    stages: BTreeMap<EntityId, u8>,
+    states: BTreeMap<EntityId, EntityState>,
     /// Dropping these lets in the blocked entities: those whose id is a multiple of three.
     pub blockers: Vec<EntryBlocker>,
 }
 
 impl<S: Schema> Handler<S> for Game {
     fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
+        use EntityState::{Created, InAoi, InWorld, LeavingWorld};
         if id == EntityId::NONE {
             if let Event::SpaceData { entry, .. } = event {
                 std::hint::black_box(entry.value());
@@ -52,14 +62,14 @@ impl<S: Schema> Handler<S> for Game {
         let entity = world.entity(id).expect("an event's entity can be looked up");
         let pose = std::hint::black_box(entity.pose());
         let (from, to) = match event {
-            Event::Created => (None, Some(0)),
-            Event::EnterAoi => (Some(0), Some(1)),
-            Event::EnterWorld => (Some(1), Some(3)),
-            Event::Entered | Event::Moved => (Some(3), Some(3)),
-            Event::LeaveWorld => (Some(3), Some(2)),
-            Event::Left => (Some(2), Some(1)),
-            Event::LeaveAoi => (Some(1), Some(0)),
-            Event::Destroyed => (Some(0), None),
+            Event::Created => (None, Some(Created)),
+            Event::EnterAoi => (Some(Created), Some(InAoi)),
+            Event::EnterWorld => (Some(InAoi), Some(InWorld)),
+            Event::Entered | Event::Moved => (Some(InWorld), Some(InWorld)),
+            Event::LeaveWorld => (Some(InWorld), Some(LeavingWorld)),
+            Event::Left => (Some(LeavingWorld), Some(InAoi)),
+            Event::LeaveAoi => (Some(InAoi), Some(Created)),
+            Event::Destroyed => (Some(Created), None),
             Event::Corrected | Event::ChangeControl { .. } => {
                 let pose = Pose::at(pose.position);
                 let vehicle = EntityId(id.0 ^ 1);
@@ -69,8 +79,8 @@ impl<S: Schema> Handler<S> for Game {
             _ => return,
         };
         let before = match to {
-            Some(stage) => self.stages.insert(id, stage),
-            None => self.stages.remove(&id),
+            Some(state) => self.states.insert(id, state),
+            None => self.states.remove(&id),
         };
         assert_eq!(before, from, "an event of entity {id} is out of order");
         if matches!(event, Event::EnterAoi) && id.0 % 3 == 0 {

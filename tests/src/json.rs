@@ -36,9 +36,9 @@ pub trait Expect {
     fn int<T: TryFrom<i64>>(&self) -> T;
     /// A number, or the name of one that is not finite.
     fn double(&self) -> f64;
-    /// The same as an `f32`.
+    /// A number as an `f32`, or the name of one that is not finite.
     fn float(&self) -> f32;
-    /// A list of them.
+    /// A list of `N` numbers.
     fn floats<const N: usize>(&self) -> [f32; N];
     /// Hex, or a head and a repeated tail.
     fn bytes(&self) -> Vec<u8>;

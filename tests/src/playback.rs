@@ -25,16 +25,20 @@ pub type Caller<S> = fn(&World<S>, &Json, &[u8]);
 
 /// A client's messages to a LoginApp, and to BaseApps.
 #[derive(Debug, Default)]
-pub struct Said {
+pub struct ClientMessages {
     /// To the LoginApp.
     pub to_login_app: Vec<Sent>,
     /// To BaseApps.
     pub to_base_app: Vec<Sent>,
 }
 
-impl Said {
+impl ClientMessages {
     fn extend(&mut self, is_base_app: bool, sent: Vec<Sent>) {
-        if is_base_app { &mut self.to_base_app } else { &mut self.to_login_app }.extend(sent);
+        if is_base_app {
+            self.to_base_app.extend(sent);
+        } else {
+            self.to_login_app.extend(sent);
+        }
     }
 
     fn requests(&self) -> usize {
@@ -47,9 +51,9 @@ pub struct Playback<'r, S: Schema> {
     /// The session under test.
     pub session: Session<S>,
     /// What it sent.
-    pub ours: Said,
+    pub ours: ClientMessages,
     /// What the original client sent.
-    pub theirs: Said,
+    pub theirs: ClientMessages,
     /// What its frames returned.
     pub errors: Vec<Error>,
     recording: &'r Recording,
@@ -63,7 +67,7 @@ pub struct Playback<'r, S: Schema> {
 impl<'r, S: Schema> Playback<'r, S> {
     /// Sets a session up as the original client was, and starts its login.
     pub fn new(schema: S, recording: &'r Recording) -> Self {
-        let mut theirs = Said::default();
+        let mut theirs = ClientMessages::default();
         let mut requests_by = Vec::new();
         let mut reply_ids = Vec::new();
         let mut links = HashMap::new();
@@ -74,7 +78,7 @@ impl<'r, S: Schema> Playback<'r, S> {
                 let link = links
                     .entry((datagram["client"].text(), datagram["server"].text()))
                     .or_insert_with(new);
-                let sent = link.hear(datagram["hex"].bytes());
+                let sent = link.read(datagram["hex"].bytes());
                 reply_ids.extend(sent.iter().filter_map(|message| message.reply_id));
                 theirs.extend(is_base_app, sent);
             }
@@ -102,16 +106,15 @@ impl<'r, S: Schema> Playback<'r, S> {
         session
             .log_on(facts["loginapp"].text(), facts["user"].text(), facts["password"].text())
             .unwrap();
-        let (ours, errors, links, latest_link) = Default::default();
         Self {
             session,
-            ours,
+            ours: ClientMessages::default(),
             theirs,
-            errors,
+            errors: Vec::new(),
             recording,
             requests_by,
-            links,
-            latest_link,
+            links: HashMap::new(),
+            latest_link: HashMap::new(),
             now: Duration::ZERO,
         }
     }
@@ -137,7 +140,9 @@ impl<'r, S: Schema> Playback<'r, S> {
                 });
             }
         }
-        actions.for_each(|action| self.act(action, handler, call));
+        for action in actions {
+            self.act(action, handler, call);
+        }
         self.frame(self.now, handler, |_, _| {});
         self.frame(self.now + Duration::from_secs(3), handler, |_, _| {});
     }
@@ -211,7 +216,9 @@ impl<'r, S: Schema> Playback<'r, S> {
         self.now += dt;
         self.session.begin_frame(self.now, dt);
         input(&mut self.session, handler);
-        self.errors.extend(self.session.end_frame(handler).err());
+        if let Err(error) = self.session.end_frame(handler) {
+            self.errors.push(error);
+        }
 
         let recording = self.recording;
         let mut puzzle = None;
@@ -225,9 +232,11 @@ impl<'r, S: Schema> Playback<'r, S> {
             }
             Output::Send { link, bytes } => {
                 let (address, tap) = self.links.get_mut(&link).expect("an open link");
-                self.ours.extend(address != login_app, tap.hear(bytes.to_vec()));
+                self.ours.extend(address != login_app, tap.read(bytes.to_vec()));
             }
-            Output::Close { link } => drop(self.links.remove(&link).expect("an open link")),
+            Output::Close { link } => {
+                self.links.remove(&link).expect("an open link");
+            }
             Output::Solve { job, puzzle: set } => puzzle = Some((job, set)),
             other => panic!("a recording has only numeric addresses, and yet {other:?}"),
         });

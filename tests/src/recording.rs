@@ -107,7 +107,7 @@ impl ClientTap {
     }
 
     /// The messages that these bytes complete.
-    pub fn hear(&mut self, mut bytes: Vec<u8>) -> Vec<Sent> {
+    pub fn read(&mut self, mut bytes: Vec<u8>) -> Vec<Sent> {
         let is_base_app = self.is_base_app;
         let mut sent = Vec::new();
         let length = |id| {
@@ -127,7 +127,7 @@ impl ClientTap {
                 stream.push(Duration::ZERO, &bytes);
                 while let Ok(Some(messages)) = stream.next_bundle() {
                     split(messages, length, &mut sent);
-                    stream.encrypt(is_base_app.then(|| self.cipher.clone()));
+                    stream.encrypt(if is_base_app { Some(self.cipher.clone()) } else { None });
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! A world that a test gives updates one by one, and a log of its events.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -81,12 +82,13 @@ impl Scene {
         let id = EntityId(id);
         let vehicle = EntityId(vehicle);
         let type_id = Monster::TYPE_ID;
-        let (pose, properties) = Default::default();
+        let pose = Pose::default();
+        let properties = Cow::default();
         self.apply(Update::Create { id, type_id, vehicle, pose, properties })
     }
 
     /// Moves an entity to `x`, as one of a stream of moves or as a teleport.
-    pub fn shift(&mut self, id: i32, vehicle: i32, x: f32, is_volatile: bool) -> String {
+    pub fn move_entity(&mut self, id: i32, vehicle: i32, x: f32, is_volatile: bool) -> String {
         let pose = Pose::at([x, 0.0, 0.0]);
         self.apply(Update::Move(Move::exact(EntityId(id), EntityId(vehicle), pose, is_volatile)))
     }

@@ -36,7 +36,9 @@ fn bw(cipher: Option<Blowfish>) -> impl FnMut() -> usize {
     move || {
         now += TICK;
         bundle.clear();
-        messages().iter().for_each(|message| bundle.message(7, LENGTH, &Rest(message)));
+        for message in messages() {
+            bundle.message(7, LENGTH, &Rest(message));
+        }
         near.send(&bundle);
         let mut count = 0;
         near.transmit(now, |datagram| {
@@ -75,13 +77,19 @@ fn renet() -> impl FnMut() -> usize {
     move || {
         near.update(TICK);
         far.update(TICK);
-        messages().iter().for_each(|message| near.send_message(0, Bytes::from_static(message)));
-        near.get_packets_to_send().iter().for_each(|packet| far.process_packet(packet));
+        for message in messages() {
+            near.send_message(0, Bytes::from_static(message));
+        }
+        for packet in &near.get_packets_to_send() {
+            far.process_packet(packet);
+        }
         let mut count = 0;
         while let Some(message) = far.receive_message(0) {
             read(&message, &mut count);
         }
-        far.get_packets_to_send().iter().for_each(|packet| near.process_packet(packet));
+        for packet in &far.get_packets_to_send() {
+            near.process_packet(packet);
+        }
         count
     }
 }

@@ -14,7 +14,8 @@ fn peer_encrypt(cipher: &blowfish::Blowfish, packet: &mut [u8]) {
     let mut previous = 0;
     for block in packet.as_chunks_mut::<8>().0 {
         let plain = u64::from_le_bytes(*block);
-        *block = (plain ^ std::mem::replace(&mut previous, plain)).to_le_bytes();
+        *block = (plain ^ previous).to_le_bytes();
+        previous = plain;
     }
     cipher.encrypt_blocks(blowfish::cipher::Array::cast_slice_from_core_mut(blocks(packet)));
 }
@@ -38,14 +39,14 @@ pub(crate) fn groups(criterion: &mut Criterion) {
     let mut compare = |name, ours: &dyn Fn(&mut [u8]), peer: &dyn Fn(&mut [u8])| {
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Bytes(MAX_DATAGRAM as u64));
-        let [first, second] = [("bw", ours), ("blowfish", peer)].map(|(id, run)| {
+        let mut results = Vec::new();
+        for (id, run) in [("bw", ours), ("blowfish", peer)] {
             let mut packet = Vec::from_iter((0..MAX_DATAGRAM).map(|at| at as u8));
             run(&mut packet);
-            let result = packet.clone();
+            results.push(packet.clone());
             group.bench_function(id, |bencher| bencher.iter(|| run(black_box(&mut packet))));
-            result
-        });
-        assert_eq!(first, second);
+        }
+        assert_eq!(results[0], results[1]);
     };
     compare("cipher-encrypt", &|it| ours.encrypt(it, &mut 0), &|it| peer_encrypt(&peer, it));
     compare("cipher-decrypt", &|it| ours.decrypt(it, &mut 0), &|it| peer_decrypt(&peer, it));

@@ -55,7 +55,11 @@ pub(crate) fn groups(criterion: &mut Criterion) {
         group.throughput(Throughput::Elements((count * FRAMES_A_TICK) as u64));
         let mut crowd = Crowd::new(count);
         group.bench_function("bw", |bencher| {
-            bencher.iter(|| (0..FRAMES_A_TICK).for_each(|_| crowd.frame()));
+            bencher.iter(|| {
+                for _ in 0..FRAMES_A_TICK {
+                    crowd.frame();
+                }
+            });
         });
     }
 }

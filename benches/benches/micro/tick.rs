@@ -13,14 +13,19 @@ use crate::Criterion;
 const BATCH: u64 = 24;
 
 fn time(ticks: &mut Ticks, count: u64, take: impl Fn(&mut Ticks, &mut [u8])) -> Duration {
-    let batches = (0..count).step_by(BATCH as usize).map(|done| {
-        let batch = 0..BATCH.min(count - done);
-        let mut datagrams = Vec::from_iter(batch.map(|_| ticks.next_datagram()));
+    let mut total = Duration::ZERO;
+    for done in (0..count).step_by(BATCH as usize) {
+        let mut datagrams = Vec::new();
+        for _ in 0..BATCH.min(count - done) {
+            datagrams.push(ticks.next_datagram());
+        }
         let start = ThreadTime::now();
-        datagrams.iter_mut().for_each(|datagram| take(ticks, datagram));
-        start.elapsed()
-    });
-    batches.sum()
+        for datagram in &mut datagrams {
+            take(ticks, datagram);
+        }
+        total += start.elapsed();
+    }
+    total
 }
 
 pub(crate) fn groups(criterion: &mut Criterion) {

@@ -11,7 +11,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
     let key_file = arguments.next().ok_or("usage: serve KEY_FILE [ADDRESS]")?;
     let mut config = Config { guests: true, ..Config::default() };
-    config.address = arguments.next().map_or(Ok(config.address), |text| text.parse())?;
+    if let Some(address) = arguments.next() {
+        config.address = address.parse()?;
+    }
     let server =
         Server::bind(config, Backend::temporary(), server::definitions(), ArenaGame::default())?;
     std::fs::write(key_file, server.public_key().to_pem())?;

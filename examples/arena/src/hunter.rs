@@ -9,12 +9,12 @@ use crate::narrator::Story;
 
 /// In metres a second.
 const SPEED: f32 = 6.0;
-const BETWEEN_DEEDS: Duration = Duration::from_millis(500);
+const ACTION_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub(crate) struct Hunter {
     goal: EntityId,
-    rest: Duration,
+    cooldown: Duration,
 }
 
 impl Hunter {
@@ -24,7 +24,7 @@ impl Hunter {
         dt: Duration,
         story: &mut Story,
     ) -> Result<(), SendError> {
-        self.rest = self.rest.saturating_sub(dt);
+        self.cooldown = self.cooldown.saturating_sub(dt);
         let player = world.player_as::<Avatar>().filter(|it| it.is_in_world());
         let Some(player) = player.filter(|it| it.props().inventory.is_empty()) else {
             return Ok(());
@@ -35,7 +35,8 @@ impl Hunter {
         let wolf = world.of::<Monster>().min_by_key(|it| distance(it.position()) as u32);
         let wolf = world.get(self.goal).or(wolf).filter(|_| player.props().experience == 0);
         let Some(goal) = pelt.map(|it| *it).or(wolf.map(|it| *it)) else { return Ok(()) };
-        if std::mem::replace(&mut self.goal, goal.id()) != goal.id() {
+        if self.goal != goal.id() {
+            self.goal = goal.id();
             story.tell(format_args!(
                 "Alice walks to {goal}, {:.0} m away",
                 distance(goal.position())
@@ -46,8 +47,8 @@ impl Hunter {
             return player
                 .move_to(player.pose().step_toward(goal.position(), SPEED * dt.as_secs_f32()));
         }
-        if self.rest.is_zero() {
-            self.rest = BETWEEN_DEEDS;
+        if self.cooldown.is_zero() {
+            self.cooldown = ACTION_INTERVAL;
             match (pelt, wolf) {
                 (Some(pelt), _) => pelt.cell().pick_up()?,
                 (_, Some(wolf)) => wolf.cell().strike(25)?,

@@ -13,7 +13,7 @@ use bw_server::{Backend, Memory, Server};
 use crate::hunter::Hunter;
 use crate::narrator::Story;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn main() -> Result<(), Box<dyn Error>> {
     let backend = Backend::in_memory(Memory::default().with_account("alice", "wonderland"));
@@ -37,7 +37,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let dt = connection.wait(Duration::from_millis(20))?;
         connection.update(dt, &mut stubs.with(&mut story))?;
         hunter.act(connection.world(), dt, &mut story)?;
-        if start.elapsed() > PATIENCE {
+        if start.elapsed() > TIMEOUT {
             return Err("the hunt did not end".into());
         }
     }

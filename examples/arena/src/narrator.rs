@@ -39,12 +39,19 @@ pub(crate) fn stubs() -> Stubs<Entities, Story> {
                 at.z
             ));
         })
-        .on_event(|story, _, _, event| match event {
-            Event::LoggedOn { .. } => story.tell("Logged on"),
-            Event::LoggedOff(reason) => story.tell(format_args!("Logged off: {reason}")),
-            _ => {}
+        .on_event(|story, world, id, event| {
+            if let Event::LoggedOn { .. } | Event::LoggedOff(_) = event {
+                story.tell(capitalised(event.describe(world, id).to_string()));
+            }
         })
         .build()
+}
+
+fn capitalised(mut line: String) -> String {
+    if let Some(first) = line.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    line
 }
 
 struct Lobby;

@@ -46,10 +46,14 @@ impl LobbyGame {
 
     fn hand_over(&mut self, world: &mut World, entrants: Vec<Entrant>) -> Result<(), GameError> {
         let room = self.extensions.open_room(world, &[MATCH])?;
-        entrants.iter().try_for_each(|it| self.extensions.join(world, room, it.client))?;
+        for entrant in &entrants {
+            self.extensions.join(world, room, entrant.client)?;
+        }
         self.extensions
             .with_plugin(world, Some(room), MATCH, |it: &mut Match, cx| it.begin(cx, &entrants))?;
-        entrants.iter().for_each(|it| self.lobby.remove(world, it.client));
+        for entrant in &entrants {
+            self.lobby.remove(world, entrant.client);
+        }
         Ok(())
     }
 
@@ -79,7 +83,9 @@ impl Game for LobbyGame {
     }
 
     fn on_tick(&mut self, world: &mut World) {
-        if let Some(Err(error)) = self.lobby.entrants(world).map(|all| self.hand_over(world, all)) {
+        if let Some(entrants) = self.lobby.entrants(world)
+            && let Err(error) = self.hand_over(world, entrants)
+        {
             self.lobby.call_off(world, &format!("the match cannot start: {error}"));
         }
     }
@@ -96,8 +102,12 @@ impl Host for LobbyGame {
 
     fn on_left_room(&mut self, world: &mut World, client: ClientId) {
         let fighter = world.client(client).and_then(|it| it.player());
-        self.send_to_lobby(world, client).unwrap_or_else(|_| world.disconnect(client));
-        fighter.into_iter().for_each(|fighter| world.destroy(fighter));
+        if self.send_to_lobby(world, client).is_err() {
+            world.disconnect(client);
+        }
+        if let Some(fighter) = fighter {
+            world.destroy(fighter);
+        }
     }
 }
 

@@ -29,7 +29,9 @@ impl Lobby {
 
     /// The client has left, or now plays something else.
     pub(crate) fn remove(&mut self, world: &mut World, client: ClientId) {
-        self.members.remove(&client).into_iter().for_each(|member| world.destroy(member));
+        if let Some(member) = self.members.remove(&client) {
+            world.destroy(member);
+        }
     }
 
     /// Everyone, if they are at least two and all are ready.

@@ -47,7 +47,9 @@ impl Table {
     }
 
     fn ready(&mut self, seats: &[Seat]) {
-        seats.iter().for_each(|&seat| self.member(seat).mark_ready(1).unwrap());
+        for &seat in seats {
+            self.member(seat).mark_ready(1).unwrap();
+        }
         self.0.run_for(SECOND);
     }
 
@@ -82,7 +84,9 @@ impl Table {
 
     fn beat(&mut self, seat: Seat, victim: &str) {
         let id = self.header(seat, victim).unwrap().id;
-        (0..6).for_each(|_| assert_eq!(self.act(seat, STRIKE, id, 0), None));
+        for _ in 0..6 {
+            assert_eq!(self.act(seat, STRIKE, id, 0), None);
+        }
     }
 
     /// The type, name and team of everyone that a client sees.
@@ -154,10 +158,8 @@ fn late_arrivals_wait_unseen_and_can_play_a_match_of_their_own() {
     assert_eq!(table.sight(dee), ["Member Cy 0", "Member Dee 1"]);
 
     table.ready(&[cy, dee]);
-    assert_eq!(
-        [table.act(ada, TAKE, SWORD, 0).is_none(), table.act(cy, TAKE, SWORD, 0).is_none()],
-        [true; 2]
-    );
+    assert_eq!(table.act(ada, TAKE, SWORD, 0), None);
+    assert_eq!(table.act(cy, TAKE, SWORD, 0), None);
     assert_eq!(
         (table.rooms(), table.sight(ada)),
         (2, vec!["Fighter Ada 0".into(), "Fighter Bo 1".into()])
@@ -189,8 +191,11 @@ fn a_player_who_disconnects_during_the_hand_over_forfeits() {
     for (frames, crashes) in (0..16).map(|frames| (frames, false)).chain([(4, true), (8, true)]) {
         let mut table = Table::new();
         let [ada, bo] = table.join(["ada", "bo"]);
-        [ada, bo].into_iter().for_each(|seat| table.member(seat).mark_ready(1).unwrap());
-        (0..frames).for_each(|_| table.0.step());
+        table.member(ada).mark_ready(1).unwrap();
+        table.member(bo).mark_ready(1).unwrap();
+        for _ in 0..frames {
+            table.0.step();
+        }
         if crashes {
             table.0[bo].is_frozen = true
         } else {
@@ -226,7 +231,9 @@ fn objects_come_as_headers_and_detail_only_on_request() {
     );
     assert!(!table.0[ada].has_heard("Notched"));
 
-    [SWORD, CHEST, DAGGER].into_iter().for_each(|id| table.fighter(ada).describe(id).unwrap());
+    for id in [SWORD, CHEST, DAGGER] {
+        table.fighter(ada).describe(id).unwrap();
+    }
     table.0.run_for(SECOND);
     assert!(table.0[ada].has_heard("Notched") && !table.0[bo].has_heard("Notched"));
     assert!(

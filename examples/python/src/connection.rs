@@ -4,11 +4,13 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bw_runtime::dynamic::{CallError, Changed, Dynamic, Loader};
+use bw_runtime::dynamic::{CallError, Dynamic, Loader};
 use bw_runtime::protocol::Side;
 use bw_runtime::schema::Schema;
-use bw_runtime::stream::{Name, ToValue};
-use bw_runtime::{AnyEntity, Config, Direction, Event, Pose, PublicKey, Status, Value, from_fn};
+use bw_runtime::stream::ToValue;
+use bw_runtime::{
+    AnyEntity, Config, Direction, Event, EventDetail, Pose, PublicKey, Status, Value, from_fn,
+};
 use pyo3::exceptions::{PyAttributeError, PyConnectionError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -81,11 +83,17 @@ impl Connection {
         let outcome = py.detach(|| {
             let dt = self.0.wait(most)?;
             let mut handler = from_fn(|world, id, event| {
-                notes.extend(world.entity(id).and_then(|entity| note(entity, event)));
+                if let Some(entity) = world.entity(id)
+                    && let Some(note) = note(entity, event)
+                {
+                    notes.push(note);
+                }
             });
             self.0.update(dt, &mut handler)
         });
-        notes.extend(outcome.err().map(|error| ("error", 0, error.to_string(), Value::None)));
+        if let Err(error) = outcome {
+            notes.push(("error", 0, error.to_string(), Value::None));
+        }
         notes
             .into_iter()
             .map(|(kind, id, name, it)| Ok((kind, id, name, to_python(py, &it)?)))
@@ -128,22 +136,25 @@ impl Connection {
 
 /// A note has its values with it, so each callback sees the properties as they then were.
 fn note(entity: AnyEntity<'_, Dynamic>, event: &Event<'_, Dynamic>) -> Option<Note<Value>> {
+    let id = entity.id();
+    let note = |kind, name: &str, value| Some((kind, id.0, name.to_owned(), value));
     let type_name = &entity.type_info().name;
-    let none = Value::None;
-    let (kind, name, value): (_, &Name, _) = match event {
-        Event::Created => ("create", type_name, entity.values()),
-        Event::BecomePlayer => ("become_player", type_name, none),
-        Event::EnterWorld => ("enter_world", type_name, entity.values()),
+    match event {
+        Event::Created => note("create", type_name, entity.values()),
+        Event::BecomePlayer => note("become_player", type_name, Value::None),
+        Event::EnterWorld => note("enter_world", type_name, entity.values()),
         Event::LeaveWorld => {
             let Pose { position, direction: Direction { yaw, pitch, roll } } = entity.pose();
-            ("leave_world", type_name, [position.to_array(), [yaw, pitch, roll]].to_value())
+            note("leave_world", type_name, [position.to_array(), [yaw, pitch, roll]].to_value())
         }
-        Event::Destroyed => ("destroy", type_name, none),
-        Event::Call(call) => ("call", &call.name, Value::List(call.args.clone())),
-        Event::Changed(Changed { index, name, .. }) => ("set", name, entity.value_at(*index)?),
-        _ => return None,
-    };
-    Some((kind, entity.id().0, String::from(&**name), value))
+        Event::Destroyed => note("destroy", type_name, Value::None),
+        Event::Call(_) | Event::Changed(_) => match event.describe(entity.world(), id).detail {
+            EventDetail::Method { name, args } => note("call", name, Value::List(args)),
+            EventDetail::Property { name, value, .. } => note("set", name, value),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 fn value_error(error: impl Display) -> PyErr {

@@ -72,8 +72,9 @@ impl Companion {
             let prize = nearest(me.position(), world.of::<DroppedItem>().map(|it| *it))
                 .filter(|it| has_hunted && it.position().distance(me.position()) < 2.0 * REACH);
             let is_keen = self.is_hunter && me.props().inventory.len() < ENOUGH_PELTS;
-            let prey = nearest(me.position(), world.of::<Monster>().map(|it| *it))
-                .filter(|_| is_keen && self.random.u8(..3) == 0);
+            let wolf = nearest(me.position(), world.of::<Monster>().map(|it| *it));
+            let hunts = wolf.is_some() && is_keen && self.random.u8(..3) == 0;
+            let prey = if hunts { wolf } else { None };
             self.pilot.errand = Some(match (prize, prey) {
                 (Some(prize), _) => Errand::PickUp(prize.id()),
                 (_, Some(prey)) => {
@@ -105,7 +106,9 @@ impl Handler<Entities> for Companion {
                     // A whisper comes as a call on the listener, who cannot tell where it is from.
                     let caller = world.entity(id).filter(|it| !it.is_player());
                     let beside = caller.map(|it| it.position() + Vector3::new(2.0, 0.0, 0.0));
-                    self.pilot.errand = beside.map(Errand::Walk).or(self.pilot.errand);
+                    if let Some(beside) = beside {
+                        self.pilot.errand = Some(Errand::Walk(beside));
+                    }
                     me.cell().say(if caller.is_some() { "On my way." } else { "I hear you." }).ok();
                 }
             }

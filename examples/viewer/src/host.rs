@@ -50,7 +50,8 @@ fn play(mut crowd: Vec<(Connection<Entities>, Companion)>, stopped: &Receiver<()
     while stopped.try_recv() == Err(TryRecvError::Empty) {
         std::thread::sleep(BOT_FRAME);
         let now = Instant::now();
-        let dt = now - std::mem::replace(&mut last_frame, now);
+        let dt = now - last_frame;
+        last_frame = now;
         crowd.retain_mut(|(connection, companion)| {
             let is_up = connection.update(dt, companion).is_ok();
             companion.act(connection.world(), dt).ok();

@@ -24,7 +24,7 @@ use crate::model::{Model, Request, Tone, printable};
 use crate::view::{LinkState, View};
 
 /// Keeps a display that has no vertical sync from taking a whole core.
-const SHORTEST_FRAME: Duration = Duration::from_millis(8);
+const MIN_FRAME: Duration = Duration::from_millis(8);
 
 /// A top-down window on the arena game
 ///
@@ -106,9 +106,10 @@ impl App {
         let mut last_frame = Instant::now();
         let mut printed = 0;
         while !is_quit_requested() {
-            std::thread::sleep(SHORTEST_FRAME.saturating_sub(last_frame.elapsed()));
+            std::thread::sleep(MIN_FRAME.saturating_sub(last_frame.elapsed()));
             let now = Instant::now();
-            let dt = now - std::mem::replace(&mut last_frame, now);
+            let dt = now - last_frame;
+            last_frame = now;
 
             // The model hears of a failure as an event, and shows it.
             self.connection.update(dt, &mut self.model).ok();

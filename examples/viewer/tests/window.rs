@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use arena::{ArenaGame, server};
 use bw_server::{Backend, Config, Memory, Server};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn viewer() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_viewer"));
@@ -44,7 +44,7 @@ impl Window {
 
     #[track_caller]
     fn expect(&self, text: &str) {
-        let end = Instant::now() + PATIENCE;
+        let end = Instant::now() + TIMEOUT;
         loop {
             match self.log.recv_timeout(end.saturating_duration_since(Instant::now())) {
                 Ok(line) if line.contains(text) => return,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use bw_runtime::replay::{MAX_BLOCK, Replay, ReplayError, ReplayFile, ReplayKey};
 use bw_runtime::stream::{Encode, MAX_LENGTH, Rest};
-use bw_runtime::{Event, Limits, from_fn};
+use bw_runtime::{Event, Limits, World, from_fn};
 use bw_tests::arena::{DIGEST, Entities};
 use p384::ecdsa::signature::hazmat::PrehashSigner;
 use p384::pkcs8::{EncodePublicKey, LineEnding};
@@ -111,14 +111,17 @@ fn with_the_key_a_changed_byte_is_found() {
 fn with_no_key_damage_is_an_error_or_another_game() {
     let bytes = recorded();
     let mut random = fastrand::Rng::with_seed(4);
-    let failures = (0..400).filter(|_| {
+    let mut failures = 0;
+    for _ in 0..400 {
         let mut bytes = bytes.clone();
         let at = random.usize(..bytes.len());
         bytes[at] ^= random.u8(1..);
-        play(&bytes, None).is_err()
-    });
+        if play(&bytes, None).is_err() {
+            failures += 1;
+        }
+    }
     // The rest fell on signatures, metadata and the like.
-    assert!((200..400).contains(&failures.count()));
+    assert!((200..400).contains(&failures));
 }
 
 #[test]
@@ -181,9 +184,12 @@ fn a_record_that_cannot_be_applied_is_skipped() {
     let bytes = with_records(&records.concat());
     let mut replay = Replay::new(Entities, ReplayFile::new(&*bytes, None).unwrap()).unwrap();
     let mut skipped = 0;
-    replay
-        .step(&mut from_fn(|_, _, event| skipped += matches!(event, Event::Skipped(_)) as u32))
-        .unwrap();
+    let count = |_: &World<Entities>, _, event: &Event<'_, Entities>| {
+        if matches!(event, Event::Skipped(_)) {
+            skipped += 1;
+        }
+    };
+    replay.step(&mut from_fn(count)).unwrap();
     assert_eq!((skipped, replay.world().entities().count()), (2, 2));
 }
 

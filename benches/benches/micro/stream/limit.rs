@@ -1,4 +1,4 @@
-//! The same bytes from safe code written for each message alone, with the standard library's copy
+//! Our wire format from safe code written for each message alone, with the standard library's copy
 //! and UTF-8 check. Lengths must be below 255, and a failure has no explanation.
 
 pub(super) mod fixed {

@@ -1,4 +1,4 @@
-//! The same messages as the peers declare them, each in its own format.
+//! The benchmark's messages as the peers declare them, each in its own format.
 
 use std::fmt::Debug;
 

@@ -85,10 +85,12 @@ impl Client {
     /// The best of three first checks, with nothing cached but the dependencies.
     fn check(&self, items: &str) -> Result<f64> {
         fs::write(self.0.join("main.rs"), format!("{items} fn main() {{}}"))?;
-        (0..3).try_fold(f64::MAX, |best, _| {
+        let mut best = f64::MAX;
+        for _ in 0..3 {
             self.seconds("clean -p client")?;
-            Ok(best.min(self.seconds("check")?))
-        })
+            best = best.min(self.seconds("check")?);
+        }
+        Ok(best)
     }
 
     /// The CPU time of a cargo command and all that it runs.

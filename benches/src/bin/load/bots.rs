@@ -50,8 +50,12 @@ impl Handler<Entities> for Wanderer {
     #[inline]
     fn handle(&mut self, _: &World<Entities>, _: EntityId, event: &Event<'_, Entities>) {
         match event {
-            Event::Entered => _ = SEEN.fetch_add(1, Ordering::Relaxed),
-            Event::Left => _ = SEEN.fetch_sub(1, Ordering::Relaxed),
+            Event::Entered => {
+                SEEN.fetch_add(1, Ordering::Relaxed);
+            }
+            Event::Left => {
+                SEEN.fetch_sub(1, Ordering::Relaxed);
+            }
             _ => {}
         }
     }
@@ -67,7 +71,8 @@ impl Bot<Entities> for Wanderer {
         let pose = player.pose();
         let (home, goal) = self.route.get_or_insert((pose.position, pose.position));
         if pose.position == *goal {
-            let [x, z] = [(); 2].map(|()| (self.random.f32() * 2.0 - 1.0) * RANGE);
+            let x = (self.random.f32() * 2.0 - 1.0) * RANGE;
+            let z = (self.random.f32() * 2.0 - 1.0) * RANGE;
             *goal = *home + Vector3::new(x, 0.0, z);
         }
         Ok(player.move_to(pose.step_toward(*goal, SPEED * dt.as_secs_f32()))?)
@@ -78,7 +83,8 @@ pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str) -> Outcome {
     let mut server = this_program(&["server", &clients.to_string(), bandwidth])?
         .stdin(Stdio::piped())
         .spawn()?;
-    let (mut input, output) = server.stdin.take().zip(server.stdout.take()).ok_or("no pipes")?;
+    let mut input = server.stdin.take().ok_or("no pipes")?;
+    let output = server.stdout.take().ok_or("no pipes")?;
     let mut lines = BufReader::new(output).lines();
     let (address, key): (String, String) =
         serde_json::from_str(&lines.next().ok_or("no server")??)?;
@@ -132,6 +138,7 @@ pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str) -> Outcome {
     println!("{}", serde_json::to_string(&run)?);
     swarm.stop();
     swarm.wait();
+    // This closes the server's input, which ends it.
     drop(sample);
     server.wait()?;
     Ok(())

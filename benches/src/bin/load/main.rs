@@ -100,7 +100,10 @@ fn compare(seconds: u64, clients: usize) -> Outcome {
     }
     row("Logins a second", &|run| format!("{:.0}", run.logins_per_second));
     row("Failed or dropped", &|run| run.failed.to_string());
-    runs.iter().all(|run| run.failed == 0).then_some(()).ok_or("clients failed".into())
+    if runs.iter().any(|run| run.failed > 0) {
+        return Err("clients failed".into());
+    }
+    Ok(())
 }
 
 fn this_program(arguments: &[&str]) -> Outcome<Command> {

@@ -58,14 +58,8 @@ pub(crate) fn run(clients: usize, bandwidth: u32) -> Outcome {
         match asked.try_recv() {
             Ok(()) => {
                 let stats = server.stats();
-                println!(
-                    "{}",
-                    serde_json::to_string(&Sample::of_this_process(
-                        stats.ticks,
-                        stats.late_ticks,
-                        stats.dropped
-                    ))?
-                );
+                let sample = Sample::of_this_process(stats.ticks, stats.late_ticks, stats.dropped);
+                println!("{}", serde_json::to_string(&sample)?);
             }
             Err(TryRecvError::Empty) => {}
             Err(TryRecvError::Disconnected) => return Ok(()),

@@ -21,11 +21,14 @@ impl AccountHandler for ArenaGame {
 
     fn base_create_character(&mut self, cx: &mut Call<'_, Account>, name: &str, role: u8) {
         let Account { characters, character_slots, .. } = cx.props();
-        let refusal = match () {
-            _ if name.len() > MAX_NAME => "name too long",
-            _ if characters.iter().any(|it| it.name == name) => "name taken",
-            _ if characters.len() >= usize::from(*character_slots) => "no free slot",
-            _ => "",
+        let refusal = if name.len() > MAX_NAME {
+            "name too long"
+        } else if characters.iter().any(|it| it.name == name) {
+            "name taken"
+        } else if characters.len() >= usize::from(*character_slots) {
+            "no free slot"
+        } else {
+            ""
         };
         let mut account = cx.entity();
         if refusal.is_empty() {

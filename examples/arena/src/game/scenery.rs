@@ -19,10 +19,9 @@ pub(super) fn build(world: &mut World, field: SpaceId) {
 }
 
 pub(super) fn sail(world: &mut World) {
-    let Some((id, speed)) = world.of::<Ferry>().next().map(|(it, ferry)| (it.id(), ferry.speed))
-    else {
-        return;
-    };
+    let Some((entity, ferry)) = world.of::<Ferry>().next() else { return };
+    let id = entity.id();
+    let speed = ferry.speed;
     let (sin, cos) = (world.time().as_secs_f32() * speed / FERRY_RADIUS).sin_cos();
     let position = Vector3::new(sin, 0.0, cos) * FERRY_RADIUS;
     let heading = Vector3::new(cos, 0.0, -sin);

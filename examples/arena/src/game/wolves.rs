@@ -60,19 +60,21 @@ impl Pack {
 }
 
 impl Den {
-    fn prowl(&mut self, world: &mut World, random: &mut fastrand::Rng) -> Option<()> {
+    fn prowl(&mut self, world: &mut World, random: &mut fastrand::Rng) {
         self.empty_until = world.time() + RESPAWN;
         let seconds = world.tick_length().as_secs_f32();
         let is_time_to_bite = world.tick().is_multiple_of(10);
-        let prey = EntityId(world.get::<Monster>(self.wolf)?.last_attacker);
+        let Some(wolf) = world.get::<Monster>(self.wolf) else { return };
+        let prey = EntityId(wolf.last_attacker);
         let prey_at = position(world, prey).filter(|it| it.distance(self.place) < TERRITORY);
 
-        let mut wolf = world.get_mut::<Monster>(self.wolf)?;
+        let Some(mut wolf) = world.get_mut::<Monster>(self.wolf) else { return };
         let pose = wolf.pose();
         match prey_at {
             None => {
                 if pose.position == self.goal {
-                    let [x, z] = [(); 2].map(|()| (random.f32() * 2.0 - 1.0) * ROAMING);
+                    let x = (random.f32() * 2.0 - 1.0) * ROAMING;
+                    let z = (random.f32() * 2.0 - 1.0) * ROAMING;
                     self.goal = self.place + Vector3::new(x, 0.0, z);
                 }
                 wolf.set_enraged(0)
@@ -85,7 +87,6 @@ impl Den {
             Some(_) if is_time_to_bite => avatars::hurt(world, prey, self.wolf, random.i16(6..12)),
             Some(_) => {}
         }
-        Some(())
     }
 }
 

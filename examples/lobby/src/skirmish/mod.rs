@@ -72,26 +72,26 @@ impl Match {
         world.get_mut::<Fighter>(*self.fighters.get(&client)?)
     }
 
-    fn carry_out(&mut self, cx: &mut Context<'_>, action: Action) -> Option<()> {
-        let mut actor = self.fighter(cx.world, action.actor)?;
+    fn carry_out(&mut self, cx: &mut Context<'_>, action: Action) {
+        let Some(mut actor) = self.fighter(cx.world, action.actor) else { return };
         if self.objects.check(&action).is_err() {
             actor.own_client().on_refused("someone was quicker");
-            return None;
+            return;
         }
         let (words, blow) = self.objects.apply(&action);
         // What is done with things is private, or it would show what others cannot see.
         let audience = if blow.is_some() { actor.all_clients() } else { actor.own_client() };
         audience.on_deed(&words);
 
-        let (client, damage) = blow?;
-        let mut victim = self.fighter(cx.world, client)?;
+        let Some((client, damage)) = blow else { return };
+        let Some(mut victim) = self.fighter(cx.world, client) else { return };
         let health = victim.props().health.saturating_sub(damage);
-        if victim.set_health(health).props().health == 0 {
+        victim.set_health(health);
+        if health == 0 {
             victim.own_client().on_result(0);
             self.on_leave(cx, client);
             cx.send_out(client);
         }
-        Some(())
     }
 
     fn finish(&mut self, cx: &mut Context<'_>) -> Result<(), GameError> {
@@ -116,7 +116,8 @@ impl Plugin for Match {
         let mut teams = Vec::new();
         for &client in self.fighters.keys() {
             let Some(mut fighter) = self.fighter(cx.world, client) else { continue };
-            teams.push(fighter.set_objects(self.objects.headers(client)).props().team);
+            fighter.set_objects(self.objects.headers(client));
+            teams.push(fighter.props().team);
         }
         if teams.iter().all(|&team| team == teams[0]) { self.finish(cx) } else { Ok(()) }
     }

@@ -152,7 +152,7 @@ impl Objects {
                 STRIKE => other == 0 || allows(other, WIELD)?,
                 _ => false,
             };
-        is_allowed.then_some(()).ok_or("that cannot be done")
+        if is_allowed { Ok(()) } else { Err("that cannot be done") }
     }
 
     /// Carries out a checked action. Returns it in words, and for a strike its victim and damage.
@@ -225,15 +225,11 @@ impl Objects {
             Nature::Bag => TAKE | HOLD,
             Nature::Chest { is_open: true } => HOLD,
             Nature::Chest { is_open: false } => OPEN,
-            Nature::Fighter { team, .. }
-                if self
-                    .0
-                    .iter()
-                    .any(|it| it.nature == Nature::Fighter { client: viewer, team }) =>
-            {
-                0
+            Nature::Fighter { team, .. } => {
+                let viewer_in_team = Nature::Fighter { client: viewer, team };
+                let is_ally = self.0.iter().any(|it| it.nature == viewer_in_team);
+                if is_ally { 0 } else { STRIKE }
             }
-            Nature::Fighter { .. } => STRIKE,
         })
     }
 }

@@ -35,8 +35,10 @@ class Client:
         self._connection = Connection(roots, public_key, transport, dialect, self_streaming)
         self._classes = {cls.__name__: cls for cls in classes}
         known = self._connection.type_names()
-        for name in self._classes.keys() - known:
-            raise ValueError(f"there is no client type {name!r}; there are: {', '.join(known)}")
+        for name in self._classes:
+            if name not in known:
+                names = ", ".join(known)
+                raise ValueError(f"there is no client type {name!r}; there are: {names}")
         self._events: deque[tuple[str, int, str, Any]] = deque()
         self._last_update = time.monotonic()
         self.entities: dict[int, Entity] = {}
@@ -69,7 +71,8 @@ class Client:
         while self._events:
             self._dispatch(*self._events.popleft())
         now = time.monotonic()
-        dt, self._last_update = now - self._last_update, now
+        dt = now - self._last_update
+        self._last_update = now
         for entity in list(self.entities.values()):
             if (entity.is_in_world or entity.is_player) and self._connection.is_online():
                 entity.on_update(dt)
@@ -94,16 +97,19 @@ class Client:
             case "call":
                 _call_if_defined(entity, name, *value)
             case "set":
-                old, entity.properties[name] = entity.properties.get(name), value
+                old = entity.properties.get(name)
+                entity.properties[name] = value
                 _call_if_defined(entity, f"set_{name}", old)
             case "become_player":
                 self.player = entity
                 entity.on_become_player()
             case "enter_world":
-                entity.properties, entity.is_in_world = value, True
+                entity.properties = value
+                entity.is_in_world = True
                 entity.on_enter_world()
             case "leave_world":
-                entity._last_pose, entity.is_in_world = (tuple(value[0]), tuple(value[1])), False
+                entity._last_pose = (tuple(value[0]), tuple(value[1]))
+                entity.is_in_world = False
                 entity.on_leave_world()
             case "destroy":
                 del self.entities[id]
@@ -113,8 +119,11 @@ class Client:
     def _create(self, id: int, type_name: str, properties: dict[str, Any]) -> None:
         cls = self._classes.get(type_name, Entity)
         entity = self.entities[id] = cls.__new__(cls)
-        entity.client, entity._connection = self, self._connection
-        entity.id, entity.type_name, entity.properties = id, type_name, properties
+        entity.client = self
+        entity._connection = self._connection
+        entity.id = id
+        entity.type_name = type_name
+        entity.properties = properties
         entity.base = Mailbox(self._connection, id, is_base=True)
         entity.cell = Mailbox(self._connection, id, is_base=False)
         cls.__init__(entity)

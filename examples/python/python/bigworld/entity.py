@@ -17,7 +17,9 @@ class Mailbox:
     """The exposed methods of an entity's base or cell, under their names in the definitions."""
 
     def __init__(self, connection: Connection, id: int, is_base: bool) -> None:
-        self._connection, self._id, self._is_base = connection, id, is_base
+        self._connection = connection
+        self._id = id
+        self._is_base = is_base
 
     def __getattr__(self, method: str) -> Callable[..., None]:
         if method.startswith("__"):

@@ -3,7 +3,7 @@
 use super::Key;
 
 /// In bytes, and well within the largest call.
-const LONGEST: usize = 400;
+const MAX_LINE: usize = 400;
 
 #[derive(Default)]
 pub(crate) struct Editor {
@@ -38,17 +38,25 @@ impl Editor {
     pub(super) fn press(&mut self, key: Key) -> Option<String> {
         let Self { before, after, .. } = self;
         match key {
-            Key::Char(c) if !c.is_control() && before.len() + after.len() < LONGEST => {
+            Key::Char(c) if !c.is_control() && before.len() + after.len() < MAX_LINE => {
                 before.push(c)
             }
-            Key::Backspace => _ = before.pop(),
-            Key::Delete if !after.is_empty() => _ = after.remove(0),
-            Key::Left => after.insert(0, before.pop()?),
+            Key::Backspace => {
+                before.pop();
+            }
+            Key::Delete if !after.is_empty() => {
+                after.remove(0);
+            }
+            Key::Left => {
+                if let Some(c) = before.pop() {
+                    after.insert(0, c);
+                }
+            }
             Key::Right if !after.is_empty() => before.push(after.remove(0)),
             Key::Home => after.insert_str(0, &std::mem::take(before)),
             Key::End => before.push_str(&std::mem::take(after)),
             Key::Up => self.recall(self.recalled + 1),
-            Key::Down => self.recall(self.recalled.checked_sub(1)?),
+            Key::Down if self.recalled > 0 => self.recall(self.recalled - 1),
             Key::Escape => self.is_open = false,
             Key::Enter => {
                 let line = format!("{before}{after}").trim().to_owned();
@@ -78,7 +86,9 @@ mod tests {
 
     fn enter(editor: &mut Editor, start: &str, keys: &[Key]) -> Option<String> {
         editor.open(start);
-        keys.iter().for_each(|&key| _ = editor.press(key));
+        for &key in keys {
+            editor.press(key);
+        }
         editor.press(Key::Enter)
     }
 
@@ -91,6 +101,6 @@ mod tests {
         assert_eq!(enter(editor, "two", &[]).as_deref(), Some("two"));
         assert_eq!(enter(editor, "", &[Up, Up, Up]).as_deref(), Some("éüz"));
         assert_eq!(enter(editor, "", &[Up, Down]), None);
-        assert_eq!(enter(editor, "", &[Char('a'); 1000]).unwrap().len(), LONGEST);
+        assert_eq!(enter(editor, "", &[Char('a'); 1000]).unwrap().len(), MAX_LINE);
     }
 }

@@ -3,7 +3,7 @@
 use arena::{DroppedItem, Entities, EntityProperties};
 use bw_runtime::{ByteSlice, Vector3, World};
 
-use super::{Seen, printable};
+use super::{ArenaEntity, printable};
 
 /// In the order of drawing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +18,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub(crate) fn of(entity: Seen<'_>) -> Self {
+    pub(crate) fn of(entity: ArenaEntity<'_>) -> Self {
         match entity.properties() {
             _ if entity.is_player() => Self::Player,
             EntityProperties::Avatar(_) => Self::Avatar,
@@ -41,7 +41,7 @@ pub(crate) struct Figure {
 }
 
 impl Figure {
-    pub(crate) fn of(entity: Seen<'_>) -> Self {
+    pub(crate) fn of(entity: ArenaEntity<'_>) -> Self {
         let (name, health, is_enraged) = match entity.properties() {
             EntityProperties::Avatar(it) => (&*it.name, Some((it.health, it.max_health)), false),
             EntityProperties::Monster(it) => {
@@ -64,18 +64,21 @@ impl Figure {
 }
 
 /// Whether the word is its name, its type or its id.
-pub(super) fn answers_to(entity: Seen<'_>, word: &str) -> bool {
+pub(super) fn answers_to(entity: ArenaEntity<'_>, word: &str) -> bool {
     let name = Figure::of(entity).name;
     let id = entity.id().to_string();
     [&*name, &entity.type_info().name, &id].iter().any(|name| name.eq_ignore_ascii_case(word))
 }
 
 /// The nearest entity within `radius` of a point of the map.
-pub(super) fn at(world: &World<Entities>, point: Vector3, radius: f32) -> Option<Seen<'_>> {
+pub(super) fn at(world: &World<Entities>, point: Vector3, radius: f32) -> Option<ArenaEntity<'_>> {
     nearest(point, world.entities()).filter(|it| map_distance(it.position(), point) <= radius)
 }
 
-pub(crate) fn nearest<'w>(to: Vector3, among: impl Iterator<Item = Seen<'w>>) -> Option<Seen<'w>> {
+pub(crate) fn nearest<'w>(
+    to: Vector3,
+    among: impl Iterator<Item = ArenaEntity<'w>>,
+) -> Option<ArenaEntity<'w>> {
     among.min_by(|a, b| map_distance(a.position(), to).total_cmp(&map_distance(b.position(), to)))
 }
 

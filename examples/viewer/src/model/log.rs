@@ -74,7 +74,9 @@ mod tests {
     #[test]
     fn it_keeps_the_latest_lines() {
         let mut log = Log::default();
-        (0..700).for_each(|number| log.add(Tone::Detail, number));
+        for number in 0..700 {
+            log.add(Tone::Detail, number);
+        }
         assert_eq!(log.since(0).count(), MAX_LINES);
         assert_eq!(Vec::from_iter(log.since(698).map(Line::to_string)), ["698", "699"]);
     }

@@ -34,7 +34,7 @@ const WAVE: u8 = 1;
 /// Mostly jitter, which the filter can hide. With much loss, the wait for resends is all one sees.
 const SHAKY: BadLink = BadLink { loss: 0.02, jitter: Duration::from_millis(180), ..BadLink::POOR };
 
-pub(crate) type Seen<'w> = AnyEntity<'w, Entities>;
+pub(crate) type ArenaEntity<'w> = AnyEntity<'w, Entities>;
 
 /// What only the connection's owner can do.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,7 +83,7 @@ impl Model {
     }
 
     /// The entity that the user chose, while it is in the world.
-    pub(crate) fn selected<'w>(&self, world: &'w World<Entities>) -> Option<Seen<'w>> {
+    pub(crate) fn selected<'w>(&self, world: &'w World<Entities>) -> Option<ArenaEntity<'w>> {
         world.entity(self.selected).filter(|it| it.is_in_world())
     }
 
@@ -157,16 +157,21 @@ impl Model {
                 let next = others().find(|it| it.id() > self.selected).or(others().next());
                 self.selected = next.map_or(EntityId::NONE, |it| it.id());
             }
-            Action::Cancel => (self.selected, self.pilot.errand) = (EntityId::NONE, None),
+            Action::Cancel => {
+                self.selected = EntityId::NONE;
+                self.pilot.errand = None;
+            }
             Action::Fight => {
-                let can_fight = |it: &Seen<'_>| matches!(Kind::of(*it), Kind::Avatar | Kind::Wolf);
+                let can_fight =
+                    |it: &ArenaEntity<'_>| matches!(Kind::of(*it), Kind::Avatar | Kind::Wolf);
                 let wolf = nearest(me()?.position(), world.of::<Monster>().map(|it| *it));
                 let foe = self.selected(world).filter(can_fight).or(wolf);
                 self.selected = foe.ok_or(Refusal::from("There is nothing to fight"))?.id();
                 self.pilot.errand = Some(Errand::Fight(self.selected));
             }
             Action::Use => {
-                let is_thing = |it: &Seen<'_>| !matches!(Kind::of(*it), Kind::Avatar | Kind::Wolf);
+                let is_thing =
+                    |it: &ArenaEntity<'_>| !matches!(Kind::of(*it), Kind::Avatar | Kind::Wolf);
                 let thing = nearest(me()?.position(), others().filter(is_thing));
                 let target = self.selected(world).filter(|it| !it.is_player()).or(thing);
                 self.interact(target.ok_or(Refusal::from("There is nothing to use"))?)?;
@@ -184,12 +189,21 @@ impl Model {
             }
             Action::Filter(updates) => {
                 self.filter.latency_frames = updates;
-                world.entities().filter(|it| it.is_volatile()).for_each(|it| self.smooth(it));
+                for entity in world.entities().filter(|it| it.is_volatile()) {
+                    self.smooth(entity);
+                }
                 self.log.add(Tone::Notice, format!("The filter stays {updates} updates behind"));
             }
-            Action::Help => action::HELP.iter().for_each(|line| self.log.add(Tone::Detail, line)),
+            Action::Help => {
+                for line in action::HELP {
+                    self.log.add(Tone::Detail, line);
+                }
+            }
             Action::Reconnect => {
-                self.failure.take().ok_or(Refusal::from("The session has not ended"))?;
+                if self.failure.is_none() {
+                    return Err(Refusal::from("The session has not ended"));
+                }
+                self.failure = None;
                 self.requests.push(Request::LogOn);
             }
             Action::Quit => self.requests.push(Request::Quit),
@@ -198,7 +212,7 @@ impl Model {
     }
 
     /// Does the natural thing with an entity.
-    fn interact(&mut self, target: Seen<'_>) -> Result<(), Refusal> {
+    fn interact(&mut self, target: ArenaEntity<'_>) -> Result<(), Refusal> {
         if let Some(ferry) = target.downcast::<Ferry>() {
             return Ok(ferry.cell().pull_rope()?);
         }
@@ -215,22 +229,22 @@ impl Model {
         Ok(())
     }
 
-    fn smooth(&self, entity: Seen<'_>) {
+    fn smooth(&self, entity: ArenaEntity<'_>) {
         entity.set_filter(Some(Box::new(AvatarFilter::new(self.filter))));
     }
 
     fn set_link(&mut self, is_bad: bool) {
         self.is_link_bad = is_bad;
         let BadLink { loss, latency, jitter, .. } = self.bad_link;
-        let (conditions, news) = if is_bad {
+        if is_bad {
             let loss = loss * 100.0;
-            let news = format!("Bad link: {loss:.0}% loss, {latency:?} delay, {jitter:?} jitter");
-            (self.bad_link, news)
+            let notice = format!("Bad link: {loss:.0}% loss, {latency:?} delay, {jitter:?} jitter");
+            self.requests.push(Request::Simulate(self.bad_link));
+            self.log.add(Tone::Notice, notice);
         } else {
-            (BadLink::default(), "The link is good again".into())
-        };
-        self.requests.push(Request::Simulate(conditions));
-        self.log.add(Tone::Notice, news);
+            self.requests.push(Request::Simulate(BadLink::default()));
+            self.log.add(Tone::Notice, "The link is good again");
+        }
     }
 }
 

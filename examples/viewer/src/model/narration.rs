@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use arena::{Account, Entities, EntityCall, avatar, ferry, monster};
-use bw_runtime::schema::{Call, PropertyChange};
+
 use bw_runtime::{EntityId, Event, Handler, Vector3, World};
 
-use super::{Errand, Figure, Model, Seen, Tone, printable};
+use super::{ArenaEntity, Errand, Figure, Model, Tone, printable};
 
 const MAX_CAPTIONS: usize = 64;
 
@@ -39,7 +39,7 @@ impl Captions {
         self.0.retain(|it| it.age(now) < 1.0);
     }
 
-    fn add(&mut self, over: Seen<'_>, text: &str, is_speech: bool) {
+    fn add(&mut self, over: ArenaEntity<'_>, text: &str, is_speech: bool) {
         let entity = over.id();
         let place = over.position();
         let born = over.world().client_time();
@@ -55,16 +55,24 @@ impl Handler<Entities> for Model {
     fn handle(&mut self, world: &World<Entities>, id: EntityId, event: &Event<'_, Entities>) {
         match event {
             Event::LoggedOn { .. } => self.log.add(Tone::Notice, "Logged on. H lists the controls"),
-            Event::LogOnFailed(error) => self.fail(&format!("Could not log on: {error}")),
-            Event::LoggedOff(reason) => self.fail(&format!("Logged off: {reason}")),
-            Event::Skipped(error) => self.log.add(Tone::Trouble, format!("Skipped: {error}")),
+            Event::LogOnFailed(_) | Event::LoggedOff(_) => self.fail(&sentence(world, id, event)),
+            Event::Skipped(_) => self.log.add(Tone::Trouble, sentence(world, id, event)),
             _ => {
                 if let Some(entity) = world.entity(id) {
-                    self.follow(entity, event);
+                    self.on_entity_event(entity, event);
                 }
             }
         }
     }
+}
+
+/// An event's description, with a capital letter.
+fn sentence(world: &World<Entities>, id: EntityId, event: &Event<'_, Entities>) -> String {
+    let mut text = event.describe(world, id).to_string();
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    text
 }
 
 impl Model {
@@ -74,7 +82,7 @@ impl Model {
         self.pilot.errand = None;
     }
 
-    fn follow(&mut self, entity: Seen<'_>, event: &Event<'_, Entities>) {
+    fn on_entity_event(&mut self, entity: ArenaEntity<'_>, event: &Event<'_, Entities>) {
         let name = || Figure::of(entity).name;
         match event {
             Event::BecomePlayer => {
@@ -94,18 +102,27 @@ impl Model {
                 self.pilot.errand = None;
                 self.log.add(Tone::Detail, format!("The server moves {}", name()));
             }
-            Event::Changed(change) if entity.id() == self.selected || entity.is_player() => {
-                let (index, _) = change.describe();
-                let property = &entity.type_info().properties[index].name;
-                let value = entity.value_at(index).unwrap_or_default();
-                self.log.add(Tone::Detail, format!("{}.{property} = {value}", name()));
+            Event::Changed(_) if entity.id() == self.selected || entity.is_player() => {
+                self.log_member(Tone::Detail, entity, event);
             }
-            Event::Call(call) => self.hear(entity, call),
+            Event::Call(call) => {
+                let is_known = self.on_call(entity, call);
+                if !is_known {
+                    self.log_member(Tone::Notice, entity, event);
+                }
+            }
             _ => {}
         }
     }
 
-    fn hear(&mut self, entity: Seen<'_>, call: &EntityCall<'_>) {
+    /// Logs a call or a change as it is, such as `Greyfang.health = 82`.
+    fn log_member(&mut self, tone: Tone, entity: ArenaEntity<'_>, event: &Event<'_, Entities>) {
+        let detail = event.describe(entity.world(), entity.id()).detail;
+        self.log.add(tone, format!("{}.{detail}", Figure::of(entity).name));
+    }
+
+    /// Shows a call in words of its own, and returns whether there are any for it.
+    fn on_call(&mut self, entity: ArenaEntity<'_>, call: &EntityCall<'_>) -> bool {
         use {avatar::Call as OfAvatar, monster::Call as OfMonster};
         let name = Figure::of(entity).name;
         let name_of =
@@ -125,7 +142,9 @@ impl Model {
                 self.captions.add(entity, &(-i32::from(*damage)).to_string(), false);
             }
             EntityCall::Avatar(OfAvatar::OnDeath) | EntityCall::Monster(OfMonster::OnDeath) => {
-                self.pilot.errand.take_if(|it| *it == Errand::Fight(entity.id()));
+                if self.pilot.errand == Some(Errand::Fight(entity.id())) {
+                    self.pilot.errand = None;
+                }
                 self.log.add(Tone::Combat, format!("{name} falls"));
             }
             EntityCall::Avatar(OfAvatar::OnItemGained { item }) => {
@@ -142,12 +161,8 @@ impl Model {
                 self.log.add(Tone::Notice, "The ferry's bell rings");
                 self.captions.add(entity, "Ding, ding!", true);
             }
-            _ => {
-                let (index, args) = call.describe();
-                let method = &entity.type_info().client_methods[index].name;
-                let args = Vec::from_iter(args.iter().map(ToString::to_string)).join(", ");
-                self.log.add(Tone::Notice, format!("{name}.{method}({args})"));
-            }
+            _ => return false,
         }
+        true
     }
 }

@@ -26,13 +26,13 @@ pub(crate) struct Pilot {
     pub(crate) heading: Vector3,
     pub(crate) errand: Option<Errand>,
     speed: f32,
-    rest: Duration,
+    cooldown: Duration,
 }
 
 impl Pilot {
     /// `speed` is in metres a second.
     pub(crate) fn new(speed: f32) -> Self {
-        Self { heading: Vector3::ZERO, errand: None, speed, rest: Duration::ZERO }
+        Self { heading: Vector3::ZERO, errand: None, speed, cooldown: Duration::ZERO }
     }
 
     pub(crate) fn advance(
@@ -40,7 +40,7 @@ impl Pilot {
         world: &World<Entities>,
         dt: Duration,
     ) -> Result<(), SendError> {
-        self.rest = self.rest.saturating_sub(dt);
+        self.cooldown = self.cooldown.saturating_sub(dt);
         let Some(me) = world.player().filter(|it| it.is_in_world() && it.is_controlled()) else {
             return Ok(());
         };
@@ -56,7 +56,9 @@ impl Pilot {
         let target = match self.errand {
             None => return Ok(()),
             Some(Errand::Walk(goal)) => {
-                self.errand.take_if(|_| map_distance(here, goal) <= stride);
+                if map_distance(here, goal) <= stride {
+                    self.errand = None;
+                }
                 return step(goal);
             }
             Some(Errand::Fight(id) | Errand::PickUp(id)) => world.entity(id),
@@ -68,10 +70,10 @@ impl Pilot {
         if map_distance(here, target.position()) > CLOSE {
             return step(target.position());
         }
-        if !self.rest.is_zero() {
+        if !self.cooldown.is_zero() {
             return Ok(());
         }
-        self.rest = BETWEEN_BLOWS;
+        self.cooldown = BETWEEN_BLOWS;
         if let Some(wolf) = target.downcast::<Monster>() {
             wolf.cell().strike(POWER)?;
         } else if let Some(avatar) = target.downcast::<Avatar>() {

@@ -2,7 +2,7 @@
 
 use bw_runtime::Value;
 
-use super::{Seen, printable};
+use super::{ArenaEntity, printable};
 
 const MAX_ROWS: usize = 300;
 
@@ -15,10 +15,12 @@ pub(crate) struct Row {
 }
 
 /// A dict, and a list of more than numbers, has a row for each part under its own.
-pub(crate) fn rows(entity: Seen<'_>) -> Vec<Row> {
+pub(crate) fn rows(entity: ArenaEntity<'_>) -> Vec<Row> {
     let mut rows = Vec::new();
     if let Value::Dict(properties) = entity.values() {
-        properties.iter().for_each(|(name, value)| add(&mut rows, 0, name, value));
+        for (name, value) in &properties {
+            add(&mut rows, 0, name, value);
+        }
     }
     rows
 }
@@ -35,7 +37,9 @@ fn add(rows: &mut Vec<Row>, depth: u8, name: &str, value: &Value) {
     match value {
         Value::Dict(fields) => {
             row("");
-            fields.iter().for_each(|(name, field)| add(rows, depth + 1, name, field));
+            for (name, field) in fields {
+                add(rows, depth + 1, name, field);
+            }
         }
         Value::List(elements) if elements.iter().any(|it| it.as_f64().is_none()) => {
             row("");

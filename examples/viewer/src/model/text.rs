@@ -1,7 +1,7 @@
 //! Makes any text safe to show, and makes it fit.
 
 /// In characters.
-const LONGEST: usize = 500;
+const MAX_TEXT: usize = 500;
 
 /// The text, cut to a bound, with all that the font cannot draw spelt out, as in `\u{1b}`.
 ///
@@ -10,7 +10,7 @@ pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::new();
     for (count, c) in text.chars().enumerate() {
         match c {
-            _ if count == LONGEST => return shown + "…",
+            _ if count == MAX_TEXT => return shown + "…",
             ' '..='~' | '¡'..='¬' | '®'..='ſ' | 'Ά'..='ώ' | 'Ѐ'..='҂' | 'Ҋ'..='ӿ' => {
                 shown.push(c)
             }
@@ -50,7 +50,7 @@ mod tests {
     #[test]
     fn controls_are_spelt_out_and_length_is_bounded() {
         assert_eq!(printable("é ж\n\u{1b}[2J\u{9b}\u{202e}"), r"é ж\n\u{1b}[2J\u{9b}\u{202e}");
-        assert_eq!(printable(&"ж".repeat(9999)), "ж".repeat(LONGEST) + "…");
+        assert_eq!(printable(&"ж".repeat(9999)), "ж".repeat(MAX_TEXT) + "…");
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use arena::Entities;
 use bw_runtime::{EntityId, Vector3, World};
 
-use super::Seen;
+use super::ArenaEntity;
 
 /// In seconds.
 pub(crate) const TRAIL_SPAN: f64 = 2.5;
@@ -28,9 +28,10 @@ pub(crate) struct Steps {
 
 impl Steps {
     fn add(&mut self, time: f64, position: Vector3) {
-        if let Some(last) = self.last.replace(position) {
+        if let Some(last) = self.last {
             self.points.push_back(Point { time, value: last.distance(position) });
         }
+        self.last = Some(position);
     }
 
     /// The mean of those after `start`, each weighted by its length: the size of the step in which
@@ -69,13 +70,15 @@ impl Tracks {
     pub(super) fn record(
         &mut self,
         world: &World<Entities>,
-        watched: Option<Seen<'_>>,
+        watched: Option<ArenaEntity<'_>>,
         is_bad: bool,
     ) {
         let time = world.client_time();
         let id = watched.map_or(EntityId::NONE, |it| it.id());
-        if std::mem::replace(&mut self.watched, id) != id {
-            (self.raw, self.filtered) = Default::default();
+        if self.watched != id {
+            self.watched = id;
+            self.raw = Steps::default();
+            self.filtered = Steps::default();
         }
         if let Some(entity) = watched {
             self.filtered.add(time, entity.position());
@@ -85,7 +88,8 @@ impl Tracks {
         for entity in world.entities().filter(|it| it.is_volatile()) {
             let trail = self.trails.entry(entity.id()).or_default();
             let sample = entity.latest_sample();
-            if std::mem::replace(&mut trail.latest_sample, sample.time) != sample.time {
+            if trail.latest_sample != sample.time {
+                trail.latest_sample = sample.time;
                 let vehicle = world.entity(sample.frame.vehicle);
                 let value =
                     vehicle.map_or(sample.pose, |it| it.pose().to_outer(sample.pose)).position;

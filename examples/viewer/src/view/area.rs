@@ -7,7 +7,7 @@ use macroquad::prelude::*;
 use super::labels::Labels;
 use super::paint::*;
 use super::sprites;
-use crate::model::{Errand, Figure, Model, Seen, TRAIL_SPAN};
+use crate::model::{ArenaEntity, Errand, Figure, Model, TRAIL_SPAN};
 
 const FOREST: Color = Color::from_hex(0x1b2f28);
 const MEADOW: Color = Color::from_hex(0x28453a);
@@ -77,7 +77,9 @@ pub(super) fn draw(painter: &Painter, camera: &Camera, model: &Model, world: &Wo
     let body = camera.body();
     let selected = model.selected(world).map(|it| it.id());
     if model.shows_raw {
-        figures.iter().for_each(|(entity, _)| trail(camera, model, *entity));
+        for (entity, _) in &figures {
+            trail(camera, model, *entity);
+        }
     }
     for (entity, figure) in &figures {
         let at = camera.to_screen(entity.position());
@@ -130,7 +132,7 @@ fn ground(camera: &Camera) {
         fill(Rect { y: at.y, h: 1.0, ..rect }, color);
     }
 
-    // The same seed plants the same wood in every frame.
+    // A fixed seed plants the same wood in every frame.
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..420 {
         let heading = Vec2::from_angle(random.f32() * std::f32::consts::TAU);
@@ -144,7 +146,7 @@ fn ground(camera: &Camera) {
 }
 
 /// A dot for each recent update.
-fn trail(camera: &Camera, model: &Model, entity: Seen<'_>) {
+fn trail(camera: &Camera, model: &Model, entity: ArenaEntity<'_>) {
     let now = entity.world().client_time();
     for point in model.tracks.trail(entity.id()) {
         let freshness = (1.0 - (now - point.time) / TRAIL_SPAN).max(0.0) as f32;
@@ -157,8 +159,8 @@ fn ruler(painter: &Painter, camera: &Camera) {
     let end = vec2(camera.rect.right(), camera.rect.bottom()) - MARGIN;
     let start = end - vec2(metres * camera.scale, 0.0);
     line(start, end, 2.0, DIM);
-    [start, end]
-        .into_iter()
-        .for_each(|it| line(it + vec2(0.0, 1.0), it - vec2(0.0, 5.0), 2.0, DIM));
+    for at in [start, end] {
+        line(at + vec2(0.0, 1.0), at - vec2(0.0, 5.0), 2.0, DIM);
+    }
     painter.label(&format!("{metres} m"), start.midpoint(end) - vec2(0.0, 11.0), SMALL, INK);
 }

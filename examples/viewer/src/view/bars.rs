@@ -66,7 +66,9 @@ pub(super) fn draw(painter: &Painter, layout: &Layout, model: &Model, link: &Lin
 
     let buttons = buttons(layout, model);
     status(painter, Rect { w: buttons[0].rect.x - MARGIN, ..layout.header }, link);
-    buttons.iter().for_each(|it| button(painter, it));
+    for it in &buttons {
+        button(painter, it);
+    }
     typed_line(painter, line_rect(layout), &model.editor);
     if let Some(failure) = &model.failure {
         banner(painter, layout.area, failure);
@@ -136,11 +138,15 @@ fn typed_line(painter: &Painter, rect: Rect, editor: &Editor) {
     let after = printable(after);
     // The start of a long line gives way, to keep the cursor in sight.
     let mut used = 0.0;
-    let fitting = before.char_indices().rev().take_while(|&(_, c)| {
+    let mut first = 0;
+    for (at, c) in before.char_indices().rev() {
         used += painter.advance(c, NORMAL);
-        used < room - 40.0
-    });
-    let x = painter.text(&before[fitting.last().map_or(0, |it| it.0)..], start, NORMAL, INK);
+        if used >= room - 40.0 {
+            break;
+        }
+        first = at;
+    }
+    let x = painter.text(&before[first..], start, NORMAL, INK);
     fill(Rect::new(x.round(), start.y - 9.0, 1.0, 18.0), ACCENT);
     painter.text(&painter.fit(&after, NORMAL, start.x + room - x), vec2(x, start.y), NORMAL, INK);
 }
@@ -151,6 +157,8 @@ fn banner(painter: &Painter, area: Rect, failure: &str) {
         Rect::new(area.center().x - 240.0, area.y + 40.0, 480.0, lines.len() as f32 * 20.0 + 54.0);
     card(rect, PANEL, BAD);
     let middle = |row: usize| vec2(rect.center().x, rect.y + 24.0 + row as f32 * 20.0);
-    lines.iter().enumerate().for_each(|(row, it)| painter.centred(it, middle(row), NORMAL, INK));
+    for (row, text) in lines.iter().enumerate() {
+        painter.centred(text, middle(row), NORMAL, INK);
+    }
     painter.centred("/reconnect tries again", middle(lines.len()) + vec2(0.0, 6.0), NORMAL, DIM);
 }

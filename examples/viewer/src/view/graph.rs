@@ -8,7 +8,7 @@ use super::paint::*;
 use crate::model::{Figure, GRAPH_SPAN, Model};
 
 /// In metres. A longer step is cut off.
-const LONGEST: f32 = 1.5;
+const MAX_STEP: f32 = 1.5;
 /// The seconds that the legend speaks of.
 const RECENT: f64 = 5.0;
 
@@ -29,12 +29,12 @@ pub(super) fn draw(painter: &Painter, rect: Rect, model: &Model, world: &World<E
 
     let plot = Rect::new(rect.x + 34.0, rect.y + 36.0, rect.w - 46.0, rect.h - 66.0);
     let x = |time: f64| plot.right() - plot.w * ((now - time) / GRAPH_SPAN).min(1.0) as f32;
-    let y = |step: f32| plot.bottom() - plot.h * (step / LONGEST).min(1.0);
+    let y = |step: f32| plot.bottom() - plot.h * (step / MAX_STEP).min(1.0);
     let ends = tracks.link_changes.iter().skip(1).map(|it| it.time).chain([now]);
     for (start, end) in tracks.link_changes.iter().zip(ends).filter(|(it, _)| it.value) {
         fill(Rect { x: x(start.time), w: x(end) - x(start.time), ..plot }, BAD.with_alpha(0.13));
     }
-    for step in [0.0, 0.5, 1.0, LONGEST] {
+    for step in [0.0, 0.5, 1.0, MAX_STEP] {
         fill(Rect { y: y(step).round(), h: 1.0, ..plot }, EDGE);
         painter.text_before(&step.to_string(), vec2(plot.x - 6.0, y(step)), SMALL, DIM);
     }
@@ -44,7 +44,9 @@ pub(super) fn draw(painter: &Painter, rect: Rect, model: &Model, world: &World<E
         fill(Rect::new(x(point.time).round() - 1.0, top, 1.0, plot.bottom() - top), RAW);
     }
     let spots = tracks.filtered.points.iter().map(|it| vec2(x(it.time), y(it.value)));
-    spots.clone().zip(spots.skip(1)).for_each(|(from, to)| line(from, to, 2.0, FILTERED));
+    for (from, to) in spots.clone().zip(spots.skip(1)) {
+        line(from, to, 2.0, FILTERED);
+    }
 
     let at = |indent: f32| vec2(plot.x + indent, rect.bottom() - 15.0);
     let [raw, filtered] = [&tracks.raw, &tracks.filtered].map(|it| it.typical(now - RECENT));

@@ -4,7 +4,7 @@ use bw_runtime::EntityId;
 use macroquad::prelude::*;
 
 use super::paint::*;
-use crate::model::{Figure, Seen, rows};
+use crate::model::{ArenaEntity, Figure, rows};
 
 const ROW: f32 = 21.0;
 
@@ -19,10 +19,11 @@ impl Inspector {
         self.first_row -= notches * 2.0;
     }
 
-    pub(super) fn draw(&mut self, painter: &Painter, rect: Rect, entity: Option<Seen<'_>>) {
+    pub(super) fn draw(&mut self, painter: &Painter, rect: Rect, entity: Option<ArenaEntity<'_>>) {
         painter.panel(rect, "ENTITY");
         let Some(entity) = entity else { return };
-        if std::mem::replace(&mut self.shown, entity.id()) != entity.id() {
+        if self.shown != entity.id() {
+            self.shown = entity.id();
             self.first_row = 0.0;
         }
         let top = summary(painter, rect, entity);
@@ -68,7 +69,7 @@ impl Inspector {
 }
 
 /// Draws the name, the place and the health, and returns where they end.
-fn summary(painter: &Painter, rect: Rect, entity: Seen<'_>) -> f32 {
+fn summary(painter: &Painter, rect: Rect, entity: ArenaEntity<'_>) -> f32 {
     let left = rect.x + MARGIN;
     let right = rect.right() - MARGIN;
     let figure = Figure::of(entity);

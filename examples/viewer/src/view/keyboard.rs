@@ -63,7 +63,10 @@ impl EventHandler for Feeder<'_> {
         let key = match code {
             KeyCode::V if is_shortcut(modifiers) && self.model.editor.is_open() => {
                 let pasted = window::clipboard_get().unwrap_or_default();
-                return pasted.chars().for_each(|c| self.press(Key::Char(c), false));
+                for c in pasted.chars() {
+                    self.press(Key::Char(c), false);
+                }
+                return;
             }
             KeyCode::Enter | KeyCode::KpEnter => Key::Enter,
             KeyCode::Escape => Key::Escape,

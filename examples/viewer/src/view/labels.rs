@@ -64,7 +64,9 @@ impl<'a> Labels<'a> {
 
     fn claim(&mut self, places: impl IntoIterator<Item = Rect>) -> Option<Rect> {
         let free = places.into_iter().find(|it| !self.taken.iter().any(|other| other.overlaps(it)));
-        self.taken.extend(free);
+        if let Some(place) = free {
+            self.taken.push(place);
+        }
         free
     }
 }

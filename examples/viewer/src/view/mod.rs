@@ -19,7 +19,7 @@ use self::keyboard::Keyboard;
 use self::paint::Painter;
 use crate::model::{Action, Errand, Key, Model};
 
-const SMALLEST: Vec2 = vec2(900.0, 560.0);
+const MIN_SIZE: Vec2 = vec2(900.0, 560.0);
 /// How far from an entity a click may be, in pixels.
 const AIM: f32 = 20.0;
 
@@ -51,7 +51,7 @@ struct Layout {
 
 impl Layout {
     fn of_window() -> Self {
-        let size = vec2(screen_width(), screen_height()).max(SMALLEST);
+        let size = vec2(screen_width(), screen_height()).max(MIN_SIZE);
         let bar = 52.0;
         let side = (size.x * 0.29).clamp(320.0, 460.0).round();
         let area = Rect::new(0.0, bar, size.x - side, size.y - 2.0 * bar);

@@ -83,11 +83,16 @@ impl Painter {
             return text.into();
         }
         let mut used = self.advance('…', size);
-        let fitting = text.chars().take_while(|&c| {
+        let mut fitting = String::new();
+        for c in text.chars() {
             used += self.advance(c, size);
-            used <= width
-        });
-        fitting.chain(['…']).collect()
+            if used > width {
+                break;
+            }
+            fitting.push(c);
+        }
+        fitting.push('…');
+        fitting.into()
     }
 
     /// A side panel's background and title.
@@ -127,7 +132,9 @@ pub(super) fn ring(middle: Vec2, radius: f32, thickness: f32, color: Color) {
 
 /// Every corner must be in sight of the first.
 pub(super) fn polygon(corners: &[Vec2], color: Color) {
-    corners[1..].windows(2).for_each(|pair| draw_triangle(corners[0], pair[0], pair[1], color));
+    for pair in corners[1..].windows(2) {
+        draw_triangle(corners[0], pair[0], pair[1], color);
+    }
 }
 
 pub(super) fn rounded(rect: Rect, radius: f32, color: Color) {

@@ -47,7 +47,9 @@ pub(super) fn draw(figure: &Figure, at: Vec2, yaw: f32, body: f32) {
             mirrored(&[(0.35, 0.75), (0.66, 0.25), (0.55, -0.7), (0.22, -1.1)], coat);
             mirrored(&[(0.0, 1.75), (0.16, 1.65), (0.5, 0.95), (0.6, 0.3), (0.2, 0.55)], head);
             disc(place(0.0, 1.66), body * 0.13, BAR);
-            [-0.2, 0.2].into_iter().for_each(|x| disc(place(x, 1.05), body * 0.09, BAR));
+            for x in [-0.2, 0.2] {
+                disc(place(x, 1.05), body * 0.09, BAR);
+            }
         }
         Kind::Ferry => {
             mirrored(&[(0.7, -2.0), (1.3, -4.2)], WHITE.with_alpha(0.07));

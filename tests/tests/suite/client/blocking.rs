@@ -15,7 +15,7 @@ fn with_blocked_monster() -> Scene {
 fn a_blocked_entity_is_kept_up_to_date_in_silence() {
     let mut scene = with_blocked_monster();
     assert_eq!(
-        [scene.set_health(2, 7), scene.call(2), scene.shift(2, 0, 5.0, false)],
+        [scene.set_health(2, 7), scene.call(2), scene.move_entity(2, 0, 5.0, false)],
         ["", "", ""]
     );
     assert_eq!(scene.world.of::<Monster>().count(), 0);

@@ -20,7 +20,7 @@ fn end_of(mut write: impl FnMut(&mut Bundle, u16)) -> String {
         client.send(|bundle| write(bundle, round));
         client.frame(TICK);
         if client.session.status() == Status::Offline {
-            let Error::Disconnected(LogOffReason::Protocol(error)) = client.run_out() else {
+            let Error::Disconnected(LogOffReason::Protocol(error)) = client.run_to_end() else {
                 panic!("it was no protocol error")
             };
             return error.to_string();
@@ -81,7 +81,9 @@ fn creations_that_inflate_and_are_then_skipped() {
     let packed = miniz_oxide::deflate::compress_to_vec_zlib(&content, 9);
     let wrapped = [&[9, 0xFF, 0xA0, 0x0F, 0][..], &packed.to_bytes().unwrap()].concat();
     let bombs = |bundle: &mut Bundle, _| {
-        (0..3).for_each(|_| ServerMessage::CreateEntity { wrapped: Rest(&wrapped) }.write(bundle));
+        for _ in 0..3 {
+            ServerMessage::CreateEntity { wrapped: Rest(&wrapped) }.write(bundle);
+        }
     };
     assert_eq!(end_of(bombs), over("inflated bytes in a frame"));
 }
@@ -90,7 +92,11 @@ fn creations_that_inflate_and_are_then_skipped() {
 fn requests_whose_answers_it_does_not_take() {
     let enter = ServerMessage::Enter { id: EntityId(2), alias: 0 };
     for request in [enter, ServerMessage::ResetEntities { keep_player: true }] {
-        let flood = |bundle: &mut Bundle, _| (0..400).for_each(|_| request.write(bundle));
+        let flood = |bundle: &mut Bundle, _| {
+            for _ in 0..400 {
+                request.write(bundle);
+            }
+        };
         assert_eq!(end_of(flood), over("requests whose answers it has not taken"));
     }
 }
@@ -110,7 +116,9 @@ fn switch_after_switch() {
 fn a_tower_of_vehicles_needs_no_stack() {
     const TOP: i32 = 30_000;
     let mut scene = Scene::with_player();
-    (3..=TOP).for_each(|id| drop(scene.create(id, id - 1)));
+    for id in 3..=TOP {
+        scene.create(id, id - 1);
+    }
     scene.create(2, 0);
     assert_eq!(scene.world.entities().count(), TOP as usize);
     assert_eq!(scene.world.entity(TOP).unwrap().position().x, 0.0);
@@ -123,7 +131,7 @@ fn a_ring_of_vehicles_ends() {
     let mut scene = Scene::with_player();
     scene.create(2, 0);
     scene.create(3, 2);
-    scene.shift(2, 3, 1.0, false);
+    scene.move_entity(2, 3, 1.0, false);
     scene.update();
     assert!(scene.world.entity(3).unwrap().position().x > 0.0);
     assert_eq!(
@@ -136,7 +144,9 @@ fn a_ring_of_vehicles_ends() {
 fn a_crowd_of_passengers_cannot_come_and_go_for_a_few_bytes() {
     let mut scene = Scene::with_player();
     // Falling ids are the worst order for a sorted table.
-    (3..60_003).rev().for_each(|id| drop(scene.create(id, 2)));
+    for id in (3..60_003).rev() {
+        scene.create(id, 2);
+    }
     let id = EntityId(2);
     let type_id = Monster::TYPE_ID;
     let vehicle = EntityId::NONE;
@@ -148,16 +158,25 @@ fn a_crowd_of_passengers_cannot_come_and_go_for_a_few_bytes() {
         properties: [].as_slice().into(),
     };
     let updates = [comes, Update::Leave { id, stamps: &[] }].into_iter().cycle().take(800);
-    let mut outcomes = updates.map(|update| scene.world.apply(update, &mut ())).enumerate();
-    let (passed, refusal) = outcomes.find(|(_, outcome)| outcome.is_err()).unwrap();
-    assert_eq!(refusal, Err(ProtocolError::OverLimit("work for its bytes")));
+    let mut passed = 0;
+    let mut refusal = None;
+    for update in updates {
+        if let Err(error) = scene.world.apply(update, &mut ()) {
+            refusal = Some(error);
+            break;
+        }
+        passed += 1;
+    }
+    assert_eq!(refusal, Some(ProtocolError::OverLimit("work for its bytes")));
     assert!((2..10).contains(&passed), "{passed}");
 }
 
 #[test]
 fn a_full_ferry_may_come_and_go_in_every_frame() {
     let mut scene = Scene::with_player();
-    (3..1003).for_each(|id| drop(scene.create(id, 2)));
+    for id in 3..1003 {
+        scene.create(id, 2);
+    }
     for _ in 0..200 {
         scene.create(2, 0);
         scene.leave(2);

@@ -40,7 +40,7 @@ fn with_monster() -> Scene {
 fn streamed_moves_are_smoothed_by_default() {
     let mut scene = with_monster();
     for step in 1..=20 {
-        scene.shift(2, 0, step as f32, true);
+        scene.move_entity(2, 0, step as f32, true);
         assert_eq!(scene.update(), "Moved:2");
     }
     let [x, ..] = position(&scene);
@@ -51,7 +51,7 @@ fn streamed_moves_are_smoothed_by_default() {
 fn without_smoothing_an_entity_is_where_the_server_said() {
     let mut scene = with_monster();
     scene.world.set_smoothing(|_| None);
-    assert_eq!(scene.shift(2, 0, 5.0, true), "ChangeVolatile:2 Moved:2");
+    assert_eq!(scene.move_entity(2, 0, 5.0, true), "ChangeVolatile:2 Moved:2");
     assert_eq!((position(&scene), &*scene.update()), ([5.0, 0.0, 0.0], ""));
 }
 
@@ -59,7 +59,7 @@ fn without_smoothing_an_entity_is_where_the_server_said() {
 fn a_filter_is_chosen_by_type_and_replaced_by_entity() {
     let mut scene = with_monster();
     scene.world.set_smoothing(|info| hover(1.0).filter(|_| &*info.name == "Monster"));
-    scene.shift(2, 0, 5.0, true);
+    scene.move_entity(2, 0, 5.0, true);
     scene.update();
     assert_eq!(position(&scene), [5.0, 1.0, 0.0]);
 
@@ -68,7 +68,7 @@ fn a_filter_is_chosen_by_type_and_replaced_by_entity() {
     assert_eq!(position(&scene), [5.0, 2.0, 0.0], "it starts from the latest sample");
 
     scene.world.entity(2).unwrap().set_filter(None);
-    scene.shift(2, 0, 6.0, true);
+    scene.move_entity(2, 0, 6.0, true);
     scene.update();
     assert_eq!(position(&scene), [6.0, 0.0, 0.0]);
 }
@@ -91,10 +91,10 @@ fn a_passenger_that_has_alighted_does_not_wait_for_a_vehicle_that_leaves() {
     scene.create(3, 0);
     scene.create(2, 3);
     for _ in 0..5 {
-        scene.shift(2, 3, 1.0, true);
+        scene.move_entity(2, 3, 1.0, true);
         scene.update();
     }
-    scene.shift(2, 0, 9.0, true);
+    scene.move_entity(2, 0, 9.0, true);
     assert_eq!(scene.world.entity(2).unwrap().vehicle(), Some(EntityId(3)), "its filter lags");
     scene.leave(3);
     assert!(scene.world.entity(2).unwrap().is_in_world());

@@ -42,7 +42,7 @@ fn damaged_and_foreign_datagrams_are_counted_and_change_nothing() {
         sealed(&cipher(), "d800 3600 02000000"),
         sealed(&cipher(), "5800 3600 00000010"),
         sealed(&cipher(), "5801 3600 02000000 00000000"),
-        // Acks of packets never sent, and a sound rider on a carrier with such an ack.
+        // Acks of packets never sent, and a sound piggyback on a packet with such an ack.
         sealed(&cipher(), "5804 3600 02000000 63000000"),
         sealed(&cipher(), "5c00 3600 02000000 63000000 01"),
         sealed(&cipher(), "5a04 03000000 63000000 5800360002000000 f7ff"),
@@ -65,7 +65,7 @@ fn a_silent_server_times_out_whatever_junk_and_repeats_arrive() {
         client.frame(TICK * 10);
     }
     assert_eq!(client.session.status(), Status::Online);
-    assert!(matches!(client.run_out(), Error::Disconnected(LogOffReason::TimedOut)));
+    assert!(matches!(client.run_to_end(), Error::Disconnected(LogOffReason::TimedOut)));
     assert_eq!((client.now - start, &*client.log.take()), (Duration::from_secs(60), "LoggedOff"));
     assert_eq!(ping(&client, 0), Err(SendError::Offline), "the entities stay");
 }
@@ -73,7 +73,7 @@ fn a_silent_server_times_out_whatever_junk_and_repeats_arrive() {
 #[test]
 fn a_full_queue_refuses_calls_and_loses_none_that_it_took() {
     let mut client = Scripted::online(plain_config());
-    client.is_deaf = true;
+    client.loses_uplink = true;
     let mut taken = 0;
     let refusal = loop {
         match ping(&client, taken) {
@@ -86,9 +86,11 @@ fn a_full_queue_refuses_calls_and_loses_none_that_it_took() {
     };
     assert_eq!(refusal, SendError::QueueFull);
 
-    client.is_deaf = false;
-    (0..100).for_each(|_| client.tick());
-    let tokens = client.heard.iter().filter(|(id, _)| *id == PING).map(|(_, body)| &body[..]);
+    client.loses_uplink = false;
+    for _ in 0..100 {
+        client.tick();
+    }
+    let tokens = client.sent.iter().filter(|(id, _)| *id == PING).map(|(_, body)| &body[..]);
     assert!(tokens.eq((0..taken).map(u32::to_le_bytes)));
     assert_eq!(ping(&client, 0), Ok(()));
 }
@@ -100,18 +102,18 @@ fn a_call_over_the_limit_is_refused_whole() {
     assert!(matches!(base.store_portrait([0; 4093]), Err(SendError::TooLong(_))));
     assert_eq!(base.store_portrait([0; 4092]), Ok(()));
     client.tick();
-    assert_eq!(Vec::from_iter(client.heard.iter().map(|(_, body)| body.len())), [4, 4096]);
+    assert_eq!(Vec::from_iter(client.sent.iter().map(|(_, body)| body.len())), [4, 4096]);
 }
 
 #[test]
 fn a_lost_packet_is_sent_again_on_a_timer_and_counted() {
     let mut client = Scripted::online(Config { counts_traffic: true, ..plain_config() });
-    client.is_deaf = true;
+    client.loses_uplink = true;
     ping(&client, 7).unwrap();
     client.frame(TICK);
-    client.is_deaf = false;
+    client.loses_uplink = false;
     client.frame(client.session.deadline().unwrap() - client.now);
-    assert_eq!(client.heard, [(1, SESSION_KEY.to_bytes().unwrap()), (PING, vec![7, 0, 0, 0])]);
+    assert_eq!(client.sent, [(1, SESSION_KEY.to_bytes().unwrap()), (PING, vec![7, 0, 0, 0])]);
 
     let tick = |bundle: &mut _| ServerMessage::TickSync { tick: 1 }.write(bundle);
     let first = client.datagrams(tick);
@@ -131,7 +133,7 @@ fn a_lost_packet_is_sent_again_on_a_timer_and_counted() {
 #[test]
 fn a_switch_is_answered_only_if_it_is_a_request() {
     let replies = |client: &Scripted| {
-        Vec::from_iter(client.heard.iter().filter(|(id, _)| *id == REPLY).map(|it| it.1.clone()))
+        Vec::from_iter(client.sent.iter().filter(|(id, _)| *id == REPLY).map(|it| it.1.clone()))
     };
     let mut asked = Scripted::online(plain_config());
     asked.send(|bundle| bundle.request(51, Length::Fixed(9), 77, &(base_app(), false)));
@@ -141,23 +143,27 @@ fn a_switch_is_answered_only_if_it_is_a_request() {
     told.say(ServerMessage::SwitchBaseApp { address: base_app(), resets: false });
     assert_eq!((replies(&told).len(), told.session.status()), (0, Status::Switching));
     assert_eq!(ping(&told, 0), Err(SendError::Switching));
-    assert!(matches!(told.run_out(), Error::Disconnected(LogOffReason::SwitchFailed(_))));
+    assert!(matches!(told.run_to_end(), Error::Disconnected(LogOffReason::SwitchFailed(_))));
 }
 
 #[test]
 fn logging_off_is_repeated_and_is_an_error_unless_it_is_acknowledged() {
     for is_acknowledged in [true, false] {
         let mut client = Scripted::online(plain_config());
-        client.is_deaf = true;
+        client.loses_uplink = true;
         client.session.log_off();
         client.frame(TICK);
-        client.is_deaf = false;
-        (0..10).for_each(|_| client.frame(TICK));
-        assert_eq!(client.heard.last(), Some(&(11, vec![0])));
+        client.loses_uplink = false;
+        for _ in 0..10 {
+            client.frame(TICK);
+        }
+        assert_eq!(client.sent.last(), Some(&(11, vec![0])));
         if is_acknowledged {
             client.tick();
         }
-        (0..10).for_each(|_| client.frame(TICK));
+        for _ in 0..10 {
+            client.frame(TICK);
+        }
         assert_eq!(client.log.take(), "LoggedOff");
         match &client.errors[..] {
             [] => assert!(is_acknowledged),
@@ -171,7 +177,7 @@ fn logging_off_is_repeated_and_is_an_error_unless_it_is_acknowledged() {
 fn a_call_that_crosses_with_the_end_of_the_session_is_known_to_be_lost() {
     for is_lost in [true, false] {
         let mut client = Scripted::online(plain_config());
-        client.is_deaf = is_lost;
+        client.loses_uplink = is_lost;
         ping(&client, 7).unwrap();
         assert!(client.session.has_undelivered_calls());
         client.frame(TICK);
@@ -210,6 +216,6 @@ fn a_creation_that_the_session_cannot_outlive_is_not_reported_as_skipped() {
         let mut client = Scripted::online(plain_config());
         client.send(write);
         assert_eq!(client.log.take(), "LoggedOff");
-        assert!(client.run_out().to_string().contains("an entity cannot be created"));
+        assert!(client.run_to_end().to_string().contains("an entity cannot be created"));
     }
 }

@@ -37,7 +37,7 @@ fn solve(client: &mut Scripted) {
 }
 
 fn failure(client: &mut Scripted) -> LogOnError {
-    let Error::LogOn(error) = client.run_out() else { panic!("it was no failed login") };
+    let Error::LogOn(error) = client.run_to_end() else { panic!("it was no failed login") };
     assert_eq!(client.log.take(), "LogOnFailed");
     error
 }

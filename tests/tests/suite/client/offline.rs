@@ -54,7 +54,7 @@ fn it_rides_anything_and_carries_only_its_kind() {
     let riding = |vehicle| Motion { vehicle, pose: Pose::at([1.0, 0.0, 0.0]), on_ground: false };
     let fire = scene.world.spawn(Campfire::default(), riding(EntityId(2)));
     let spark = scene.world.spawn(Campfire::default(), riding(fire));
-    scene.shift(2, 0, 10.0, false);
+    scene.move_entity(2, 0, 10.0, false);
     assert_eq!(scene.world.entity(spark).unwrap().position().x, 12.0);
     assert_eq!(scene.world.player().unwrap().move_to(riding(fire)), Err(SendError::BadMove));
 
@@ -81,5 +81,5 @@ fn its_moves_are_never_sent() {
     client.session.world().entity(id).unwrap().move_to(Pose::at([1.0, 0.0, 0.0])).unwrap();
     client.tick();
     assert_eq!(client.session.world().entity(id).unwrap().position().x, 1.0);
-    assert_eq!(client.heard, []);
+    assert_eq!(client.sent, []);
 }

@@ -20,9 +20,9 @@ pub(super) const SESSION_KEY: u32 = 0x5566_7788;
 pub(super) const TICK: Duration = Duration::from_millis(100);
 
 /// Reply ids count up from 1.
-struct Known(u32);
+struct KnownSecrets(u32);
 
-impl Secrets for Known {
+impl Secrets for KnownSecrets {
     fn cipher_key(&mut self) -> [u8; 16] {
         CIPHER_KEY
     }
@@ -53,9 +53,9 @@ pub(super) struct Scripted {
     pub(super) solutions: Vec<Vec<u8>>,
     pub(super) puzzle: Option<(JobId, Puzzle)>,
     /// The id and body of each message that has reached the BaseApp.
-    pub(super) heard: Vec<(u8, Vec<u8>)>,
+    pub(super) sent: Vec<(u8, Vec<u8>)>,
     /// Whether what the client sends on its channel is lost.
-    pub(super) is_deaf: bool,
+    pub(super) loses_uplink: bool,
     channel: Option<(LinkId, UdpChannel)>,
 }
 
@@ -78,13 +78,20 @@ pub(super) fn accepted(base_app: SocketAddrV4) -> LoginReply {
 impl Scripted {
     /// A session that has sent its first request to `login_app`.
     pub(super) fn logging_on_to(login_app: &str, config: Config) -> Self {
-        let mut session = Session::with_secrets(Entities, config, Known(0));
+        let mut session = Session::with_secrets(Entities, config, KnownSecrets(0));
         session.log_on(login_app, "alice", PASSWORD).unwrap();
-        let (now, log, errors, links, requests, solutions, puzzle, heard, is_deaf, channel) =
-            Default::default();
-        #[rustfmt::skip]
         let mut scripted = Self {
-            session, now, log, errors, links, requests, solutions, puzzle, heard, is_deaf, channel,
+            session,
+            now: Duration::ZERO,
+            log: Log::default(),
+            errors: Vec::new(),
+            links: Vec::new(),
+            requests: Vec::new(),
+            solutions: Vec::new(),
+            puzzle: None,
+            sent: Vec::new(),
+            loses_uplink: false,
+            channel: None,
         };
         scripted.frame(Duration::ZERO);
         scripted
@@ -94,7 +101,7 @@ impl Scripted {
         Self::logging_on_to("127.0.0.1", config)
     }
 
-    /// A session whose player is an Account, with nothing logged or heard yet.
+    /// A session whose player is an Account, with nothing logged or sent yet.
     pub(super) fn online(config: Config) -> Self {
         let mut scripted = Self::logging_on(config);
         scripted.answer_login(&accepted(base_app()));
@@ -106,7 +113,7 @@ impl Scripted {
         assert_eq!(scripted.log.take(), "LoggedOn Created:1 BecomePlayer:1");
         assert_eq!(scripted.session.status(), Status::Online);
         scripted.frame(TICK);
-        scripted.heard.clear();
+        scripted.sent.clear();
         scripted
     }
 
@@ -171,7 +178,7 @@ impl Scripted {
     }
 
     /// Jumps from deadline to deadline until the session is over, and returns its one error.
-    pub(super) fn run_out(&mut self) -> Error {
+    pub(super) fn run_to_end(&mut self) -> Error {
         while self.session.status() != Status::Offline {
             self.frame(self.session.deadline().unwrap().saturating_sub(self.now));
         }
@@ -180,39 +187,43 @@ impl Scripted {
     }
 
     fn end_frame(&mut self) {
-        let Self { session, links, requests, solutions, puzzle, heard, channel, .. } = self;
-        self.errors.extend(session.end_frame(&mut self.log).err());
+        let Self { session, links, requests, solutions, puzzle, sent, channel, .. } = self;
+        if let Err(error) = session.end_frame(&mut self.log) {
+            self.errors.push(error);
+        }
         session.transmit(|output| match output {
             Output::Open { link, .. } => links.push(link),
             Output::Close { link } => links.retain(|&other| other != link),
             Output::Solve { job, puzzle: set } => *puzzle = Some((job, set)),
             Output::Send { link, bytes } => match channel.as_mut().filter(|it| it.0 == link) {
-                Some(_) if self.is_deaf => {}
+                Some(_) if self.loses_uplink => {}
                 Some((_, channel)) => {
-                    let hear = |mut messages: Messages<'_>| {
+                    let read = |mut messages: Messages<'_>| {
                         let length = |id| Some(ClientMessage::length(id));
                         while let Some(message) = messages.next(length).unwrap() {
-                            heard.push((message.id, message.body.to_vec()));
+                            sent.push((message.id, message.body.to_vec()));
                         }
                     };
-                    channel.receive(self.now, &mut bytes.to_vec(), hear).unwrap();
+                    channel.receive(self.now, &mut bytes.to_vec(), read).unwrap();
                 }
-                None => hear_request(bytes.to_vec(), requests, solutions),
+                None => read_request(bytes.to_vec(), requests, solutions),
             },
             other => panic!("the address is numeric, and yet {other:?}"),
         });
     }
 }
 
-fn hear_request(mut bytes: Vec<u8>, requests: &mut Vec<u32>, solutions: &mut Vec<Vec<u8>>) {
+fn read_request(mut bytes: Vec<u8>, requests: &mut Vec<u32>, solutions: &mut Vec<Vec<u8>>) {
     let is_for_base_app = bytes.len() == 16;
-    // The last words on a channel that has been replaced are no request.
+    // The last packets of a channel that has been replaced are no request.
     let Ok(mut messages) = Messages::off_channel(&mut bytes) else { return };
     let length = |id| {
         if is_for_base_app { Some(ClientMessage::length(id)) } else { LoginMessage::length(id) }
     };
     while let Some(message) = messages.next(length).unwrap() {
-        requests.extend(message.reply_id);
+        if let Some(reply_id) = message.reply_id {
+            requests.push(reply_id);
+        }
         if let Some(LoginMessage::Solution { solution, .. }) = LoginMessage::decode(message) {
             solutions.push(solution.to_vec());
         }

@@ -54,13 +54,13 @@ impl Subscriber for Everything {
 fn tracing_and_debug_output_hold_no_password_or_key() {
     tracing::subscriber::set_global_default(Everything(thread::current().id())).unwrap();
     let config = Config::new(KEY.public_key());
-    let failure = Scripted::logging_on(config.clone()).run_out();
+    let failure = Scripted::logging_on(config.clone()).run_to_end();
     let mut client = Scripted::online(config.clone());
     client.deliver([vec![0; 16]]);
     client.say(ServerMessage::Control { id: EntityId(9), is_on: true });
     let session = format!("{:?} {:?}", client.session, client.session.world());
     client.say(ServerMessage::SwitchBaseApp { address: base_app(), resets: false });
-    let end = client.run_out();
+    let end = client.run_to_end();
 
     let log =
         format!("{} {config:?} {session} {failure:?} {end:?} {:?}", LOG.lock().unwrap(), *KEY);

@@ -14,7 +14,8 @@ use super::scripted::{TICK, plain_config};
 
 #[test]
 fn a_reply_from_another_address_is_not_heard() {
-    let [login_app, stranger] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
+    let login_app = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let stranger = UdpSocket::bind("127.0.0.1:0").unwrap();
     let mut connection = Connection::new(Entities, plain_config()).unwrap();
     connection.log_on(&login_app.local_addr().unwrap().to_string(), "alice", "").unwrap();
     connection.update(TICK, &mut ()).unwrap();

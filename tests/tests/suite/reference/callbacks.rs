@@ -121,18 +121,22 @@ fn recordings() {
         .read_dir()
         .unwrap()
         .map(|it| it.unwrap().path().join("callbacks.jsonl"));
-    let checked = logs.filter(|log| log.exists()).inspect(|log| {
+    let logs = Vec::from_iter(logs.filter(|log| log.exists()));
+    assert_eq!(logs.len(), 36);
+    for log in &logs {
         let recording =
             Recording::named(log.parent().unwrap().file_name().unwrap().to_str().unwrap());
         let mut playback = Playback::new(Entities, &recording);
-        let mut heard = Vec::new();
+        let mut logged = Vec::new();
         playback.session.world_mut().set_smoothing(|_| None);
-        playback.run(
-            &mut from_fn(|world, id, event| heard.extend(ours(world, id, event))),
-            call_by_index,
-        );
+        let mut logger = from_fn(|world, id, event| {
+            if let Some(line) = ours(world, id, event) {
+                logged.push(line);
+            }
+        });
+        playback.run(&mut logger, call_by_index);
+        drop(logger);
         let expected: Vec<_> = json::read_lines(log).iter().filter_map(theirs).collect();
-        assert_same_order(recording.name(), &heard, &expected);
-    });
-    assert_eq!(checked.count(), 36);
+        assert_same_order(recording.name(), &logged, &expected);
+    }
 }

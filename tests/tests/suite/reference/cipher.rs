@@ -108,7 +108,8 @@ fn agrees_with_the_blowfish_crate() {
         let mut previous = 0;
         for &block in clear.as_chunks::<8>().0 {
             let block = u64::from_le_bytes(block);
-            let mut mixed = (block ^ std::mem::replace(&mut previous, block)).to_le_bytes().into();
+            let mut mixed = (block ^ previous).to_le_bytes().into();
+            previous = block;
             oracle.encrypt_block(&mut mixed);
             expected.extend(mixed);
         }

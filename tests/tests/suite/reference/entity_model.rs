@@ -25,7 +25,8 @@ fn player_properties(schema: &Dynamic) -> [Vec<u8>; 2] {
 fn play(scene: &mut Scene, step: &str, [base, cell]: &[Vec<u8>; 2]) -> String {
     let mut words = step.split(' ');
     let verb = words.next().unwrap();
-    let [first, second] = [(); 2].map(|()| words.next().map_or(0, |it| it.parse().unwrap()));
+    let first = words.next().map_or(0, |it| it.parse().unwrap());
+    let second = words.next().map_or(0, |it| it.parse().unwrap());
     let id = EntityId(first);
     let space = SpaceId(1);
     let pose = Pose::default();
@@ -47,7 +48,7 @@ fn play(scene: &mut Scene, step: &str, [base, cell]: &[Vec<u8>; 2]) -> String {
         }
         "reset" => scene.apply(Update::Reset { keep_player: first == 1 }),
         "create" => scene.create(first, second),
-        "move" | "teleport" => scene.shift(first, second, 0.0, verb == "move"),
+        "move" | "teleport" => scene.move_entity(first, second, 0.0, verb == "move"),
         "leave" => scene.leave(first),
         "call" => scene.call(first),
         "set" => scene.set_health(first, 1),

@@ -49,13 +49,14 @@ fn the_cuckoo_solver_finds_what_the_original_found() {
         .cases()
         .iter()
         .filter(|it| it["key"].text().len() == it["prefix"].text().len() + 1);
-    let solved = quick.inspect(|case| {
+    let quick = Vec::from_iter(quick);
+    assert!(quick.len() >= 2);
+    for case in quick {
         let challenge = cuckoo::challenge(case["prefix"].text(), case["maxNonce"].int());
         assert_eq!(challenge, case["challenge"].bytes());
         assert_eq!(
             cuckoo::solve(&challenge, &Default::default()).unwrap(),
             case["response"].bytes()
         );
-    });
-    assert!(solved.count() >= 2);
+    }
 }

@@ -72,7 +72,9 @@ fn paths_are_written_as_the_original_writes_them() {
                 path = path.enter(child.0, child.1);
                 match (step, before) {
                     (&Step::Index(at), Value::List(list)) => {
-                        (child, before, after) = ((at, list.len()), &before[at], &after[at])
+                        child = (at, list.len());
+                        before = &before[at];
+                        after = &after[at];
                     }
                     (Step::Field(name), Value::Dict(fields)) => {
                         child =

@@ -138,7 +138,8 @@ fn time_and_speed_decide_the_position() {
 
 #[test]
 fn a_seek_either_way_gives_the_world_that_playing_gives() {
-    let [mut played, mut sought] = [(); 2].map(|()| open(Entities));
+    let mut played = open(Entities);
+    let mut sought = open(Entities);
     played.world_mut().set_smoothing(|_| None);
     let mut states = vec![state(&played)];
     while played.step(&mut ()).unwrap() {
@@ -181,7 +182,9 @@ fn an_idle_entity_gets_its_last_move_every_sixth_tick() {
     let mut replay = open(Entities);
     let mut moves = Vec::new();
     let mut handler = from_fn(|world, id, event| {
-        if let (2402, Event::ServerMove(moved)) = (id.0, event) {
+        if id.0 == 2402
+            && let Event::ServerMove(moved) = event
+        {
             moves.push((world.tick(), *moved));
         }
     });

@@ -185,7 +185,7 @@ impl<S: Schema> Handler<S> for Checker<'_> {
                 self.check_properties(entity, &expected);
             }
             Event::Destroyed if self.is_next("onEntityLeave", id) => {
-                drop(self.expected.pop_front())
+                self.expected.pop_front();
             }
             Event::ChangeControl { is_controlled, .. } if !self.is_next("onEntityLeave", id) => {
                 let expected = self.next(&["onEntityControl"], id);
@@ -320,11 +320,15 @@ fn with_logins() -> Vec<Recording> {
 #[test]
 fn through_generated_types() {
     assert_eq!(DIGEST.to_string(), "1D05986063935D0D95E4793A26CA455B");
-    with_logins().iter().for_each(|recording| play(Entities, recording, call_typed));
+    for recording in with_logins() {
+        play(Entities, &recording, call_typed);
+    }
 }
 
 #[test]
 fn through_definitions_loaded_at_run_time() {
     let schema = bw_tests::dynamic_arena();
-    with_logins().iter().for_each(|recording| play(schema.clone(), recording, call_by_index));
+    for recording in with_logins() {
+        play(schema.clone(), &recording, call_by_index);
+    }
 }

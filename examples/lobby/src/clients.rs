@@ -1,4 +1,4 @@
-//! Several clients in one thread, which print what they hear. They use typed events, not stubs.
+//! Several clients in one thread, which print what they receive. They use typed events, not stubs.
 
 use std::error::Error;
 use std::net::SocketAddrV4;
@@ -10,65 +10,76 @@ use lobby::operation::WIELD;
 use lobby::types::Header;
 use lobby::{Entities, EntityCall, Fighter, Member, fighter, member};
 
-pub(crate) type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+pub(crate) type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const TEAMS: [&str; 2] = ["red", "blue"];
 
-struct Actor {
+struct Client {
     name: &'static str,
     connection: Connection<Entities>,
     /// Whether the server has answered its last request.
     is_answered: bool,
 }
 
-pub(crate) struct Cast {
+pub(crate) struct Clients {
     address: SocketAddrV4,
     key: PublicKey,
-    actors: Vec<Actor>,
+    clients: Vec<Client>,
     last_frame: Instant,
-    /// What has been heard and not yet printed, each with its tick and its rank within that.
-    lines: Vec<((u32, bool), String)>,
+    /// What has been received and not yet printed.
+    lines: Vec<Line>,
 }
 
-impl Cast {
+struct Line {
+    tick: u32,
+    /// Within a tick, a deed is printed before its consequences, whichever came in first.
+    is_deed: bool,
+    text: String,
+}
+
+impl Clients {
     pub(crate) fn new(address: SocketAddrV4, key: PublicKey) -> Self {
-        Self { address, key, actors: Vec::new(), last_frame: Instant::now(), lines: Vec::new() }
+        Self { address, key, clients: Vec::new(), last_frame: Instant::now(), lines: Vec::new() }
     }
 
-    pub(crate) fn log_on(&mut self, name: &'static str) -> Outcome<usize> {
+    pub(crate) fn log_on(&mut self, name: &'static str) -> Result<usize> {
         let mut connection = Connection::new(Entities, Config::new(self.key.clone()))?;
         connection.log_on(&self.address.to_string(), name, "")?;
-        self.actors.push(Actor { name, connection, is_answered: false });
-        let who = self.actors.len() - 1;
-        self.wait(|cast| {
-            !cast.company(who).is_empty() || !cast.actors[who].connection.is_active()
+        self.clients.push(Client { name, connection, is_answered: false });
+        let who = self.clients.len() - 1;
+        self.wait(|this| {
+            !this.players_in_view(who).is_empty() || !this.clients[who].connection.is_active()
         })?;
         Ok(who)
     }
 
-    /// Runs everyone's frames until `condition` holds, and prints what they have heard.
-    pub(crate) fn wait(&mut self, condition: impl Fn(&Self) -> bool) -> Outcome {
+    /// Runs everyone's frames until `condition` holds, and prints what they have received.
+    pub(crate) fn wait(&mut self, condition: impl Fn(&Self) -> bool) -> Result {
         self.run_until(condition)?;
-        self.lines.sort_by_key(|&(order, _)| order);
-        self.lines.drain(..).for_each(|(_, line)| println!("{line}"));
+        self.lines.sort_by_key(|line| (line.tick, !line.is_deed));
+        for line in self.lines.drain(..) {
+            println!("{}", line.text);
+        }
         Ok(())
     }
 
-    fn run_until(&mut self, condition: impl Fn(&Self) -> bool) -> Outcome {
+    fn run_until(&mut self, condition: impl Fn(&Self) -> bool) -> Result {
         let deadline = Instant::now() + Duration::from_secs(60);
         while !condition(self) {
             if Instant::now() > deadline {
                 return Err("the play has stalled".into());
             }
             std::thread::sleep(Duration::from_millis(10));
-            let dt = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
-            for Actor { name, connection, is_answered } in &mut self.actors {
+            let now = Instant::now();
+            let dt = now - self.last_frame;
+            self.last_frame = now;
+            for Client { name, connection, is_answered } in &mut self.clients {
                 let mut listener = from_fn(|world, id, event| {
-                    let Some(words) = hear(world, id, event) else { return };
+                    let Some(words) = narrate(world, id, event) else { return };
                     *is_answered |= matches!(event, Event::Call(_));
-                    // A deed is told before its consequences, whoever heard first.
                     let is_deed = matches!(event, Event::Call(EntityCall::Fighter(OnDeed { .. })));
-                    self.lines.push(((world.tick(), !is_deed), format!("  {name:5} {words}")));
+                    let text = format!("  {name:5} {words}");
+                    self.lines.push(Line { tick: world.tick(), is_deed, text });
                 });
                 if let Err(error) = connection.update(dt, &mut listener) {
                     println!("  {name:5} {error}");
@@ -79,33 +90,35 @@ impl Cast {
     }
 
     /// Waits for an answer to each of them, and for the tick after it.
-    pub(crate) fn hear_out(&mut self, who: &[usize]) -> Outcome {
-        who.iter().for_each(|&it| self.actors[it].is_answered = false);
-        self.run_until(|cast| who.iter().all(|&it| cast.actors[it].is_answered))?;
+    pub(crate) fn wait_for_answers(&mut self, who: &[usize]) -> Result {
+        for &index in who {
+            self.clients[index].is_answered = false;
+        }
+        self.run_until(|this| who.iter().all(|&it| this.clients[it].is_answered))?;
         let tick = self.world(who[0]).tick();
-        self.wait(|cast| {
-            cast.actors
+        self.wait(|this| {
+            this.clients
                 .iter()
                 .all(|it| !it.connection.is_active() || it.connection.world().tick() > tick)
         })
     }
 
-    pub(crate) fn member(&self, who: usize) -> Outcome<member::BaseMailbox<'_>> {
+    pub(crate) fn member(&self, who: usize) -> Result<member::BaseMailbox<'_>> {
         Ok(self.world(who).player_as::<Member>().ok_or("not in the lobby")?.base())
     }
 
-    pub(crate) fn describe(&mut self, who: usize, object: &str) -> Outcome {
+    pub(crate) fn describe(&mut self, who: usize, object: &str) -> Result {
         self.fighter(who)?.describe(self.id(who, object))?;
-        self.hear_out(&[who])
+        self.wait_for_answers(&[who])
     }
 
     /// Makes these actions at once. Objects go by name here, and by id on the wire.
-    pub(crate) fn act(&mut self, actions: &[(usize, u8, &str, &str)]) -> Outcome {
+    pub(crate) fn act(&mut self, actions: &[(usize, u8, &str, &str)]) -> Result {
         for &(who, operation, object, other) in actions {
             self.fighter(who)?.act(operation, self.id(who, object), self.id(who, other))?;
-            self.actors[who].connection.flush();
+            self.clients[who].connection.flush();
         }
-        self.hear_out(&Vec::from_iter(actions.iter().map(|it| it.0)))
+        self.wait_for_answers(&Vec::from_iter(actions.iter().map(|it| it.0)))
     }
 
     pub(crate) fn has_headers(&self, who: usize) -> bool {
@@ -120,7 +133,7 @@ impl Cast {
     }
 
     /// Everyone that a client sees, itself included.
-    pub(crate) fn company(&self, who: usize) -> Vec<String> {
+    pub(crate) fn players_in_view(&self, who: usize) -> Vec<String> {
         let members = self.world(who).of::<Member>().map(|it| (&it.props().name, it.props().team));
         let fighters =
             self.world(who).of::<Fighter>().map(|it| (&it.props().name, it.props().team));
@@ -130,9 +143,9 @@ impl Cast {
             .collect()
     }
 
-    pub(crate) fn look_around(&self, who: usize) {
-        let name = self.actors[who].name;
-        println!("  {name:5} sees {}", self.company(who).join(", "));
+    pub(crate) fn print_view(&self, who: usize) {
+        let name = self.clients[who].name;
+        println!("  {name:5} sees {}", self.players_in_view(who).join(", "));
         if self.has_headers(who) {
             println!(
                 "  {name:5} has headers for {}",
@@ -142,10 +155,10 @@ impl Cast {
     }
 
     fn world(&self, who: usize) -> &World<Entities> {
-        self.actors[who].connection.world()
+        self.clients[who].connection.world()
     }
 
-    fn fighter(&self, who: usize) -> Outcome<fighter::CellMailbox<'_>> {
+    fn fighter(&self, who: usize) -> Result<fighter::CellMailbox<'_>> {
         Ok(self.world(who).player_as::<Fighter>().ok_or("not in a match")?.cell())
     }
 
@@ -159,7 +172,7 @@ impl Cast {
 }
 
 /// What concerns a client's own player, in words.
-fn hear(world: &World<Entities>, id: EntityId, event: &Event<'_, Entities>) -> Option<String> {
+fn narrate(world: &World<Entities>, id: EntityId, event: &Event<'_, Entities>) -> Option<String> {
     if world.player().is_none_or(|player| player.id() != id) {
         return None;
     }
