@@ -150,7 +150,8 @@ impl Config {
     pub fn from_toml(text: &str) -> Result<Self, ServerError> {
         let config: Self =
             toml::from_str(text).map_err(|error| ServerError::Config(error.to_string()))?;
-        config.check().map(|()| config)
+        config.check()?;
+        Ok(config)
     }
 
     /// Reads a TOML file.
@@ -173,29 +174,30 @@ impl Config {
     }
 
     pub(crate) fn check(&self) -> Result<(), ServerError> {
-        let within = |key: &str, value: f64, range: RangeInclusive<f64>| {
-            let least = range.start();
-            let most = range.end();
-            let complaint = || {
-                ServerError::Config(format!("`{key}` must be from {least} to {most}, not {value}"))
-            };
-            range.contains(&value).then_some(()).ok_or_else(complaint)
-        };
-        within("tick_rate", self.tick_rate.into(), 1.0..=255.0)?;
-        within("radius", self.radius.into(), 1.0..=1e6)?;
-        within("hysteresis", self.hysteresis.into(), 0.0..=1e6)?;
-        within("bandwidth", self.bandwidth.into(), 1e3..=1e9)?;
-        within("mtu", self.mtu as f64, *MTU_RANGE.start() as f64..=*MTU_RANGE.end() as f64)?;
-        within("timeout", self.timeout.as_secs_f64(), 1.0..=86_400.0)?;
-        within("save_interval", self.save_interval.as_secs_f64(), 0.0..=86_400.0)?;
-        within(
+        check_range("tick_rate", self.tick_rate.into(), 1.0..=255.0)?;
+        check_range("radius", self.radius.into(), 1.0..=1e6)?;
+        check_range("hysteresis", self.hysteresis.into(), 0.0..=1e6)?;
+        check_range("bandwidth", self.bandwidth.into(), 1e3..=1e9)?;
+        check_range("mtu", self.mtu as f64, *MTU_RANGE.start() as f64..=*MTU_RANGE.end() as f64)?;
+        check_range("timeout", self.timeout.as_secs_f64(), 1.0..=86_400.0)?;
+        check_range("save_interval", self.save_interval.as_secs_f64(), 0.0..=86_400.0)?;
+        check_range(
             "the number of transports",
             self.transports.len() as f64,
             1.0..=Transport::ALL.len() as f64,
         )?;
-        within("the length of name", self.name.len() as f64, 0.0..=200.0)?;
-        within("limits.max_call", self.limits.max_call as f64, 64.0..=16_777_215.0)
+        check_range("the length of name", self.name.len() as f64, 0.0..=200.0)?;
+        check_range("limits.max_call", self.limits.max_call as f64, 64.0..=16_777_215.0)
     }
+}
+
+fn check_range(key: &str, value: f64, range: RangeInclusive<f64>) -> Result<(), ServerError> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let min = range.start();
+    let max = range.end();
+    Err(ServerError::Config(format!("`{key}` must be from {min} to {max}, not {value}")))
 }
 
 fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {

@@ -2,22 +2,30 @@ use std::{fmt, io};
 
 use bw_runtime::login::KeyError;
 
-use crate::GameError;
+/// Any error of a game's own.
+pub type GameError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a server could not start or stop cleanly, or its folder could not be used.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum ServerError {
     /// A setting is wrong. The text says which.
+    #[error("{}", .0.trim_end())]
     Config(String),
     /// The system refused something to do with this file or address.
+    #[error("{0}: {1}")]
     Io(String, io::Error),
     /// A data folder lacks a file, or has one that cannot be used. The text gives the remedy.
+    #[error("{}", .0.trim_end())]
     Folder(String),
     /// The server's key is unreadable.
+    #[error("{0}")]
     Key(KeyError),
     /// The accounts or the saves cannot be read or written.
+    #[error("storage failed: {0}")]
     Storage(GameError),
     /// The game's [`on_start`](crate::Game::on_start) failed.
+    #[error("the game did not start: {0}")]
     Game(GameError),
 }
 
@@ -27,23 +35,9 @@ impl ServerError {
     }
 }
 
-impl fmt::Display for ServerError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Config(what) | Self::Folder(what) => f.write_str(what.trim_end()),
-            Self::Io(subject, error) => write!(f, "{subject}: {error}"),
-            Self::Key(error) => error.fmt(f),
-            Self::Storage(error) => write!(f, "storage failed: {error}"),
-            Self::Game(error) => write!(f, "the game did not start: {error}"),
-        }
-    }
-}
-
-/// The same as `Display`, because this is what `main` prints for `?`.
+/// Shows the message, because this is what `main` prints for `?`.
 impl fmt::Debug for ServerError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
-
-impl std::error::Error for ServerError {}

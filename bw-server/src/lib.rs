@@ -35,6 +35,7 @@
 mod backend;
 mod config;
 mod definitions;
+mod departure;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
 mod engine;
@@ -43,22 +44,27 @@ mod error;
 pub mod extensions;
 mod game;
 mod net;
+mod refusal;
 mod signal;
 pub mod testing;
 mod world;
 
 #[cfg(feature = "sqlite")]
 pub use backend::Database;
-pub use backend::{Authenticator, Backend, Credentials, Memory, Save, SavedProperty, Storage};
+pub use backend::{
+    Authenticator, Backend, Credentials, Memory, Save, SaveId, SavedProperty, Storage,
+};
 pub use bw_runtime::stream::DecodeError;
 pub use config::{Challenge, Config, Limits};
 pub use definitions::{__write, Definitions, EntityKind, Kind, MethodRule, PropertyRule, State};
+pub use departure::Departure;
 pub use engine::ServerStats;
-pub use error::ServerError;
-pub use game::{Applicant, Call, Departure, Game, GameError, Refusal, Request};
+pub use error::{GameError, ServerError};
+pub use game::{Applicant, Call, Game};
 pub use net::{Running, Server};
+pub use refusal::Refusal;
 pub use signal::StopSignal;
 pub use world::{
     Audience, ClientId, ClientMailbox, ClientRef, Editor, EntityMut, EntityRef, Field, PartMut,
-    SaveError, SaveId, SomeMut, World,
+    Request, SaveError, SomeMut, World,
 };

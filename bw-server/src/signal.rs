@@ -1,4 +1,4 @@
-//! Ctrl-C and its kin, as a request to stop in good order.
+//! Ctrl-C and other signals, as a request to stop in good order.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};

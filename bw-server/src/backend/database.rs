@@ -10,10 +10,11 @@ use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use bw_runtime::login::LoginStatus;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 
+use super::authenticator::{Authenticator, Credentials, wrong_credentials};
 use super::folder::Folder;
-use super::names::{name_key, stored_spelling};
-use super::{Authenticator, Credentials, Save, SavedProperty, Storage, sqlite, wrong_credentials};
-use crate::engine::{MAX_CREDENTIAL, is_valid_name};
+use super::names::{MAX_CREDENTIAL, is_valid_name, name_key, stored_spelling};
+use super::sqlite;
+use super::storage::{Save, SavedProperty, Storage};
 use crate::{GameError, Refusal, ServerError};
 
 /// Accounts, with Argon2 hashes of their passwords, and saves. Clones share a connection.
@@ -95,14 +96,13 @@ impl Database {
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, ServerError> {
+        let failed = |error: rusqlite::Error| ServerError::Storage(error.into());
         let mut connection = self.connection();
-        let done = connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(
-            |transaction| {
-                let result = work(&transaction)?;
-                transaction.commit().map(|()| result)
-            },
-        );
-        done.map_err(|error| ServerError::Storage(error.into()))
+        let transaction =
+            connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(failed)?;
+        let result = work(&transaction).map_err(failed)?;
+        transaction.commit().map_err(failed)?;
+        Ok(result)
     }
 
     fn password_hash(&self, name: &str) -> Result<Option<String>, Refusal> {
@@ -157,7 +157,7 @@ impl Authenticator for Database {
         };
         let is_right = PasswordHash::new(&hash)
             .is_ok_and(|it| Argon2::default().verify_password(password, &it).is_ok());
-        is_right.then_some(()).ok_or_else(wrong_credentials)
+        if is_right { Ok(()) } else { Err(wrong_credentials()) }
     }
 
     fn has_account(&self, name: &str) -> Result<bool, Refusal> {
@@ -172,8 +172,11 @@ impl Authenticator for Database {
 impl Storage for Database {
     fn load(&mut self, account: &str) -> Result<Vec<Save>, GameError> {
         let id = account_id(&self.connection(), account)?;
-        self.loaded.remove(account);
-        self.loaded.extend(id.map(|id| (account.into(), id)));
+        if let Some(id) = id {
+            self.loaded.insert(account.into(), id);
+        } else {
+            self.loaded.remove(account);
+        }
         let connection = self.connection();
         let mut saves =
             connection.prepare_cached("SELECT name, kind FROM saves WHERE account = ?1")?;

@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::names::{name_key, stored_spelling};
-use super::{Authenticator, Credentials, Save, Storage, wrong_credentials};
-use crate::engine::is_valid_name;
+use super::authenticator::{Authenticator, Credentials, wrong_credentials};
+use super::names::{is_valid_name, name_key, stored_spelling};
+use super::storage::{Save, Storage};
 use crate::{GameError, Refusal};
 
 /// Accounts and saves in memory, with passwords as they are: for tests and demos.
@@ -73,12 +73,10 @@ impl Memory {
 
 impl Authenticator for Memory {
     fn authenticate(&self, credentials: &Credentials<'_>) -> Result<(), Refusal> {
-        let is_right = self
-            .content()
-            .passwords
-            .get(credentials.name)
-            .is_some_and(|it| credentials.password == it);
-        is_right.then_some(()).ok_or_else(wrong_credentials)
+        match self.content().passwords.get(credentials.name) {
+            Some(password) if credentials.password == password => Ok(()),
+            _ => Err(wrong_credentials()),
+        }
     }
 
     fn has_account(&self, name: &str) -> Result<bool, Refusal> {
@@ -92,14 +90,9 @@ impl Authenticator for Memory {
 
 impl Storage for Memory {
     fn load(&mut self, account: &str) -> Result<Vec<Save>, GameError> {
-        Ok(self
-            .content()
-            .saves
-            .get(account)
-            .into_iter()
-            .flat_map(BTreeMap::values)
-            .cloned()
-            .collect())
+        let content = self.content();
+        let Some(saves) = content.saves.get(account) else { return Ok(Vec::new()) };
+        Ok(saves.values().cloned().collect())
     }
 
     fn store(&mut self, saves: &[Save]) -> Result<(), GameError> {

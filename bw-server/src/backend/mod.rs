@@ -1,7 +1,9 @@
 //! Where a server keeps its key, its accounts and its saves.
 
+mod authenticator;
 #[cfg(feature = "sqlite")]
 mod backup;
+mod buffered;
 #[cfg(feature = "sqlite")]
 mod database;
 #[cfg(feature = "sqlite")]
@@ -14,20 +16,20 @@ mod schema;
 mod sqlite;
 #[cfg(feature = "sqlite")]
 mod startup;
-mod vault;
+mod storage;
 
-use std::net::SocketAddrV4;
 use std::sync::Arc;
 
-use bw_runtime::BStr;
-use bw_runtime::login::{LoginStatus, PrivateKey};
+use bw_runtime::login::PrivateKey;
 
+pub use self::authenticator::{Authenticator, Credentials};
+pub(crate) use self::buffered::BufferedStorage;
 #[cfg(feature = "sqlite")]
 pub use self::database::Database;
 pub use self::memory::Memory;
-pub(crate) use self::names::name_key;
-pub(crate) use self::vault::Vault;
-use crate::{GameError, Refusal};
+pub(crate) use self::names::{MAX_CREDENTIAL, is_valid_name, name_key};
+pub(crate) use self::storage::SERVER_ACCOUNT;
+pub use self::storage::{Save, SaveId, SavedProperty, Storage};
 
 /// A server's key, accounts and saves. Replace any of them:
 ///
@@ -38,7 +40,10 @@ use crate::{GameError, Refusal};
 ///
 /// impl Authenticator for ByTicket {
 ///     fn authenticate(&self, credentials: &Credentials<'_>) -> Result<(), Refusal> {
-///         (credentials.password == "golden").then_some(()).ok_or(Refusal::because("no ticket"))
+///         if credentials.password != "golden" {
+///             return Err(Refusal::because("no ticket"));
+///         }
+///         Ok(())
 ///     }
 /// }
 ///
@@ -67,80 +72,4 @@ impl Backend {
             storage: Box::new(memory),
         }
     }
-}
-
-/// What a login presents.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct Credentials<'a> {
-    /// The account's name: not empty, and with no control characters.
-    pub name: &'a str,
-    /// The password.
-    pub password: &'a BStr,
-    /// Where the login came from.
-    pub address: SocketAddrV4,
-}
-
-/// Checks passwords. It runs off the tick thread, so it may be slow.
-pub trait Authenticator: Send + Sync {
-    /// Whether these are an account's name and its password.
-    fn authenticate(&self, credentials: &Credentials<'_>) -> Result<(), Refusal>;
-
-    /// Whether a name is an account's, and so not free for a [guest](crate::Config::guests).
-    fn has_account(&self, _name: &str) -> Result<bool, Refusal> {
-        Ok(true)
-    }
-
-    /// How the account that a login as `name` is for spells its name. The server gives that
-    /// spelling to [`authenticate`](Self::authenticate), to [`Storage`] and to the game. By
-    /// default, and if there is no such account, it is `name` itself.
-    ///
-    /// ```
-    /// use bw_server::{Authenticator, Memory};
-    ///
-    /// let memory = Memory::default().with_account("alice", "wonderland");
-    /// assert_eq!(memory.account_name("ALICE").unwrap(), "alice");
-    /// ```
-    fn account_name(&self, name: &str) -> Result<String, Refusal> {
-        Ok(name.into())
-    }
-}
-
-/// The one answer to an unknown name and to a wrong password, so that names cannot be probed.
-fn wrong_credentials() -> Refusal {
-    Refusal { status: LoginStatus::INVALID_PASSWORD, message: "wrong name or password".into() }
-}
-
-/// Keeps saves. It runs on a thread of its own, so it may be slow.
-pub trait Storage: Send {
-    /// All the saves of an account. Those of the server itself have the empty name.
-    fn load(&mut self, account: &str) -> Result<Vec<Save>, GameError>;
-
-    /// Writes all of these or none, and returns when they would survive a crash. Stored properties
-    /// that a save does not mention must be kept. After an error it is tried again.
-    fn store(&mut self, saves: &[Save]) -> Result<(), GameError>;
-}
-
-/// The `Persistent` properties of one entity.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Save {
-    /// Whose it is.
-    pub account: String,
-    /// What the game calls it.
-    pub name: String,
-    /// The entity's type.
-    pub kind: String,
-    /// The properties, in any order.
-    pub properties: Vec<SavedProperty>,
-}
-
-/// One property in a [`Save`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SavedProperty {
-    /// Its name in the definitions.
-    pub name: String,
-    /// Its type, in as much detail as decides the meaning of its bytes.
-    pub layout: String,
-    /// Its value, as it would be on the wire.
-    pub bytes: Vec<u8>,
 }

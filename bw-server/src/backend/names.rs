@@ -1,4 +1,4 @@
-//! Which spellings are one name.
+//! Which names are valid, and which spellings are one name.
 
 use std::sync::LazyLock;
 
@@ -13,6 +13,15 @@ static INVISIBLE: LazyLock<ClassUnicode> = LazyLock::new(|| {
         other => unreachable!("a Unicode property is a class of characters, not {other:?}"),
     }
 });
+
+/// The most bytes in a name or a password, as on a stock server.
+pub(crate) const MAX_CREDENTIAL: usize = 256;
+
+pub(crate) fn is_valid_name(name: &str) -> bool {
+    (1..=MAX_CREDENTIAL).contains(&name.len())
+        && name == name.trim()
+        && !name.contains(char::is_control)
+}
 
 /// What is equal for names that differ only by case, width or invisible characters: Unicode's
 /// NFKC case folding, with no blank at either end. It is empty if nothing in the name shows.

@@ -3,7 +3,7 @@
 use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::name_key;
+use super::names::name_key;
 use crate::GameError;
 
 /// Each step takes the schema from the version that is its position to the next.

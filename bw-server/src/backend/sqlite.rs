@@ -63,9 +63,9 @@ pub(super) fn copy(source: &Connection, path: &Path) -> Result<(), GameError> {
         return Err("another program keeps the database locked".into());
     }
     use_rollback_journal(&copy)?;
-    let verdict: String = copy.query_one("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-    if verdict != "ok" {
-        return Err(format!("the database is damaged: {verdict}").into());
+    let report: String = copy.query_one("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    if report != "ok" {
+        return Err(format!("the database is damaged: {report}").into());
     }
     Ok(copy.pragma_update(None, "application_id", UNUSED_BACKUP)?)
 }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use bw_runtime::login::PrivateKey;
 
+use super::database::Database;
 use super::folder::Folder;
-use super::{Backend, Database, Save, Storage, sqlite};
+use super::storage::{Save, Storage};
+use super::{Backend, sqlite};
 use crate::{GameError, ServerError};
 
 impl Backend {

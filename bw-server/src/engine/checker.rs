@@ -11,18 +11,9 @@ use bw_runtime::stream::Reader;
 use bw_runtime::{BStr, BString, Digest};
 
 use super::guesses::Guesses;
-use super::{Done, Route};
-use crate::backend::name_key;
+use super::route::Route;
+use crate::backend::{MAX_CREDENTIAL, is_valid_name, name_key};
 use crate::{Authenticator, Config, Credentials, Refusal};
-
-/// The most bytes in a name or a password, as on a stock server.
-pub(crate) const MAX_CREDENTIAL: usize = 256;
-
-pub(crate) fn is_valid_name(name: &str) -> bool {
-    (1..=MAX_CREDENTIAL).contains(&name.len())
-        && name == name.trim()
-        && !name.contains(char::is_control)
-}
 
 pub(crate) struct LoginJob {
     pub(super) route: Route,
@@ -36,37 +27,38 @@ pub(crate) struct LoginJob {
 }
 
 /// What has come of a [`LoginJob`].
-pub(crate) struct Verdict {
+pub(crate) struct LoginResult {
     pub(super) route: Route,
     pub(super) reply_id: u32,
     /// It is the same for every repeat of a login, though a stock client encrypts each afresh.
     pub(super) fingerprint: u64,
     /// The name that was given, if it could be read.
     pub(super) name: Option<String>,
-    pub(super) outcome: Result<Checked, Refusal>,
+    pub(super) outcome: Result<AuthenticatedLogin, Refusal>,
 }
 
 /// A login whose password is right, or is a guest's.
-pub(crate) struct Checked {
+pub(crate) struct AuthenticatedLogin {
     pub(super) name: Arc<str>,
     pub(super) password: BString,
     pub(super) is_guest: bool,
     pub(super) cipher: Blowfish,
-    /// The cipher key and the nonce, which are the same in every repeat of a login.
-    pub(super) secret: (Vec<u8>, u32),
+    /// A keyed hash of the cipher key and the nonce, which no repeat of a login changes.
+    pub(super) secret_hash: u64,
 }
 
-pub(crate) struct Checker {
+pub(crate) struct LoginChecker {
     /// Without one, logins come in the clear.
     key: Option<PrivateKey>,
     authenticator: Arc<dyn Authenticator>,
     digest: Digest,
     admits_guests: bool,
+    /// Its hashes are only compared with each other, so its key shows in nothing that is sent.
     hasher: RandomState,
     guesses: Mutex<Guesses>,
 }
 
-impl Checker {
+impl LoginChecker {
     pub(crate) fn new(
         key: Option<PrivateKey>,
         authenticator: Arc<dyn Authenticator>,
@@ -83,7 +75,7 @@ impl Checker {
         }
     }
 
-    pub(crate) fn run(&self, job: LoginJob) -> Done {
+    pub(crate) fn run(&self, job: LoginJob) -> LoginResult {
         let plain = match &self.key {
             Some(key) => key.decrypt(&job.params),
             None => Some(job.params.clone()),
@@ -93,19 +85,17 @@ impl Checker {
         let name = params.as_ref().and_then(|params: &LoginParams<'_>| {
             str::from_utf8(params.user).ok().filter(|name| is_valid_name(name))
         });
-        let outcome = match &params {
-            _ if job.bound_to.is_some_and(|bound_to| bound_to != fingerprint) => {
-                Err(LoginStatus::CHALLENGE_ERROR.into())
-            }
+        let outcome = if job.bound_to.is_some_and(|bound_to| bound_to != fingerprint) {
+            Err(LoginStatus::CHALLENGE_ERROR.into())
+        } else if let Some(params) = &params {
+            catch_unwind(AssertUnwindSafe(|| self.check(&job, params, name)))
+                .unwrap_or_else(|_| Err(LoginStatus::AUTH_SERVICE_GENERAL_FAILURE.into()))
+        } else {
             // One answer for all that is unreadable, so that it says nothing about the padding.
-            None => Err(LoginStatus::MALFORMED_REQUEST.into()),
-            Some(params) => catch_unwind(AssertUnwindSafe(|| self.check(&job, params, name)))
-                .unwrap_or_else(|_| Err(LoginStatus::AUTH_SERVICE_GENERAL_FAILURE.into())),
+            Err(LoginStatus::MALFORMED_REQUEST.into())
         };
-        let route = job.route;
-        let reply_id = job.reply_id;
         let name = name.map(String::from);
-        Done::Checked(Box::new(Verdict { route, reply_id, fingerprint, name, outcome }))
+        LoginResult { route: job.route, reply_id: job.reply_id, fingerprint, name, outcome }
     }
 
     fn check(
@@ -113,10 +103,12 @@ impl Checker {
         job: &LoginJob,
         params: &LoginParams<'_>,
         name: Option<&str>,
-    ) -> Result<Checked, Refusal> {
+    ) -> Result<AuthenticatedLogin, Refusal> {
         let LoginParams { password, cipher_key, digest, nonce, .. } = *params;
-        let cipher = Blowfish::new(cipher_key).ok().filter(|_| password.len() <= MAX_CREDENTIAL);
-        let cipher = cipher.ok_or(LoginStatus::MALFORMED_REQUEST)?;
+        if password.len() > MAX_CREDENTIAL {
+            return Err(LoginStatus::MALFORMED_REQUEST.into());
+        }
+        let cipher = Blowfish::new(cipher_key).map_err(|_| LoginStatus::MALFORMED_REQUEST)?;
         if digest != Some(self.digest) {
             let message = format!("the server's digest is {}", self.digest);
             return Err(Refusal { status: LoginStatus::BAD_DIGEST, message });
@@ -127,12 +119,12 @@ impl Checker {
             return Err(LoginStatus::ILLEGAL_CHARACTERS.into());
         }
         let name = if is_guest { name.into() } else { self.authenticate(job, name, password)? };
-        Ok(Checked {
+        Ok(AuthenticatedLogin {
             name: name.into(),
             password: password.into(),
             is_guest,
             cipher,
-            secret: (cipher_key.into(), nonce),
+            secret_hash: self.hasher.hash_one((cipher_key, nonce)),
         })
     }
 
@@ -147,13 +139,15 @@ impl Checker {
         let account = self.authenticator.account_name(name)?;
         let outcome =
             self.authenticator.authenticate(&Credentials { name: &account, password, address });
-        match &outcome {
-            _ if job.is_trusted => {}
-            Ok(()) => self.guesses().note_right(key, *address.ip()),
-            Err(refusal) if is_servers_fault(refusal.status) => {}
-            Err(_) => self.guesses().note_wrong(key, *address.ip(), job.now),
+        if !job.is_trusted {
+            match &outcome {
+                Ok(()) => self.guesses().note_right(key, *address.ip()),
+                Err(refusal) if is_servers_fault(refusal.status) => {}
+                Err(_) => self.guesses().note_wrong(key, *address.ip(), job.now),
+            }
         }
-        outcome.map(|()| account)
+        outcome?;
+        Ok(account)
     }
 
     fn guesses(&self) -> MutexGuard<'_, Guesses> {

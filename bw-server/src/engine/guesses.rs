@@ -11,8 +11,8 @@ use super::rates::{Buckets, Rate};
 
 const WRONG_PASSWORDS: Rate = Rate::per_minute(10);
 /// How long a wrong password counts against its address, at an account that is being guessed at.
-const SUSPICION: Duration = Duration::from_secs(600);
-const MAX_HOMES: usize = 1 << 16;
+const PENALTY_TIME: Duration = Duration::from_secs(600);
+const MAX_LAST_ADDRESSES: usize = 1 << 16;
 
 /// A keyed hash of a name, whether or not it is an account's, so that its length does not count.
 type AccountHash = u64;
@@ -22,7 +22,7 @@ pub(super) struct Guesses {
     by_address: Buckets<Ipv4Addr>,
     by_account: Buckets<AccountHash>,
     /// Where each account last logged in from. Its owner may mistype there during an attack.
-    homes: HashMap<AccountHash, Ipv4Addr>,
+    last_addresses: HashMap<AccountHash, Ipv4Addr>,
 }
 
 impl Guesses {
@@ -31,8 +31,8 @@ impl Guesses {
         if self.by_address.is_empty(&address, now, WRONG_PASSWORDS) {
             return false;
         }
-        self.by_address.is_unused_since(&address, now.saturating_sub(SUSPICION))
-            || self.homes.get(&account) == Some(&address)
+        self.by_address.is_unused_since(&address, now.saturating_sub(PENALTY_TIME))
+            || self.last_addresses.get(&account) == Some(&address)
             || !self.by_account.is_empty(&account, now, WRONG_PASSWORDS)
     }
 
@@ -42,9 +42,9 @@ impl Guesses {
     }
 
     pub(super) fn note_right(&mut self, account: AccountHash, address: Ipv4Addr) {
-        if self.homes.len() >= MAX_HOMES {
-            self.homes.clear();
+        if self.last_addresses.len() >= MAX_LAST_ADDRESSES {
+            self.last_addresses.clear();
         }
-        self.homes.insert(account, address);
+        self.last_addresses.insert(account, address);
     }
 }

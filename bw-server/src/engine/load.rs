@@ -4,15 +4,20 @@ use std::time::Duration;
 
 /// The server is overloaded when this many of the last 16 ticks were late.
 const LATE_TICKS: u32 = 4;
-const REMINDER: Duration = Duration::from_secs(30);
+const LOG_INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Load {
     /// A bit for each of the last ticks, set if it was late.
     history: u32,
     late_ticks: u64,
-    /// When the overload began, and when it was last logged.
-    overload: Option<(Duration, Duration)>,
+    overload: Option<Overload>,
+}
+
+#[derive(Clone, Copy)]
+struct Overload {
+    since: Duration,
+    last_logged: Duration,
 }
 
 impl Load {
@@ -25,17 +30,17 @@ impl Load {
                 tracing::warn!(
                     "the server is overloaded: ticks are late, and distant entities move less often"
                 );
-                self.overload = Some((now, now));
+                self.overload = Some(Overload { since: now, last_logged: now });
             }
-            Some((since, _)) if self.history == 0 => {
+            Some(Overload { since, .. }) if self.history == 0 => {
                 let seconds = (now - since).as_secs();
                 tracing::warn!(seconds, "ticks are on time again");
                 self.overload = None;
             }
-            Some((since, logged)) if now >= logged + REMINDER => {
+            Some(Overload { since, last_logged }) if now >= last_logged + LOG_INTERVAL => {
                 let seconds = (now - since).as_secs();
                 tracing::warn!(seconds, late_ticks, "the server is still overloaded");
-                self.overload = Some((since, now));
+                self.overload = Some(Overload { since, last_logged: now });
             }
             _ => {}
         }

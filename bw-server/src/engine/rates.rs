@@ -73,7 +73,7 @@ impl<K: Eq + Hash> Buckets<K> {
         // Forged addresses must not fill the table and so shut others out. The fuller half goes.
         if self.0.len() >= Self::MAX_KEYS {
             let mut times = Vec::from_iter(self.0.values().map(|bucket| bucket.0));
-            let middle = *times.select_nth_unstable(Self::MAX_KEYS / 2).1;
+            let (_, &mut middle, _) = times.select_nth_unstable(Self::MAX_KEYS / 2);
             self.0.retain(|_, bucket| bucket.0 > middle);
         }
         self.0.entry(key).or_default().take(now, 1, rate)
@@ -104,7 +104,7 @@ pub(super) struct Outage {
 
 impl Outage {
     /// How late a sign of life must be, beyond a tick, to show an outage.
-    const SHORTEST: Duration = Duration::from_millis(300);
+    const MIN_GAP: Duration = Duration::from_millis(300);
     /// How long a client may take to send what has piled up.
     const CATCH_UP: Duration = Duration::from_secs(10);
     const MAX_EXCUSE: Duration = Duration::from_secs(60);
@@ -112,7 +112,7 @@ impl Outage {
     /// Notes a sign of life, of which there should be one in each `tick`.
     #[inline]
     pub(super) fn note(&mut self, previous: Duration, now: Duration, tick: Duration) {
-        if now > previous + tick + Self::SHORTEST {
+        if now > previous + tick + Self::MIN_GAP {
             if now >= self.excused_until {
                 self.began = previous;
             }
@@ -144,14 +144,18 @@ impl LogLimit {
     /// Whether a message may be logged. If not, it is counted.
     pub(crate) fn allows(&mut self, now: Duration) -> bool {
         let is_allowed = self.left_out == 0 && self.bucket.take(now, 1, Self::RATE);
-        self.left_out += u64::from(!is_allowed);
+        if !is_allowed {
+            self.left_out += 1;
+        }
         is_allowed
     }
 
     /// How many have been left out, if any have and that may now be logged.
     pub(crate) fn take_left_out(&mut self, now: Duration) -> Option<u64> {
-        let is_due = self.left_out > 0 && self.bucket.take(now, 1, Self::RATE);
-        is_due.then(|| std::mem::take(&mut self.left_out))
+        if self.left_out == 0 || !self.bucket.take(now, 1, Self::RATE) {
+            return None;
+        }
+        Some(std::mem::take(&mut self.left_out))
     }
 }
 
@@ -188,7 +192,9 @@ mod tests {
     fn a_full_table_keeps_the_emptiest_buckets() {
         let mut buckets = Buckets::default();
         let rate = Rate::per_minute(3);
-        (0..3).for_each(|_| assert!(buckets.take(0, SECOND, rate)));
+        for _ in 0..3 {
+            assert!(buckets.take(0, SECOND, rate));
+        }
         assert!((1..200_000).all(|key| buckets.take(key, SECOND, rate)));
         assert!(buckets.0.len() <= Buckets::<u32>::MAX_KEYS && buckets.is_empty(&0, SECOND, rate));
     }

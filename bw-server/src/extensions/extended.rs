@@ -35,7 +35,7 @@ impl<G: Host> Extended<G> {
         always: impl FnOnce(&mut Extensions, &mut World),
     ) {
         let outcome = catch_unwind(AssertUnwindSafe(|| run(&mut self.0, world)));
-        world.flush_part_changes();
+        world.flush_edit();
         always(self.0.extensions(), world);
         self.deliver_notices(world);
         outcome.unwrap_or_else(|panic| resume_unwind(panic));
@@ -48,7 +48,7 @@ impl<G: Host> Extended<G> {
                 Notice::Left(client) => {
                     let is_homeless =
                         self.0.extensions().user(client).is_some_and(|it| it.room.is_none());
-                    if is_homeless && !world.is_leaving(client) {
+                    if is_homeless && !world.clients.is_leaving(client) {
                         self.0.on_left_room(world, client);
                     }
                 }

@@ -10,9 +10,9 @@ use crate::engine::Route;
 
 pub(super) const BATCH: usize = 32;
 /// More than any Mercury packet. A longer datagram is cut, and so fails its checks.
-const LONGEST: usize = 2048;
+const MAX_DATAGRAM: usize = 2048;
 
-type Buffers = [[u8; LONGEST]; BATCH];
+type Buffers = [[u8; MAX_DATAGRAM]; BATCH];
 
 #[derive(Default)]
 pub(super) struct Outgoing {
@@ -56,7 +56,7 @@ pub(super) struct Incoming {
 
 impl Incoming {
     pub(super) fn new() -> Self {
-        Self { buffers: Box::new([[0; LONGEST]; BATCH]), arrived: Vec::new() }
+        Self { buffers: Box::new([[0; MAX_DATAGRAM]; BATCH]), arrived: Vec::new() }
     }
 
     /// Reads a batch, and returns whether there may be more.
@@ -172,22 +172,22 @@ mod portable {
         buffers: &mut Buffers,
         arrived: &mut Vec<(usize, Option<Route>)>,
     ) -> io::Result<()> {
-        buffers.iter_mut().try_for_each(|buffer| {
+        for buffer in buffers {
             let (length, from) = socket.recv_from(buffer)?;
-            let address = crate::net::sockets::as_v4(from);
+            let address = crate::net::address::as_v4(from);
             arrived.push((
                 length,
                 address.map(|address| Route { address, local: None, stream: None }),
             ));
-            Ok(())
-        })
+        }
+        Ok(())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::net::sockets::as_v4;
+    use crate::net::address::as_v4;
 
     #[test]
     fn each_path_reads_what_the_other_sends_and_a_refused_datagram_stops_no_other() {

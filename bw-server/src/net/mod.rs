@@ -1,5 +1,6 @@
 //! The engine on real sockets, with threads for logins and for storage.
 
+mod address;
 mod datagrams;
 mod reader;
 mod server;

@@ -8,13 +8,14 @@ use std::time::{Duration, Instant};
 use mio::net::TcpStream;
 use mio::{Events, Interest, Poll, Token};
 
+use super::address::as_v4;
 use super::datagrams::{BATCH, Incoming, Outgoing};
-use super::sockets::{DISCOVERY, FIRST_STREAM, LISTENER, Outside, UDP, WAKER, as_v4};
+use super::sockets::{DISCOVERY, FIRST_STREAM, LISTENER, SystemIo, UDP, WAKER};
 use crate::Game;
 use crate::engine::{Engine, LogLimit, Route, StreamId};
 
 /// How often a stream or the listener is read in one turn.
-const READS_IN_A_TURN: usize = 64;
+const MAX_READS: usize = 64;
 /// The batches of datagrams that one turn may read however few clients there are.
 const MIN_BATCHES: usize = 8;
 /// More datagrams a second than a client sends. A turn reads this many for each client before it
@@ -78,7 +79,7 @@ impl Reader {
     pub(super) fn read<G: Game>(
         &mut self,
         engine: &mut Engine<G>,
-        outside: &mut Outside,
+        io: &mut SystemIo,
         start: Instant,
         unread_for: Duration,
     ) {
@@ -88,12 +89,10 @@ impl Reader {
         for token in std::mem::take(&mut self.ready) {
             engine.set_time(start.elapsed());
             let has_more = match token {
-                UDP => (0..batches).all(|_| self.read_datagrams(engine, outside)),
-                DISCOVERY => self.answer_searches(engine, outside),
-                LISTENER => (0..READS_IN_A_TURN).all(|_| self.accept(engine, outside, start)),
-                Token(id) => {
-                    (0..READS_IN_A_TURN).all(|_| self.read_stream(StreamId(id), engine, outside))
-                }
+                UDP => repeat(batches, || self.read_datagrams(engine, io)),
+                DISCOVERY => self.answer_searches(engine, io),
+                LISTENER => repeat(MAX_READS, || self.accept(engine, io, start)),
+                Token(id) => repeat(MAX_READS, || self.read_stream(StreamId(id), engine, io)),
             };
             if has_more {
                 self.ready.insert(token);
@@ -103,7 +102,8 @@ impl Reader {
 
     /// Does what is due once a tick.
     pub(super) fn tick(&mut self, now: Duration) {
-        if std::mem::take(&mut self.must_retry_accept) {
+        if self.must_retry_accept {
+            self.must_retry_accept = false;
             self.ready.insert(LISTENER);
         }
         if let Some(count) = self.accept_log.take_left_out(now) {
@@ -113,10 +113,10 @@ impl Reader {
 
     /// Reads one batch, and returns whether there may be more.
     #[inline]
-    fn read_datagrams<G: Game>(&mut self, engine: &mut Engine<G>, outside: &mut Outside) -> bool {
-        let has_more = self.incoming.receive(&outside.sockets.udp);
+    fn read_datagrams<G: Game>(&mut self, engine: &mut Engine<G>, io: &mut SystemIo) -> bool {
+        let has_more = self.incoming.receive(&io.sockets.udp);
         for (route, datagram) in self.incoming.datagrams() {
-            engine.receive(route, datagram, outside);
+            engine.receive(route, datagram, io);
         }
         has_more
     }
@@ -126,31 +126,30 @@ impl Reader {
         &mut self,
         id: StreamId,
         engine: &mut Engine<G>,
-        outside: &mut Outside,
+        io: &mut SystemIo,
     ) -> bool {
-        let Some(route) = outside.streams.route(id) else { return false };
-        outside.streams.send(id, &[]);
-        match outside.streams.read(id, &mut self.buffer) {
+        let Some(route) = io.streams.route(id) else { return false };
+        io.streams.send(id, &[]);
+        match io.streams.read(id, &mut self.buffer) {
             Ok(Some(length)) => {
-                engine.receive(route, &mut self.buffer[..length], outside);
+                engine.receive(route, &mut self.buffer[..length], io);
                 true
             }
             Ok(None) => false,
             Err(error) => {
-                engine.stream_ended(route, error.kind(), outside);
+                engine.stream_ended(route, error.kind(), io);
                 false
             }
         }
     }
 
     /// Answers one batch, and returns whether there may be more.
-    fn answer_searches<G: Game>(&mut self, engine: &mut Engine<G>, outside: &Outside) -> bool {
-        let Some(socket) = &outside.sockets.discovery else { return false };
+    fn answer_searches<G: Game>(&mut self, engine: &mut Engine<G>, io: &SystemIo) -> bool {
+        let Some(socket) = &io.sockets.discovery else { return false };
         let has_more = self.incoming.receive(socket);
         let mut answers = Outgoing::default();
         for (route, query) in self.incoming.datagrams() {
-            if let Some(answer) = engine.answer_search(route, query, outside.sockets.address.port())
-            {
+            if let Some(answer) = engine.answer_search(route, query, io.sockets.address.port()) {
                 answers.push(socket, route, &answer);
             }
         }
@@ -162,12 +161,15 @@ impl Reader {
     fn accept<G: Game>(
         &mut self,
         engine: &mut Engine<G>,
-        outside: &mut Outside,
+        io: &mut SystemIo,
         start: Instant,
     ) -> bool {
-        let Some(listener) = &outside.sockets.listener else { return false };
-        let accepted = listener.accept();
-        match accepted.and_then(|(socket, from)| self.add_stream(socket, from, engine, outside)) {
+        let Some(listener) = &io.sockets.listener else { return false };
+        let added = match listener.accept() {
+            Ok((socket, from)) => self.add_stream(socket, from, engine, io),
+            Err(error) => Err(error),
+        };
+        match added {
             Ok(()) => true,
             Err(error) if error.kind() == ErrorKind::WouldBlock => false,
             Err(error) => {
@@ -185,7 +187,7 @@ impl Reader {
         mut socket: TcpStream,
         from: SocketAddr,
         engine: &mut Engine<G>,
-        outside: &mut Outside,
+        io: &mut SystemIo,
     ) -> io::Result<()> {
         let Some(address) = as_v4(from) else { return Ok(()) };
         let id = StreamId(self.next_stream);
@@ -194,10 +196,22 @@ impl Reader {
         let route = Route { address, local, stream: Some(id) };
         let interest = Interest::READABLE | Interest::WRITABLE;
         self.poll.registry().register(&mut socket, Token(id.0), interest)?;
-        if engine.open_stream(id, route) {
+        if engine.accept_stream(id, route) {
             super::streams::tune(&socket, engine.config().timeout);
-            outside.streams.insert(id, socket, route);
+            io.streams.insert(id, socket, route);
         }
         Ok(())
     }
+}
+
+/// Calls `read` while it says that there may be more, at most `max_times`. Returns whether there
+/// still may be.
+#[inline]
+fn repeat(max_times: usize, mut read: impl FnMut() -> bool) -> bool {
+    for _ in 0..max_times {
+        if !read() {
+            return false;
+        }
+    }
+    true
 }

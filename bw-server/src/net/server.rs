@@ -5,21 +5,22 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use bw_runtime::PublicKey;
+use bw_runtime::login::SystemSecrets;
 use mio::{Poll, Waker};
 
 use super::datagrams::Outgoing;
 use super::reader::Reader;
-use super::sockets::{Outside, Sockets, WAKER};
+use super::sockets::{Sockets, SystemIo, WAKER};
 use super::streams::Streams;
 use super::workers::Workers;
-use crate::backend::Vault;
-use crate::engine::{Checker, Engine};
+use crate::backend::{BufferedStorage, SERVER_ACCOUNT};
+use crate::engine::{Engine, LoginChecker, SecretSource};
 use crate::{Backend, Config, Definitions, Game, ServerError, ServerStats, StopSignal, World};
 
 /// With this many clients, datagrams are left to gather for a moment. Being woken for each would
 /// cost more than reading it, and no answer leaves before the tick anyway.
-const CROWD: usize = 100;
-const NAP: Duration = Duration::from_millis(4);
+const MIN_CLIENTS_TO_BATCH: usize = 100;
+const BATCH_DELAY: Duration = Duration::from_millis(4);
 
 /// A game on real sockets. See the [crate](crate) for an example.
 ///
@@ -27,7 +28,7 @@ const NAP: Duration = Duration::from_millis(4);
 pub struct Server<G: Game> {
     /// It is gone only once the server has stopped.
     engine: Option<Engine<G>>,
-    outside: Outside,
+    io: SystemIo,
     public_key: PublicKey,
     reader: Reader,
     waker: Arc<Waker>,
@@ -45,36 +46,26 @@ impl<G: Game> Server<G> {
     ) -> Result<Self, ServerError> {
         let Backend { key, authenticator, storage } = backend;
         let public_key = key.public_key();
-        let mut vault = Vault::new(storage);
-        let saves = vault.load("").map_err(ServerError::Storage)?;
+        let mut storage = BufferedStorage::new(storage);
+        let saves = storage.load(SERVER_ACCOUNT).map_err(ServerError::Storage)?;
         let address = config.address;
         let key_size = key.block_size();
-        let checker = Checker::new(Some(key), authenticator, definitions.client.digest, &config);
-        let mut engine = Engine::start(config, definitions, game, Some(key_size), saves)?;
+        let checker =
+            LoginChecker::new(Some(key), authenticator, definitions.client.digest, &config);
+        let secrets = Box::new(SystemSecrets);
+        let mut engine = Engine::start(config, definitions, game, Some(key_size), saves, secrets)?;
 
-        let opened = Poll::new().and_then(|poll| {
-            let waker = Arc::new(Waker::new(poll.registry(), WAKER)?);
-            let sockets = Sockets::bind(engine.config(), poll.registry())?;
-            let workers = Workers::start(checker, vault, waker.clone())?;
-            Ok((
-                poll,
-                waker,
-                Outside {
-                    sockets,
-                    datagrams: Outgoing::default(),
-                    streams: Streams::default(),
-                    workers,
-                },
-            ))
-        });
-        let (poll, waker, outside) = opened.map_err(|error| {
-            engine.game.on_stop(&mut engine.world);
-            ServerError::Io(format!("cannot listen on {address}"), error)
-        })?;
-        tracing::info!(address = %outside.sockets.address, "listening");
+        let (poll, waker, io) = match listen(engine.config(), checker, storage) {
+            Ok(opened) => opened,
+            Err(error) => {
+                engine.game.on_stop(&mut engine.world);
+                return Err(ServerError::Io(format!("cannot listen on {address}"), error));
+            }
+        };
+        tracing::info!(address = %io.sockets.address, "listening");
         Ok(Self {
             engine: Some(engine),
-            outside,
+            io,
             public_key,
             reader: Reader::new(poll),
             waker,
@@ -85,7 +76,7 @@ impl<G: Game> Server<G> {
 
     /// Where it listens, with the port that the system chose if the setting was 0.
     pub fn address(&self) -> SocketAddrV4 {
-        self.outside.sockets.address
+        self.io.sockets.address
     }
 
     /// The key that clients need.
@@ -107,7 +98,9 @@ impl<G: Game> Server<G> {
     /// Runs until Ctrl-C or another [signal to stop](StopSignal), then [stops](Self::stop).
     pub fn run(self) -> Result<G, ServerError> {
         let waker = self.waker.clone();
-        let signal = StopSignal::catch_with(move || drop(waker.wake()))?;
+        let signal = StopSignal::catch_with(move || {
+            waker.wake().ok();
+        })?;
         self.run_until(|| signal.is_requested())
     }
 
@@ -132,20 +125,20 @@ impl<G: Game> Server<G> {
     /// a program with a loop of its own, which can use a [`StopSignal`] to know when to stop.
     pub fn poll(&mut self, most: Duration) -> Result<(), ServerError> {
         let until_tick = self.next_tick.saturating_sub(self.start.elapsed());
-        let wait = if self.reader.has_more() { Duration::ZERO } else { most.min(until_tick) };
-        let nap = if self.stats().clients >= CROWD { wait.min(NAP) } else { Duration::ZERO };
-        std::thread::sleep(nap);
-        self.reader.wait(wait - nap).map_err(ServerError::io("cannot poll"))?;
+        let mut wait = if self.reader.has_more() { Duration::ZERO } else { most.min(until_tick) };
+        if self.stats().clients >= MIN_CLIENTS_TO_BATCH {
+            let delay = wait.min(BATCH_DELAY);
+            std::thread::sleep(delay);
+            wait -= delay;
+        }
+        self.reader.wait(wait).map_err(ServerError::io("cannot poll"))?;
 
         let Some(mut engine) = self.engine.take() else { return Ok(()) };
         let unread_for = engine.begin_reading(self.start.elapsed());
-        let finished = Vec::from_iter(self.outside.workers.done.try_iter());
-        for done in finished {
-            engine.finish(done, &mut self.outside);
-        }
-        self.reader.read(&mut engine, &mut self.outside, self.start, unread_for);
+        self.finish_jobs(&mut engine);
+        self.reader.read(&mut engine, &mut self.io, self.start, unread_for);
         self.tick_if_due(&mut engine);
-        self.outside.flush();
+        self.io.flush();
         self.engine = Some(engine);
         Ok(())
     }
@@ -164,18 +157,29 @@ impl<G: Game> Server<G> {
 
     fn shut_down(&mut self) -> Result<Option<G>, ServerError> {
         if let Some(engine) = &mut self.engine {
-            engine.stop(&mut self.outside);
-            self.outside.flush();
+            engine.stop(&mut self.io);
+            self.io.flush();
         }
-        while self.engine.as_ref().is_some_and(Engine::is_closing)
-            && self.poll(Duration::MAX).is_ok()
-        {}
-        let saved = self.outside.workers.finish();
-        let mut engine = self.engine.take();
-        while let (Some(engine), Ok(done)) = (&mut engine, self.outside.workers.done.try_recv()) {
-            engine.finish(done, &mut self.outside);
+        while self.engine.as_ref().is_some_and(Engine::is_closing) {
+            if self.poll(Duration::MAX).is_err() {
+                break;
+            }
         }
-        saved.map(|()| engine.map(|engine| engine.game)).map_err(ServerError::Storage)
+        let saved = self.io.workers.finish();
+        let mut game = None;
+        if let Some(mut engine) = self.engine.take() {
+            self.finish_jobs(&mut engine);
+            game = Some(engine.game);
+        }
+        saved.map_err(ServerError::Storage)?;
+        Ok(game)
+    }
+
+    fn finish_jobs(&mut self, engine: &mut Engine<G>) {
+        let results = Vec::from_iter(self.io.workers.results.try_iter());
+        for result in results {
+            engine.finish_job(result, &mut self.io);
+        }
     }
 
     fn tick_if_due(&mut self, engine: &mut Engine<G>) {
@@ -185,9 +189,11 @@ impl<G: Game> Server<G> {
         // Ticks that were missed are skipped, so that game time keeps to real time.
         let ticks = 1 + overdue.div_duration_f64(length) as u32;
         engine.set_time(now);
-        engine.tick(ticks, &mut self.outside);
+        engine.tick(ticks, &mut self.io);
         self.next_tick += length * ticks;
-        engine.stats.late_ticks += u64::from(self.start.elapsed() > self.next_tick);
+        if self.start.elapsed() > self.next_tick {
+            engine.stats.late_ticks += 1;
+        }
         self.reader.tick(now);
     }
 }
@@ -198,6 +204,29 @@ impl<G: Game> Drop for Server<G> {
             tracing::error!(%error, "saves were lost");
         }
     }
+}
+
+impl SecretSource for SystemSecrets {
+    fn next_u64(&mut self) -> u64 {
+        u64::from_le_bytes(Self::bytes())
+    }
+}
+
+/// Opens the sockets and starts the worker threads.
+fn listen(
+    config: &Config,
+    checker: LoginChecker,
+    storage: BufferedStorage,
+) -> std::io::Result<(Poll, Arc<Waker>, SystemIo)> {
+    let poll = Poll::new()?;
+    let waker = Arc::new(Waker::new(poll.registry(), WAKER)?);
+    let io = SystemIo {
+        sockets: Sockets::bind(config, poll.registry())?,
+        datagrams: Outgoing::default(),
+        streams: Streams::default(),
+        workers: Workers::start(checker, storage, waker.clone())?,
+    };
+    Ok((poll, waker, io))
 }
 
 /// A [`Server`] on its own thread. Dropping this stops it.
@@ -231,7 +260,9 @@ impl<G> Running<G> {
 impl<G> Drop for Running<G> {
     fn drop(&mut self) {
         request_stop(&self.is_stopping, &self.waker);
-        if let Some(Ok(Err(error))) = self.thread.take().map(JoinHandle::join) {
+        if let Some(thread) = self.thread.take()
+            && let Ok(Err(error)) = thread.join()
+        {
             tracing::error!(%error, "the server failed");
         }
     }

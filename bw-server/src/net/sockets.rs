@@ -1,17 +1,18 @@
 //! The listening sockets, and the engine's way out through them.
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
+use std::net::{Ipv4Addr, SocketAddrV4};
 
 use mio::net::{TcpListener, UdpSocket};
 use mio::{Interest, Registry, Token};
 use socket2::SockRef;
 
+use super::address::as_v4;
 use super::datagrams::{Outgoing, report_local_addresses};
 use super::streams::Streams;
 use super::workers::Workers;
 use crate::Config;
-use crate::engine::{Io, LoginJob, MAX_STRANGERS, Route, StorageJob, StreamId};
+use crate::engine::{Io, LoginJob, MAX_PENDING_STREAMS, Route, StorageJob, StreamId};
 
 pub(super) const WAKER: Token = Token(0);
 pub(super) const UDP: Token = Token(1);
@@ -36,9 +37,14 @@ impl Sockets {
     pub(super) fn bind(config: &Config, registry: &Registry) -> io::Result<Self> {
         // A port that the system chose for UDP may be taken for TCP.
         let tries = if config.address.port() == 0 { 16 } else { 1 };
-        let mut attempts = (1..tries).map(|_| Self::bind_once(config));
-        let mut sockets =
-            attempts.find(Result::is_ok).unwrap_or_else(|| Self::bind_once(config))?;
+        let mut bound = Self::bind_once(config);
+        for _ in 1..tries {
+            if bound.is_ok() {
+                break;
+            }
+            bound = Self::bind_once(config);
+        }
+        let mut sockets = bound?;
         report_local_addresses(&sockets.udp)?;
         registry.register(&mut sockets.udp, UDP, Interest::READABLE)?;
         if let Some(listener) = &mut sockets.listener {
@@ -63,26 +69,26 @@ impl Sockets {
         SockRef::from(&udp).set_send_buffer_size(BUFFER_SIZE).ok();
         let address = SocketAddrV4::new(*config.address.ip(), udp.local_addr()?.port());
         let has_streams = config.transports.iter().any(|transport| transport.is_stream());
-        let listener = has_streams.then(|| TcpListener::bind(address.into())).transpose()?;
+        let listener = if has_streams { Some(TcpListener::bind(address.into())?) } else { None };
         Ok(Self { udp: UdpSocket::from_std(udp), listener, discovery: None, address })
     }
 }
 
-/// All that lies outside the engine.
-pub(super) struct Outside {
+/// The engine's [`Io`], on the system's sockets and threads.
+pub(super) struct SystemIo {
     pub(super) sockets: Sockets,
     pub(super) datagrams: Outgoing,
     pub(super) streams: Streams,
     pub(super) workers: Workers,
 }
 
-impl Outside {
+impl SystemIo {
     pub(super) fn flush(&mut self) {
         self.datagrams.flush(&self.sockets.udp);
     }
 }
 
-impl Io for Outside {
+impl Io for SystemIo {
     #[inline]
     fn send(&mut self, route: Route, bytes: &[u8]) {
         match route.stream {
@@ -108,7 +114,7 @@ impl Io for Outside {
         local.map_or(bound, |ip| SocketAddrV4::new(ip, bound.port()))
     }
 
-    fn check(&mut self, job: LoginJob) -> bool {
+    fn check_login(&mut self, job: LoginJob) -> bool {
         self.workers.logins.try_send(job).is_ok()
     }
 
@@ -120,7 +126,7 @@ impl Io for Outside {
 /// Raises the process's limit of open files, since each client on a stream needs one.
 fn reserve_descriptors(clients: usize) {
     let needed = clients.saturating_add(SPARE_DESCRIPTORS) as u64;
-    match rlimit::increase_nofile_limit(needed.saturating_add(MAX_STRANGERS as u64)) {
+    match rlimit::increase_nofile_limit(needed.saturating_add(MAX_PENDING_STREAMS as u64)) {
         Ok(allowed) if allowed >= needed => {}
         Ok(allowed) => tracing::warn!(
             "{clients} clients over TCP need {needed} file descriptors, and the limit is {allowed}: \
@@ -135,11 +141,4 @@ fn source_for(peer: SocketAddrV4) -> Option<Ipv4Addr> {
     let socket = std::net::UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).ok()?;
     socket.connect(peer).ok()?;
     as_v4(socket.local_addr().ok()?).map(|address| *address.ip())
-}
-
-pub(super) fn as_v4(address: SocketAddr) -> Option<SocketAddrV4> {
-    match address {
-        SocketAddr::V4(address) => Some(address),
-        SocketAddr::V6(_) => None,
-    }
 }

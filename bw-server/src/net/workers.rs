@@ -9,87 +9,115 @@ use std::time::Duration;
 use mio::Waker;
 
 use crate::GameError;
-use crate::backend::Vault;
-use crate::engine::{Checker, Done, LoginJob, StorageJob};
+use crate::backend::BufferedStorage;
+use crate::engine::{JobResult, LoginChecker, LoginJob, StorageJob};
 
 const MAX_WAITING_LOGINS: usize = 1024;
-const MAX_CHECKERS: usize = 4;
-const RETRY: Duration = Duration::from_secs(1);
-
-/// The storage thread, which ends with an error if saves were lost.
-type Keeper = JoinHandle<Result<(), GameError>>;
+const MAX_LOGIN_THREADS: usize = 4;
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Workers {
     pub(super) logins: SyncSender<LoginJob>,
-    storage: Option<(Sender<StorageJob>, Keeper)>,
-    pub(super) done: Receiver<Done>,
+    storage: Option<StorageThread>,
+    pub(super) results: Receiver<JobResult>,
 }
 
+struct StorageThread {
+    jobs: Sender<StorageJob>,
+    /// It ends with an error if saves were lost.
+    handle: JoinHandle<Result<(), GameError>>,
+}
+
+/// The way back to the tick thread.
 #[derive(Clone)]
-struct Reporter(Sender<Done>, Arc<Waker>);
+struct Reporter {
+    results: Sender<JobResult>,
+    waker: Arc<Waker>,
+}
 
 impl Reporter {
     /// Returns whether the server is still there.
-    fn report(&self, done: Done) -> bool {
-        self.0.send(done).is_ok() && self.1.wake().is_ok()
+    fn report(&self, result: JobResult) -> bool {
+        self.results.send(result).is_ok() && self.waker.wake().is_ok()
     }
 }
 
 impl Workers {
-    pub(super) fn start(checker: Checker, vault: Vault, waker: Arc<Waker>) -> io::Result<Self> {
-        let (logins, waiting) = mpsc::sync_channel(MAX_WAITING_LOGINS);
-        let (reports, done) = mpsc::channel();
-        let shared = Arc::new((checker, Mutex::new(waiting)));
-        let reporter = Reporter(reports, waker);
+    pub(super) fn start(
+        checker: LoginChecker,
+        storage: BufferedStorage,
+        waker: Arc<Waker>,
+    ) -> io::Result<Self> {
+        let (result_sender, results) = mpsc::channel();
+        let reporter = Reporter { results: result_sender, waker };
+
+        let (logins, login_queue) = mpsc::sync_channel(MAX_WAITING_LOGINS);
+        let login_queue = Arc::new(Mutex::new(login_queue));
+        let checker = Arc::new(checker);
         // One core is left for the tick.
-        let count = thread::available_parallelism()
-            .map_or(1, |cores| cores.get() - 1)
-            .clamp(1, MAX_CHECKERS);
-        for _ in 0..count {
-            let shared = shared.clone();
+        let spare_cores = thread::available_parallelism().map_or(1, |cores| cores.get() - 1);
+        for _ in 0..spare_cores.clamp(1, MAX_LOGIN_THREADS) {
+            let checker = checker.clone();
+            let queue = login_queue.clone();
             let reporter = reporter.clone();
-            thread::Builder::new().name("bw-login".into()).spawn(move || {
-                let next = || shared.1.lock().ok()?.recv().ok();
-                while next().is_some_and(|job| reporter.report(shared.0.run(job))) {}
-            })?;
+            thread::Builder::new()
+                .name("bw-login".into())
+                .spawn(move || run_logins(&checker, &queue, &reporter))?;
         }
-        let (jobs, queue) = mpsc::channel();
-        let keeper = thread::Builder::new()
+
+        let (jobs, storage_queue) = mpsc::channel();
+        let handle = thread::Builder::new()
             .name("bw-storage".into())
-            .spawn(move || keep(vault, &queue, &reporter))?;
-        Ok(Self { logins, storage: Some((jobs, keeper)), done })
+            .spawn(move || run_storage(storage, &storage_queue, &reporter))?;
+        Ok(Self { logins, storage: Some(StorageThread { jobs, handle }), results })
     }
 
     pub(super) fn use_storage(&self, job: StorageJob) {
-        self.storage.as_ref().map(|(jobs, _)| jobs.send(job));
+        if let Some(storage) = &self.storage {
+            storage.jobs.send(job).ok();
+        }
     }
 
     /// Waits until every save is written, or has failed for the last time.
     pub(super) fn finish(&mut self) -> Result<(), GameError> {
-        let Some((jobs, keeper)) = self.storage.take() else { return Ok(()) };
+        let Some(StorageThread { jobs, handle }) = self.storage.take() else { return Ok(()) };
         drop(jobs);
-        keeper.join().unwrap_or_else(|_| Err("the storage thread panicked".into()))
+        handle.join().unwrap_or_else(|_| Err("the storage thread panicked".into()))
     }
 }
 
-fn keep(
-    mut vault: Vault,
+fn run_logins(checker: &LoginChecker, queue: &Mutex<Receiver<LoginJob>>, reporter: &Reporter) {
+    // The lock is held only while this thread waits for a job.
+    let next_job = || queue.lock().ok()?.recv().ok();
+    while let Some(job) = next_job() {
+        let result = JobResult::Checked(Box::new(checker.run(job)));
+        if !reporter.report(result) {
+            return;
+        }
+    }
+}
+
+fn run_storage(
+    mut storage: BufferedStorage,
     queue: &Receiver<StorageJob>,
     reporter: &Reporter,
 ) -> Result<(), GameError> {
     loop {
-        let first = queue.recv_timeout(RETRY);
+        let first = queue.recv_timeout(RETRY_INTERVAL);
         let is_last = matches!(first, Err(RecvTimeoutError::Disconnected));
         // All that has piled up goes in one transaction.
         let mut loads = Vec::new();
         for job in first.into_iter().chain(queue.try_iter()) {
             match job {
-                StorageJob::Store(last, saves) => vault.add(last, saves),
+                StorageJob::Store(last, saves) => storage.add(last, saves),
                 StorageJob::Load(account) => loads.push(account),
             }
         }
-        match vault.flush() {
-            Ok(stored) => drop(stored.map(|last| reporter.report(Done::Stored(last)))),
+        match storage.flush() {
+            Ok(Some(last)) => {
+                reporter.report(JobResult::Stored(last));
+            }
+            Ok(None) => {}
             Err(error) if is_last => return Err(error),
             Err(error) => tracing::error!(%error, "cannot save, and will try again"),
         }
@@ -97,8 +125,8 @@ fn keep(
             return Ok(());
         }
         for account in loads {
-            let saves = vault.load(&account);
-            reporter.report(Done::Loaded(account, saves));
+            let saves = storage.load(&account);
+            reporter.report(JobResult::Loaded(account, saves));
         }
     }
 }

@@ -7,7 +7,8 @@
 //!
 //! # fn main() -> Result<(), bw_runtime::SendError> {
 //! let mut kit = TestKit::new(server::definitions(), Chat::default());
-//! let (alice, bob) = (kit.connect(Entities, "alice"), kit.connect(Entities, "bob"));
+//! let alice = kit.connect(Entities, "alice");
+//! let bob = kit.connect(Entities, "bob");
 //! kit.run_until(|kit| kit[bob].world().of::<Avatar>().count() == 2);
 //!
 //! kit[alice].world().player_as::<Avatar>().unwrap().cell().say("hello")?;
@@ -28,15 +29,17 @@ use bw_runtime::{BadLink, Handler, Way};
 
 pub use self::client::TestClient;
 use self::wire::{SERVER, Wire};
-use crate::backend::Vault;
-use crate::engine::{Checker, Engine};
+use crate::backend::{BufferedStorage, SERVER_ACCOUNT};
+use crate::engine::{Engine, LoginChecker};
 use crate::{
     Authenticator, Config, Definitions, Game, Memory, ServerError, ServerStats, Storage, World,
 };
 
 /// The time between clients' frames.
 const FRAME: Duration = Duration::from_millis(20);
-const PATIENCE: Duration = Duration::from_secs(600);
+const MAX_WAIT: Duration = Duration::from_secs(600);
+/// The server's keys and challenges come from this, so that a test runs the same way each time.
+const SECRETS_SEED: u64 = 0;
 
 /// Which client of a [`TestKit`]. Index the kit with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,13 +73,14 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
         game: G,
     ) -> Result<Self, ServerError> {
         let checker =
-            Checker::new(None, Arc::new(backend.clone()), definitions.client.digest, &config);
-        let mut vault = Vault::new(Box::new(backend));
-        let saves = vault.load("").map_err(ServerError::Storage)?;
-        let engine = Engine::start(config, definitions, game, None, saves)?;
+            LoginChecker::new(None, Arc::new(backend.clone()), definitions.client.digest, &config);
+        let mut storage = BufferedStorage::new(Box::new(backend));
+        let saves = storage.load(SERVER_ACCOUNT).map_err(ServerError::Storage)?;
+        let secrets = Box::new(fastrand::Rng::with_seed(SECRETS_SEED));
+        let engine = Engine::start(config, definitions, game, None, saves, secrets)?;
         Ok(Self {
             engine,
-            wire: Wire::new(checker, vault),
+            wire: Wire::new(checker, storage),
             clients: Vec::new(),
             next_tick: Duration::ZERO,
         })
@@ -168,7 +172,7 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
     /// If it does not within ten simulated minutes.
     #[track_caller]
     pub fn run_until(&mut self, mut condition: impl FnMut(&Self) -> bool) {
-        let end = self.now() + PATIENCE;
+        let end = self.now() + MAX_WAIT;
         while !condition(self) {
             assert!(self.now() < end, "the condition did not come to hold");
             self.step();
@@ -223,7 +227,8 @@ impl<G: Game, S: Schema> TestKit<G, S> {
         self.log_in(schema, name, "")
     }
 
-    /// The same with a password.
+    /// Adds a client with a password and default settings, and runs until it has its player or has
+    /// been refused.
     #[track_caller]
     pub fn log_in(&mut self, schema: S, name: &str, password: &str) -> Seat {
         let seat = self.connect_with(schema, name, password, (), bw_runtime::Config::default());

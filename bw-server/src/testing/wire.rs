@@ -1,4 +1,4 @@
-//! The pretended network and threads between a test's server and its clients.
+//! The simulated network and threads between a test's server and its clients.
 
 use std::collections::{HashMap, VecDeque};
 use std::io::ErrorKind;
@@ -11,12 +11,14 @@ use bw_runtime::{BadLink, LinkSimulator};
 
 use super::Seat;
 use crate::Game;
-use crate::backend::Vault;
-use crate::engine::{Checker, Done, Engine, Io, LoginJob, Route, StorageJob, StreamId};
+use crate::backend::BufferedStorage;
+use crate::engine::{Engine, Io, JobResult, LoginChecker, LoginJob, Route, StorageJob, StreamId};
 
 /// Addresses that are set aside for documentation and for tests. Nothing is ever sent to them.
 pub(super) const SERVER: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(192, 0, 2, 1), 20013);
 const FIRST_CLIENT: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
+/// A stream holds this many unread pieces, as a socket's buffer would.
+const STREAM_BUFFER: usize = 100;
 
 pub(super) enum Arrival {
     Bytes(LinkId, Vec<u8>),
@@ -24,8 +26,8 @@ pub(super) enum Arrival {
     Solved(JobId, Result<Vec<u8>, String>),
 }
 
-enum OnStream {
-    Open,
+enum StreamEvent {
+    Open(StreamId),
     Bytes(Vec<u8>),
     End,
 }
@@ -39,16 +41,16 @@ pub(super) struct Wire {
     pub(super) down: LinkSimulator<Route>,
     pub(super) bytes_up: u64,
     pub(super) bytes_down: u64,
-    streams_up: VecDeque<(Route, OnStream)>,
+    streams_up: VecDeque<(Route, StreamEvent)>,
     /// By seat.
     inboxes: HashMap<usize, Vec<Arrival>>,
-    checker: Checker,
-    vault: Vault,
-    done: VecDeque<Done>,
+    checker: LoginChecker,
+    storage: BufferedStorage,
+    results: VecDeque<JobResult>,
 }
 
 impl Wire {
-    pub(super) fn new(checker: Checker, vault: Vault) -> Self {
+    pub(super) fn new(checker: LoginChecker, storage: BufferedStorage) -> Self {
         Self {
             now: Duration::ZERO,
             routes: HashMap::new(),
@@ -61,8 +63,8 @@ impl Wire {
             streams_up: VecDeque::new(),
             inboxes: HashMap::new(),
             checker,
-            vault,
-            done: VecDeque::new(),
+            storage,
+            results: VecDeque::new(),
         }
     }
 
@@ -82,12 +84,14 @@ impl Wire {
                     self.bytes_up += (bytes.len() + IP_AND_UDP_HEADERS) as u64;
                     self.up.push(self.now, route, bytes);
                 }
-                route => self.streams_up.push_back((route, OnStream::Bytes(bytes.into()))),
+                route => self.streams_up.push_back((route, StreamEvent::Bytes(bytes.into()))),
             },
             Output::Close { link } => {
                 let Some(route) = self.routes.remove(&(seat, link)) else { return };
                 self.links.remove(&route);
-                self.streams_up.extend(route.stream.map(|_| (route, OnStream::End)));
+                if route.stream.is_some() {
+                    self.streams_up.push_back((route, StreamEvent::End));
+                }
             }
             Output::Solve { job, puzzle } => {
                 self.inboxes.entry(seat).or_default().push(Arrival::Solved(job, puzzle.solve()))
@@ -104,8 +108,8 @@ impl Wire {
         let route = Route { address, local: None, stream };
         self.routes.insert((seat, link), route);
         self.links.insert(route, (seat, link));
-        if is_stream {
-            self.streams_up.push_back((route, OnStream::Open));
+        if let Some(stream) = stream {
+            self.streams_up.push_back((route, StreamEvent::Open(stream)));
         }
     }
 
@@ -115,21 +119,27 @@ impl Wire {
         while let Some((route, mut bytes)) = self.up.pop(self.now) {
             engine.receive(route, &mut bytes, self);
         }
-        while let Some((route, what)) = self.streams_up.pop_front() {
-            match (what, route.stream) {
-                (OnStream::Open, Some(stream)) if engine.open_stream(stream, route) => {}
-                (OnStream::Bytes(mut bytes), _) => engine.receive(route, &mut bytes, self),
-                _ => engine.stream_ended(route, ErrorKind::UnexpectedEof, self),
+        while let Some((route, event)) = self.streams_up.pop_front() {
+            match event {
+                StreamEvent::Open(stream) => {
+                    if !engine.accept_stream(stream, route) {
+                        engine.stream_ended(route, ErrorKind::UnexpectedEof, self);
+                    }
+                }
+                StreamEvent::Bytes(mut bytes) => engine.receive(route, &mut bytes, self),
+                StreamEvent::End => engine.stream_ended(route, ErrorKind::UnexpectedEof, self),
             }
         }
-        self.flush_vault();
-        while let Some(done) = self.done.pop_front() {
-            engine.finish(done, self);
+        self.flush_storage();
+        while let Some(result) = self.results.pop_front() {
+            engine.finish_job(result, self);
         }
     }
 
-    fn flush_vault(&mut self) {
-        self.done.extend(self.vault.flush().ok().flatten().map(Done::Stored));
+    fn flush_storage(&mut self) {
+        if let Ok(Some(last)) = self.storage.flush() {
+            self.results.push_back(JobResult::Stored(last));
+        }
     }
 
     fn arrive(&mut self, route: Route, arrival: impl FnOnce(LinkId) -> Arrival) {
@@ -156,32 +166,32 @@ impl Io for Wire {
         }
     }
 
-    /// A stream holds this many unread pieces, as a socket's buffer would.
     fn is_backlogged(&self, stream: StreamId) -> bool {
         let seat = self
             .links
             .iter()
             .find(|(route, _)| route.stream == Some(stream))
             .map(|(_, &(seat, _))| seat);
-        seat.and_then(|seat| self.inboxes.get(&seat)).is_some_and(|inbox| inbox.len() >= 100)
+        seat.and_then(|seat| self.inboxes.get(&seat))
+            .is_some_and(|inbox| inbox.len() >= STREAM_BUFFER)
     }
 
     fn own_address(&self, _: Route) -> SocketAddrV4 {
         SERVER
     }
 
-    fn check(&mut self, job: LoginJob) -> bool {
-        self.done.push_back(self.checker.run(job));
+    fn check_login(&mut self, job: LoginJob) -> bool {
+        self.results.push_back(JobResult::Checked(Box::new(self.checker.run(job))));
         true
     }
 
     fn use_storage(&mut self, job: StorageJob) {
         match job {
-            StorageJob::Store(last, saves) => self.vault.add(last, saves),
+            StorageJob::Store(last, saves) => self.storage.add(last, saves),
             StorageJob::Load(account) => {
-                self.flush_vault();
-                let saves = self.vault.load(&account);
-                self.done.push_back(Done::Loaded(account, saves));
+                self.flush_storage();
+                let saves = self.storage.load(&account);
+                self.results.push_back(JobResult::Loaded(account, saves));
             }
         }
     }

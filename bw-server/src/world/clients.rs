@@ -1,39 +1,19 @@
-//! The clients of a world.
+//! The table of clients, and what each believes about its own player.
 
 use std::any::Any;
-use std::fmt;
 use std::net::SocketAddrV4;
-use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use bw_runtime::mercury::Bundle;
+use bw_runtime::EntityId;
 use bw_runtime::protocol::ServerMessage;
-use bw_runtime::{EntityId, Transport};
+use bw_runtime::protocol::packing::reference_for;
+use slotmap::{DefaultKey, SlotMap};
 
-use super::World;
-use super::agent::Agent;
+use super::client_id::ClientId;
+use super::entities::{Entities, Header};
 use super::outbox::Outbox;
+use super::witness::Witness;
 use crate::Departure;
-
-/// One session of one client. A later session of the same account has another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ClientId {
-    serial: NonZeroU32,
-    slot: u32,
-}
-
-impl ClientId {
-    /// A small number that no other present client has.
-    pub(crate) fn slot(self) -> usize {
-        self.slot as usize
-    }
-}
-
-impl fmt::Display for ClientId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serial.fmt(f)
-    }
-}
 
 /// Who has logged in.
 pub(crate) struct Identity {
@@ -45,9 +25,9 @@ pub(crate) struct Identity {
 pub(super) struct Client {
     pub(super) id: ClientId,
     pub(super) identity: Identity,
-    address: SocketAddrV4,
+    pub(super) address: SocketAddrV4,
     pub(super) outbox: Outbox,
-    pub(super) agent: Agent,
+    pub(super) witness: Witness,
     /// Whether the game has been told of it.
     pub(super) is_connected: bool,
     /// The slot of its player.
@@ -55,7 +35,7 @@ pub(super) struct Client {
     /// Entities that have been its player, or were loaded for it.
     pub(super) owned: Vec<EntityId>,
     /// The resets that it has yet to acknowledge.
-    pub(super) resets: u32,
+    pub(super) pending_resets: u32,
     /// Whether what it sends is still meant for an earlier player.
     pub(super) is_stale: bool,
     /// Whether it has ever been sent a player.
@@ -64,29 +44,174 @@ pub(super) struct Client {
     pub(super) has_cell: bool,
     /// Whether it believes that it moves its player.
     pub(super) controls_player: bool,
-    /// The forced positions that it has yet to acknowledge, by entity.
-    pub(super) corrections: Vec<(EntityId, u32)>,
+    pub(super) corrections: Corrections,
     pub(super) departure: Option<Departure>,
 }
 
+impl Client {
+    /// Whether it plays this entity, or has been sent it and can still see it.
+    pub(super) fn sees(&self, id: EntityId, entities: &Entities) -> bool {
+        self.player.is_some_and(|slot| entities.headers[slot].id == id)
+            || self.witness.created(id, entities).is_some()
+    }
+
+    /// Makes an entity end when this client leaves.
+    pub(super) fn own(&mut self, slot: usize, entities: &mut Entities) {
+        let entity = entities.headers[slot].id;
+        self.owned.retain(|&other| other != entity && entities.find(other).is_some());
+        self.owned.push(entity);
+        entities.record_mut(slot).owner = Some(self.id);
+    }
+
+    /// Resets its entities, the player included, before it is given another player.
+    pub(super) fn take_player_away(&mut self, entities: &mut Entities, tick: u32) {
+        self.is_stale = true;
+        self.reset_entities(false, entities, tick);
+    }
+
+    /// Resets its entities, and leaves it only its player's base.
+    pub(super) fn take_cell_away(&mut self, entities: &mut Entities, tick: u32) {
+        // A stock client aborts at the next cell if the player's moves were still being streamed.
+        if !self.controls_player
+            && let Some(slot) = self.player
+        {
+            let id = entities.headers[slot].id;
+            self.outbox.message(tick, ServerMessage::Control { id, is_on: true });
+        }
+        self.reset_entities(true, entities, tick);
+    }
+
+    /// Tells it whether it moves its player, if that has changed.
+    pub(super) fn send_control(&mut self, player: &Header, tick: u32) {
+        let is_on = player.controller == Some(self.id);
+        if self.controls_player != is_on {
+            self.controls_player = is_on;
+            self.outbox.message(tick, ServerMessage::Control { id: player.id, is_on });
+        }
+    }
+
+    /// Confirms the player's vehicle, and gives its pose if another moves it.
+    #[inline]
+    pub(super) fn send_player_pose(&mut self, player: &Header, is_volatile: bool, tick: u32) {
+        let Header { id, vehicle, pose, .. } = *player;
+        if self.witness.player_vehicle != vehicle {
+            self.outbox.message(tick, ServerMessage::SetVehicle { id, vehicle });
+        }
+        let has_teleported = self.witness.player_teleports != player.teleports;
+        if !self.controls_player && (is_volatile || has_teleported) {
+            if is_volatile {
+                self.outbox.message(tick, ServerMessage::DetailedPlayer { pose });
+            } else {
+                self.outbox.select_player(tick, id);
+                self.outbox.message(tick, ServerMessage::Teleport { pose });
+            }
+            // On foot, either message sets the origin of packed positions too.
+            if vehicle == EntityId::NONE {
+                self.witness.reference = Some(reference_for(pose.position));
+            }
+        }
+        self.witness.note_player_sent(player);
+    }
+
+    fn reset_entities(&mut self, keep_player: bool, entities: &mut Entities, tick: u32) {
+        self.witness.clear(entities);
+        self.outbox.message(tick, ServerMessage::ResetEntities { keep_player });
+        self.outbox.selected = EntityId::NONE;
+        self.pending_resets += 1;
+        self.has_cell = false;
+        self.controls_player = false;
+    }
+}
+
+/// How many forced positions a client has yet to acknowledge, by entity.
 #[derive(Default)]
-pub(super) struct Clients {
-    slots: Vec<Option<Client>>,
-    free: Vec<u32>,
+pub(super) struct Corrections(Vec<(EntityId, u32)>);
+
+impl Corrections {
+    #[inline]
+    pub(super) fn is_pending(&self, entity: EntityId) -> bool {
+        self.0.iter().any(|&(other, _)| other == entity)
+    }
+
+    /// Returns whether an acknowledgement was owed.
+    pub(super) fn acknowledge(&mut self, entity: EntityId) -> bool {
+        let Some(at) = self.0.iter().position(|&(other, _)| other == entity) else { return false };
+        let (_, count) = &mut self.0[at];
+        *count -= 1;
+        if *count == 0 {
+            self.0.swap_remove(at);
+        }
+        true
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    fn add(&mut self, entity: EntityId) {
+        match self.0.iter_mut().find(|(other, _)| *other == entity) {
+            Some((_, count)) => *count += 1,
+            None => self.0.push((entity, 1)),
+        }
+    }
+}
+
+/// A client whose session is to end.
+pub(crate) struct Leaving {
+    pub(crate) client: ClientId,
+    pub(crate) departure: Departure,
+    /// Whether the game knows of it.
+    pub(crate) is_connected: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Clients {
+    table: SlotMap<DefaultKey, Client>,
     last_serial: u32,
     /// Those that have been given a departure and are still here.
     leaving: Vec<ClientId>,
 }
 
 impl Clients {
+    pub(super) fn add(
+        &mut self,
+        identity: Identity,
+        address: SocketAddrV4,
+        outbox: Outbox,
+    ) -> ClientId {
+        self.last_serial = self.last_serial.wrapping_add(1);
+        let key = self.table.insert_with_key(|key| Client {
+            id: ClientId { serial: self.last_serial, key },
+            identity,
+            address,
+            outbox,
+            witness: Witness::default(),
+            is_connected: false,
+            player: None,
+            owned: Vec::new(),
+            pending_resets: 0,
+            is_stale: false,
+            has_base: false,
+            has_cell: false,
+            controls_player: false,
+            corrections: Corrections::default(),
+            departure: None,
+        });
+        self.table[key].id
+    }
+
+    pub(super) fn remove(&mut self, id: ClientId) -> Option<Client> {
+        self.table.remove(id.key)
+    }
+
     #[inline]
     pub(super) fn get(&self, id: ClientId) -> Option<&Client> {
-        self.slots.get(id.slot())?.as_ref().filter(|client| client.id == id)
+        self.table.get(id.key)
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self, id: ClientId) -> Option<&mut Client> {
-        self.slots.get_mut(id.slot())?.as_mut().filter(|client| client.id == id)
+        self.table.get_mut(id.key)
     }
 
     /// The client, if there is one and it knows that its player has a place.
@@ -94,166 +219,99 @@ impl Clients {
         self.get_mut(id?).filter(|client| client.has_cell)
     }
 
-    pub(super) fn dismiss(&mut self, id: ClientId, departure: Departure) {
-        if let Some(client) = self.get_mut(id).filter(|client| client.departure.is_none()) {
+    pub(super) fn connected(&self) -> impl Iterator<Item = &Client> {
+        self.table.values().filter(|client| client.is_connected)
+    }
+
+    /// Marks a client to be logged off. The first reason stands.
+    pub(crate) fn disconnect(&mut self, id: ClientId, departure: Departure) {
+        if let Some(client) = self.get_mut(id)
+            && client.departure.is_none()
+        {
             client.departure = Some(departure);
             self.leaving.push(id);
         }
     }
-}
 
-/// One client, to look at.
-#[derive(Clone, Copy)]
-pub struct ClientRef<'w> {
-    world: &'w World,
-    client: &'w Client,
-}
-
-impl<'w> ClientRef<'w> {
-    /// Its id.
-    pub fn id(self) -> ClientId {
-        self.client.id
-    }
-
-    /// The name that it logged in with. It has no control characters.
-    pub fn name(self) -> &'w str {
-        &self.client.identity.name
-    }
-
-    /// Whether that name has no account.
-    pub fn is_guest(self) -> bool {
-        self.client.identity.is_guest
-    }
-
-    /// Where it is.
-    pub fn address(self) -> SocketAddrV4 {
-        self.client.address
-    }
-
-    /// The entity that it plays.
-    pub fn player(self) -> Option<EntityId> {
-        self.client.player.map(|slot| self.world.entities.spots[slot].id)
-    }
-
-    /// Whether it plays this entity, or has been sent it and can still see it.
-    pub fn sees(self, id: impl Into<EntityId>) -> bool {
-        let id = id.into();
-        self.player() == Some(id) || self.client.agent.known(id, &self.world.entities).is_some()
-    }
-
-    /// What [`Game::admit`](crate::Game::admit) attached to it, if that is a `T`.
-    pub fn attachment<T: Any>(self) -> Option<&'w T> {
-        self.client.identity.attachment.as_ref()?.downcast_ref()
-    }
-}
-
-impl World {
-    /// A client that is connected, or is being disconnected right now.
-    pub fn client(&self, id: ClientId) -> Option<ClientRef<'_>> {
-        self.clients.get(id).map(|client| ClientRef { world: self, client })
-    }
-
-    /// Every connected client.
-    pub fn clients(&self) -> impl Iterator<Item = ClientRef<'_>> {
-        let connected = self.clients.slots.iter().flatten().filter(|client| client.is_connected);
-        connected.map(|client| ClientRef { world: self, client })
-    }
-
-    /// Logs a client off, after what it has been sent so far. Nothing more of its own is handled.
-    pub fn disconnect(&mut self, client: ClientId) {
-        self.dismiss(client, Departure::Dismissed);
-    }
-
-    pub(crate) fn dismiss(&mut self, client: ClientId, departure: Departure) {
-        self.clients.dismiss(client, departure);
-    }
-
-    pub(crate) fn is_leaving(&self, client: ClientId) -> bool {
-        self.clients.get(client).is_none_or(|client| client.departure.is_some())
-    }
-
-    pub(crate) fn add_client(
-        &mut self,
-        identity: Identity,
-        address: SocketAddrV4,
-        transport: Transport,
-    ) -> ClientId {
-        let clients = &mut self.clients;
-        let slot = clients.free.pop().unwrap_or_else(|| {
-            clients.slots.push(None);
-            clients.slots.len() as u32 - 1
-        });
-        clients.last_serial = clients.last_serial.wrapping_add(1);
-        let id = ClientId {
-            serial: NonZeroU32::new(clients.last_serial).unwrap_or(NonZeroU32::MAX),
-            slot,
-        };
-        clients.slots[id.slot()] = Some(Client {
-            id,
-            identity,
-            address,
-            outbox: Outbox::new(transport, self.settings.mtu),
-            agent: Agent::default(),
-            is_connected: false,
-            player: None,
-            owned: Vec::new(),
-            resets: 0,
-            is_stale: false,
-            has_base: false,
-            has_cell: false,
-            controls_player: false,
-            corrections: Vec::new(),
-            departure: None,
-        });
-        id
-    }
-
-    /// Tells a client that has shown itself real what time it is.
-    pub(crate) fn greet(&mut self, client: ClientId) {
-        let tick = self.tick;
-        let ticks_per_second = self.settings.tick_rate;
-        if let Some(Client { outbox, .. }) = self.clients.get_mut(client) {
-            outbox.message(tick, ServerMessage::Frequency { ticks_per_second });
-            outbox.message(tick, ServerMessage::GameTime { tick });
+    /// Disconnects the client that plays an entity, which is about to stop being its player.
+    pub(super) fn disconnect_player(&mut self, slot: usize, entities: &mut Entities) {
+        let Some(id) = entities.record_mut(slot).client.take() else { return };
+        self.disconnect(id, Departure::Dismissed);
+        if let Some(client) = self.get_mut(id) {
+            client.player = None;
+            client.has_cell = false;
+            client.witness.clear(entities);
         }
     }
 
-    /// A client that is to go, why, and whether the game knows of it.
-    pub(crate) fn next_leaving(&mut self) -> Option<(ClientId, Departure, bool)> {
-        let id = self.clients.leaving.pop()?;
-        let client = self.clients.get(id)?;
-        Some((id, client.departure.clone()?, client.is_connected))
+    #[inline]
+    pub(crate) fn is_leaving(&self, id: ClientId) -> bool {
+        self.get(id).is_none_or(|client| client.departure.is_some())
     }
 
-    /// Ends a client's entities, hands over its last bundle and forgets it.
-    pub(crate) fn remove_client(
-        &mut self,
-        id: ClientId,
-        send: impl FnOnce(&Bundle),
-    ) -> Option<Identity> {
-        let mut client =
-            self.clients.slots.get_mut(id.slot())?.take_if(|client| client.id == id)?;
-        self.clients.free.push(id.slot);
-        client.agent.clear(&mut self.entities);
-        if let Some(slot) = client.player {
-            self.entities.record_mut(slot).client = None;
-        }
-        for entity in client.owned {
-            if self
-                .entities
-                .find(entity)
-                .is_some_and(|slot| self.entities.record(slot).owner == Some(id))
-            {
-                self.destroy(entity);
+    pub(crate) fn next_leaving(&mut self) -> Option<Leaving> {
+        let id = self.leaving.pop()?;
+        let client = self.get(id)?;
+        let departure = client.departure.clone()?;
+        Some(Leaving { client: id, departure, is_connected: client.is_connected })
+    }
+
+    /// Tells an entity's own client, and the one that moves it, exactly where it is.
+    pub(super) fn force_position(&mut self, slot: usize, entities: &Entities, tick: u32) {
+        let header = &entities.headers[slot];
+        let Header { id, space, vehicle, pose, controller, .. } = *header;
+        let message = ServerMessage::ForcedPosition { id, space, vehicle, pose };
+        let own_client = entities.record(slot).client;
+        if let Some(client) = self.with_cell(own_client) {
+            client.outbox.message(tick, message);
+            client.witness.note_player_sent(header);
+            if client.controls_player {
+                client.corrections.add(id);
             }
         }
-        if client.departure == Some(Departure::TooSlow) {
-            client.outbox.take(|_| {});
+        if controller != own_client
+            && let Some(client) = self.with_cell(controller)
+            && client.witness.ward(id, entities).is_some()
+        {
+            client.outbox.message(tick, message);
+            client.witness.note_ward_sent(header);
+            client.corrections.add(id);
         }
-        // Without this, a client could not tell that its last calls were acknowledged and never run.
-        let is_dropped = client.departure.is_some_and(|departure| !departure.is_orderly());
-        client.outbox.message(self.tick, ServerMessage::LoggedOff { reason: is_dropped.into() });
-        client.outbox.take(send);
-        Some(client.identity)
+    }
+
+    /// Asks the processor for a client's AoI, which is about to be updated.
+    #[inline]
+    pub(crate) fn prefetch(&self, id: ClientId) {
+        if let Some(client) = self.get(id) {
+            client.witness.prefetch();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::Ipv4Addr;
+
+    use bw_runtime::Transport;
+    use bw_runtime::mercury::DEFAULT_MTU;
+
+    use super::*;
+
+    fn add(clients: &mut Clients) -> ClientId {
+        let identity = Identity { name: "alice".into(), is_guest: true, attachment: None };
+        let outbox = Outbox::new(Transport::default(), DEFAULT_MTU);
+        clients.add(identity, SocketAddrV4::new(Ipv4Addr::LOCALHOST, 1), outbox)
+    }
+
+    #[test]
+    fn ids_count_up_and_an_old_one_finds_nobody_in_its_slot() {
+        let mut clients = Clients::default();
+        let first = add(&mut clients);
+        let second = add(&mut clients);
+        clients.remove(first);
+        let third = add(&mut clients);
+        assert_eq!([first, second, third].map(|id| id.to_string()), ["1", "2", "3"]);
+        assert!([first, second, third].is_sorted());
+        assert!(clients.get(first).is_none() && clients.get(third).is_some());
     }
 }

@@ -1,12 +1,16 @@
 //! What generated setters and mailboxes are made of.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use bw_runtime::stream::Encode;
+use bw_runtime::stream::{Encode, PathWriter};
 
+use super::World;
 use super::entities::checked_size;
-use super::{ClientId, EntityMut, PartMut, World, downcast_mut};
+use super::entity::EntityMut;
+use super::parts::{Edit, PartMut, PendingEdit, Place};
+use super::replication::Audience;
 use crate::State;
 
 /// An entity of type `T`, to change. Its generated `Mut` wraps this.
@@ -38,7 +42,7 @@ impl<'w, T: State> Editor<'w, T> {
         if *property != value {
             record.sizes[index] = checked_size(value.encoded_len());
             *property = value;
-            world.property_changed(*slot, index);
+            world.replicator().property_changed(*slot, index, None);
         }
     }
 
@@ -50,10 +54,10 @@ impl<'w, T: State> Editor<'w, T> {
         change: impl FnOnce(&mut PartMut<'_, V>) -> R,
     ) -> R {
         let EntityMut { world, slot } = &mut self.entity;
-        let place = world.begin_part_changes(*slot, index);
+        let place = world.begin_edit(*slot, index);
         let property = find(downcast_mut(&mut *world.entities.record_mut(*slot).state));
-        let result = change(&mut PartMut::new(property, place, &mut world.part_changes.edit));
-        world.flush_part_changes();
+        let result = change(&mut PartMut::new(property, place, &mut world.pending_edit.edit));
+        world.flush_edit();
         result
     }
 }
@@ -72,17 +76,24 @@ impl<T> DerefMut for Editor<'_, T> {
     }
 }
 
-/// Which clients get an entity's client method.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Audience {
-    /// The one that plays it.
-    Own,
-    /// All others that see it, within the method's `DetailDistance`.
-    Others,
-    /// Both.
-    All,
-    /// This one, if it plays or sees the entity.
-    One(ClientId),
+impl World {
+    /// Starts to collect changes to parts of a property, and returns the property's place.
+    fn begin_edit(&mut self, slot: usize, index: usize) -> Place {
+        self.flush_edit();
+        let edit = Edit { changes: Vec::new(), size: self.entities.record(slot).sizes[index] };
+        self.pending_edit = PendingEdit { slot, index, edit };
+        let kind = usize::from(self.entities.headers[slot].kind_index);
+        let rule = &self.definitions.kinds[kind].properties[index];
+        Place {
+            path: PathWriter::default(),
+            index: rule.client_index.map_or(0, usize::from),
+            count: self.definitions.client_type(kind).map_or(0, |info| info.properties.len()),
+        }
+    }
+}
+
+fn downcast_mut<T: State>(state: &mut dyn State) -> &mut T {
+    (state as &mut dyn Any).downcast_mut().expect("an editor is made only for its own type")
 }
 
 /// The way from an entity to some clients. Generated mailboxes wrap it.
@@ -106,7 +117,7 @@ impl ClientMailbox<'_> {
     ///
     /// If there is no such method, or the arguments take more than 16 MiB.
     pub fn call(self, index: usize, args: impl Encode) {
-        self.world.call_clients(self.slot, index, self.audience, &args);
+        self.world.replicator().call_method(self.slot, index, self.audience, &args);
     }
 }
 

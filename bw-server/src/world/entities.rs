@@ -1,39 +1,41 @@
-//! The table of entities. What every agent reads each tick lies apart from the rest.
+//! The table of entities. An entity's place in it is its slot.
 
 use bw_runtime::stream::MAX_LENGTH;
-use bw_runtime::{EntityId, Pose, SpaceId, Vector3};
+use bw_runtime::{EntityId, Motion, Pose, SpaceId, Vector3};
 use foldhash::HashMap;
 
-use super::ClientId;
-use super::history::History;
-use super::saves::Binding;
-use crate::State;
+use super::client_id::ClientId;
+use super::history::Histories;
+use crate::{Definitions, Kind, State};
 
+/// The longest chain of vehicles that is followed. A passenger may have one fewer under it.
+const MAX_VEHICLE_DEPTH: usize = 8;
+
+/// The fields of an entity that every witness reads each tick. They lie apart from its
+/// [`Record`], so that they share few cache lines.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Spot {
+pub(super) struct Header {
     /// In the space's own coordinates.
     pub(super) position: Vector3,
-    /// Changes when it leaves a space, which ends every sight of it.
-    pub(super) stay: u32,
+    /// Changes when it leaves a space, which takes it out of every AoI.
+    pub(super) space_epoch: u32,
     /// Changes when it moves other than smoothly.
-    pub(super) jumps: u32,
+    pub(super) teleports: u32,
     pub(super) id: EntityId,
     pub(super) space: SpaceId,
     pub(super) vehicle: EntityId,
     /// Relative to the vehicle.
     pub(super) pose: Pose,
     pub(super) on_ground: bool,
-    pub(super) kind: u16,
+    pub(super) kind_index: u16,
     pub(super) controller: Option<ClientId>,
-    /// How many agents have it in view.
-    pub(super) watchers: u32,
+    /// How many witnesses have it in their AoI.
+    pub(super) witnesses: u32,
     /// The number of its latest event. Its creation is number 1.
-    pub(super) latest: u64,
-    /// The last event that the agent furthest behind has seen, if any is behind.
-    pub(super) needed_after: Option<u64>,
+    pub(super) last_event: u64,
 }
 
-impl Spot {
+impl Header {
     /// Height plays no part in who sees whom.
     #[inline]
     pub(super) fn distance_squared(&self, point: Vector3) -> f32 {
@@ -41,8 +43,24 @@ impl Spot {
         let z = self.position.z - point.z;
         x * x + z * z
     }
+
+    #[inline]
+    pub(super) fn kind<'d>(&self, definitions: &'d Definitions) -> &'d Kind {
+        &definitions.kinds[usize::from(self.kind_index)]
+    }
+
+    #[inline]
+    pub(super) fn has_volatile_position(&self, definitions: &Definitions) -> bool {
+        self.kind(definitions).volatile[0] >= 0.0
+    }
+
+    #[inline]
+    pub(super) fn motion(&self) -> Motion {
+        Motion { pose: self.pose, vehicle: self.vehicle, on_ground: self.on_ground }
+    }
 }
 
+/// An entity's properties, and whose it is.
 pub(super) struct Record {
     pub(super) state: Box<dyn State>,
     /// The client that plays it.
@@ -53,7 +71,8 @@ pub(super) struct Record {
     pub(super) changed_at: Box<[u64]>,
     /// For each property, its length in bytes.
     pub(super) sizes: Box<[usize]>,
-    pub(super) binding: Option<Binding>,
+    /// Whether it is new, or a `Persistent` property has changed since its last save.
+    pub(super) is_unsaved: bool,
 }
 
 /// A property that cannot be sent or saved is refused while there is still a handler to blame.
@@ -64,45 +83,46 @@ pub(super) fn checked_size(size: usize) -> usize {
 
 #[derive(Default)]
 pub(super) struct Entities {
-    pub(super) spots: Vec<Spot>,
-    /// A destroyed entity has no record, but keeps its slot until its last watcher has been told.
+    pub(super) headers: Vec<Header>,
+    /// A destroyed entity has no record, but keeps its slot until it has left the last AoI.
     records: Vec<Option<Record>>,
-    pub(super) histories: Vec<History>,
-    /// The slots whose history is not empty.
-    pub(super) eventful: Vec<usize>,
+    pub(super) histories: Histories,
     slots: HashMap<EntityId, usize>,
     free: Vec<usize>,
     last_id: i32,
 }
 
 impl Entities {
-    pub(super) fn insert(&mut self, state: Box<dyn State>, properties: usize) -> usize {
+    /// Adds an entity that is in no space, and returns its slot.
+    pub(super) fn insert(&mut self, state: Box<dyn State>, definitions: &Definitions) -> usize {
+        let count = definitions.kinds[state.kind()].properties.len();
+        let mut sizes = Vec::with_capacity(count);
         let mut bytes = Vec::new();
-        let size = |index| {
+        for index in 0..count {
             bytes.clear();
             state.write(index, &mut bytes);
-            checked_size(bytes.len())
-        };
-        let sizes = (0..properties).map(size).collect();
+            sizes.push(checked_size(bytes.len()));
+        }
         let id = self.next_id();
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.spots.push(Spot::default());
-            self.records.push(None);
-            self.histories.push(History::default());
-            self.spots.len() - 1
+        let slot = self.free_slot();
+        self.headers[slot] =
+            Header { id, kind_index: state.kind() as u16, last_event: 1, ..Header::default() };
+        self.records[slot] = Some(Record {
+            state,
+            client: None,
+            owner: None,
+            changed_at: vec![1; count].into(),
+            sizes: sizes.into(),
+            is_unsaved: true,
         });
-        self.spots[slot] = Spot { id, kind: state.kind() as u16, latest: 1, ..Spot::default() };
-        let changed_at = vec![1; properties].into();
-        self.records[slot] =
-            Some(Record { state, client: None, owner: None, changed_at, sizes, binding: None });
         self.slots.insert(id, slot);
         slot
     }
 
     pub(super) fn remove(&mut self, slot: usize) {
-        self.slots.remove(&self.spots[slot].id);
+        self.slots.remove(&self.headers[slot].id);
         self.records[slot] = None;
-        self.free_if_forgotten(slot);
+        self.free_if_unused(slot);
     }
 
     #[inline]
@@ -126,23 +146,61 @@ impl Entities {
         self.records[slot].as_mut().expect("a live entity")
     }
 
-    pub(super) fn unwatch(&mut self, slot: usize) {
-        self.spots[slot].watchers -= 1;
-        self.free_if_forgotten(slot);
+    pub(super) fn remove_witness(&mut self, slot: usize) {
+        self.headers[slot].witnesses -= 1;
+        self.free_if_unused(slot);
     }
 
-    pub(super) fn trim_histories(&mut self, most: usize) {
-        let Self { spots, histories, eventful, .. } = self;
-        // A slot that changed hands in this tick can be listed twice.
-        eventful.sort_unstable();
-        eventful.dedup();
-        eventful.retain(|&slot| histories[slot].trim(spots[slot].needed_after.take(), most));
+    /// An entity's pose in its space's coordinates, whatever it rides.
+    #[inline]
+    pub(super) fn world_pose(&self, slot: usize) -> Pose {
+        let header = &self.headers[slot];
+        if header.vehicle == EntityId::NONE {
+            return header.pose;
+        }
+        self.vehicle_chain(header.vehicle)
+            .fold(header.pose, |pose, vehicle| self.headers[vehicle].pose.to_outer(pose))
     }
 
-    fn free_if_forgotten(&mut self, slot: usize) {
-        if self.records[slot].is_none() && self.spots[slot].watchers == 0 {
-            // Its next tenant numbers its events afresh.
-            self.histories[slot] = History::default();
+    /// Whether a placed entity can make this move: its vehicle is in its space, and not on top of it.
+    #[inline]
+    pub(super) fn can_move(&self, slot: usize, motion: &Motion) -> bool {
+        if !motion.pose.is_possible() {
+            return false;
+        }
+        if motion.vehicle == EntityId::NONE {
+            return true;
+        }
+        let mut depth = 0;
+        for vehicle in self.vehicle_chain(motion.vehicle) {
+            if vehicle == slot || self.headers[vehicle].space != self.headers[slot].space {
+                return false;
+            }
+            depth += 1;
+        }
+        (1..MAX_VEHICLE_DEPTH).contains(&depth)
+    }
+
+    /// The slots of a vehicle and of those that carry it.
+    fn vehicle_chain(&self, first: EntityId) -> impl Iterator<Item = usize> {
+        let carrier = |&slot: &usize| self.find(self.headers[slot].vehicle);
+        std::iter::successors(self.find(first), carrier).take(MAX_VEHICLE_DEPTH)
+    }
+
+    fn free_slot(&mut self) -> usize {
+        if let Some(slot) = self.free.pop() {
+            return slot;
+        }
+        self.headers.push(Header::default());
+        self.records.push(None);
+        self.histories.add_slot();
+        self.headers.len() - 1
+    }
+
+    fn free_if_unused(&mut self, slot: usize) {
+        if self.records[slot].is_none() && self.headers[slot].witnesses == 0 {
+            // The next entity in this slot numbers its events afresh.
+            self.histories.clear(slot);
             self.free.push(slot);
         }
     }
@@ -150,8 +208,10 @@ impl Entities {
     /// Ids rise, so one comes round again only after two thousand million others.
     fn next_id(&mut self) -> EntityId {
         loop {
-            self.last_id =
-                if EntityId(self.last_id + 1).is_client_only() { 1 } else { self.last_id + 1 };
+            self.last_id += 1;
+            if EntityId(self.last_id).is_client_only() {
+                self.last_id = 1;
+            }
             if !self.slots.contains_key(&EntityId(self.last_id)) {
                 return EntityId(self.last_id);
             }

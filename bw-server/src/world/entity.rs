@@ -5,9 +5,10 @@ use std::fmt;
 
 use bw_runtime::{EntityId, Motion, Pose, SpaceId, Vector3};
 
-use super::entities::Spot;
-use super::{ClientId, SaveId, World};
-use crate::{Kind, State};
+use super::World;
+use super::client_id::ClientId;
+use super::entities::Header;
+use crate::{Kind, SaveId, State};
 
 /// An entity, to look at.
 #[derive(Clone, Copy)]
@@ -23,12 +24,12 @@ impl<'w> EntityRef<'w> {
 
     /// Its id.
     pub fn id(self) -> EntityId {
-        self.spot().id
+        self.header().id
     }
 
     /// Its type.
     pub fn kind(self) -> &'w Kind {
-        &self.world.definitions.kinds[usize::from(self.spot().kind)]
+        self.header().kind(&self.world.definitions)
     }
 
     /// Its properties, if it is a `T`.
@@ -38,12 +39,12 @@ impl<'w> EntityRef<'w> {
 
     /// The space that it is in.
     pub fn space(self) -> Option<SpaceId> {
-        Some(self.spot().space).filter(|&space| space != SpaceId::NONE)
+        Some(self.header().space).filter(|&space| space != SpaceId::NONE)
     }
 
     /// Where it is, in its space's coordinates.
     pub fn pose(self) -> Pose {
-        self.world.world_pose(self.slot)
+        self.world.entities.world_pose(self.slot)
     }
 
     /// The position of its [pose](Self::pose).
@@ -53,8 +54,7 @@ impl<'w> EntityRef<'w> {
 
     /// Its pose on its vehicle, the vehicle, and whether it is on the ground.
     pub fn motion(self) -> Motion {
-        let &Spot { pose, vehicle, on_ground, .. } = self.spot();
-        Motion { pose, vehicle, on_ground }
+        self.header().motion()
     }
 
     /// The client that plays it.
@@ -64,11 +64,11 @@ impl<'w> EntityRef<'w> {
 
     /// The client that moves it.
     pub fn controller(self) -> Option<ClientId> {
-        self.spot().controller.filter(|&client| self.world.clients.get(client).is_some())
+        self.header().controller.filter(|&client| self.world.clients.get(client).is_some())
     }
 
-    fn spot(self) -> &'w Spot {
-        &self.world.entities.spots[self.slot]
+    fn header(self) -> &'w Header {
+        &self.world.entities.headers[self.slot]
     }
 }
 
@@ -89,7 +89,7 @@ impl<'w> EntityMut<'w> {
         Self { world, slot }
     }
 
-    /// The same entity, to look at.
+    /// This entity, to look at.
     pub fn view(&self) -> EntityRef<'_> {
         EntityRef::new(self.world, self.slot)
     }
@@ -128,14 +128,19 @@ impl<'w> EntityMut<'w> {
     /// If it is in no space, the pose is not possible, or the vehicle is not in its space.
     pub fn move_to(&mut self, motion: impl Into<Motion>) -> &mut Self {
         let motion = self.checked(motion.into());
-        self.world.shift(self.slot, motion);
+        self.world.move_entity(self.slot, motion);
         if self.view().controller().is_some() {
             self.world.force_position(self.slot);
         }
         self
     }
 
-    /// The same, but clients show it there at once.
+    /// Moves it within its space, so that clients show it there at once. A client that controls it
+    /// is overruled.
+    ///
+    /// # Panics
+    ///
+    /// If it is in no space, the pose is not possible, or the vehicle is not in its space.
     pub fn teleport(&mut self, motion: impl Into<Motion>) -> &mut Self {
         let motion = self.checked(motion.into());
         self.world.teleport(self.slot, motion);
@@ -170,13 +175,14 @@ impl<'w> EntityMut<'w> {
     /// Saves it now rather than at the next interval, if it was [loaded](World::load).
     /// [`Game::on_saved`](crate::Game::on_saved) tells when that is done.
     pub fn save(&mut self) -> Option<SaveId> {
-        self.world.save(self.slot)
+        let World { saves, entities, definitions, .. } = self.world;
+        saves.save(self.slot, entities, definitions)
     }
 
     #[track_caller]
     fn checked(&self, motion: Motion) -> Motion {
         let is_possible =
-            self.view().space().is_some() && self.world.is_possible(self.slot, &motion);
+            self.view().space().is_some() && self.world.entities.can_move(self.slot, &motion);
         assert!(is_possible, "{:?} cannot make the move {motion:?}", self.view());
         motion
     }

@@ -1,12 +1,42 @@
-//! What a client's messages may do. The server decides, and the game hears only what passes.
+//! What a client's messages may do. The server decides, and the game gets only what passes.
 
 use bw_runtime::mercury::{Message, REPLY};
 use bw_runtime::protocol::{ClientMessage, ServerCall, Side};
-use bw_runtime::stream::Rest;
+use bw_runtime::stream::{DecodeError, Reader, Rest};
 use bw_runtime::{EntityId, Motion};
 
-use super::{ClientId, World};
-use crate::{Departure, Request};
+use super::World;
+use super::client_id::ClientId;
+use super::clients::Client;
+use super::entities::Entities;
+use crate::Departure;
+
+/// A call that has passed the server's checks, with its arguments still as bytes.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Request<'a> {
+    /// Who made it.
+    pub client: ClientId,
+    /// That client's player.
+    pub caller: EntityId,
+    /// The entity whose method it is: the caller, or one in its view.
+    pub target: EntityId,
+    /// The target's place in [`Definitions::kinds`](crate::Definitions::kinds).
+    pub kind: usize,
+    /// Which half of the target it is for.
+    pub side: Side,
+    /// The method's exposed index.
+    pub index: usize,
+    /// The arguments.
+    pub args: &'a [u8],
+}
+
+impl<'a> Request<'a> {
+    /// A reader of the arguments.
+    pub fn reader(&self) -> Reader<'a> {
+        Reader::new(self.args)
+    }
+}
 
 /// What a message asks of the game.
 pub(crate) enum Inbound<'a> {
@@ -17,6 +47,8 @@ pub(crate) enum Inbound<'a> {
     Connect,
     Call(Request<'a>),
     Move(EntityId, Motion),
+    /// The client is leaving.
+    LogOff,
 }
 
 impl World {
@@ -27,69 +59,84 @@ impl World {
         id: ClientId,
         message: Message<'a>,
     ) -> Result<Inbound<'a>, Departure> {
-        use ClientMessage as Is;
-        let broken = |error: bw_runtime::stream::DecodeError| Departure::Broken(error.to_string());
-        if let Some(call) =
-            ServerCall::decode(message.id, message.body, &self.definitions.client.constants)
-                .map_err(broken)?
-        {
+        let broken = |error: DecodeError| Departure::Broken(error.to_string());
+        let constants = &self.definitions.client.constants;
+        let call = ServerCall::decode(message.id, message.body, constants).map_err(broken)?;
+        if let Some(call) = call {
             return self.check_call(id, call);
         }
-        let Some(client) = self.clients.get_mut(id).filter(|_| message.id != REPLY) else {
+        if message.id == REPLY {
             return Ok(Inbound::Refused);
-        };
-        let player = client.player.map(|slot| &self.entities.spots[slot]);
-        let (player_id, own) = player.map_or_else(Default::default, |it| {
-            (it.id, Motion { pose: it.pose, vehicle: it.vehicle, on_ground: it.on_ground })
-        });
+        }
+        match ClientMessage::decode(message.id, message.body).map_err(broken)? {
+            Some(message) => Ok(self.check_message(id, message)),
+            None => Ok(Inbound::Refused),
+        }
+    }
+
+    /// Makes a move that has passed [`Self::receive`], and that the game allows.
+    #[inline]
+    pub(crate) fn accept_move(&mut self, entity: EntityId, motion: Motion) {
+        if let Some(slot) = self.entities.find(entity) {
+            self.move_entity(slot, motion);
+        }
+    }
+
+    /// Puts a client right about a move that the game does not allow.
+    pub(crate) fn reject_move(&mut self, entity: EntityId) {
+        if let Some(slot) = self.entities.find(entity) {
+            self.force_position(slot);
+        }
+    }
+
+    #[inline]
+    fn check_message(&mut self, id: ClientId, message: ClientMessage<'_>) -> Inbound<'static> {
+        let Some(client) = self.clients.get_mut(id) else { return Inbound::Refused };
+        let player = client.player.map(|slot| &self.entities.headers[slot]);
+        let player_id = player.map_or(EntityId::NONE, |header| header.id);
         let answer = |was_due| if was_due { Inbound::Answer } else { Inbound::Refused };
 
-        Ok(match Is::decode(message.id, message.body).map_err(broken)? {
-            Some(Is::Move { pose, .. }) => {
-                self.check_move(id, player_id, Motion { pose: pose.into(), ..own })
+        match message {
+            ClientMessage::Move { pose, .. } => {
+                let Some(player) = player else { return Inbound::Refused };
+                self.check_move(id, player_id, Motion { pose: pose.into(), ..player.motion() })
             }
-            Some(Is::MoveExplicit { vehicle, pose, on_ground, .. }) => {
+            ClientMessage::MoveExplicit { vehicle, pose, on_ground, .. } => {
                 self.check_move(id, player_id, Motion { pose: pose.into(), vehicle, on_ground })
             }
-            Some(Is::WardMove { id: ward, pose }) => {
-                let vehicle = self.entity(ward).map_or(EntityId::NONE, |it| it.motion().vehicle);
+            ClientMessage::WardMove { id: ward, pose } => {
+                let Some(slot) = self.entities.find(ward) else { return Inbound::Refused };
+                let vehicle = self.entities.headers[slot].vehicle;
                 self.check_move(id, ward, Motion { pose: pose.into(), vehicle, on_ground: false })
             }
-            Some(Is::WardMoveExplicit { id: ward, vehicle, pose, on_ground, .. }) => {
+            ClientMessage::WardMoveExplicit { id: ward, vehicle, pose, on_ground, .. } => {
                 self.check_move(id, ward, Motion { pose: pose.into(), vehicle, on_ground })
             }
-            Some(Is::AckCorrection {}) => answer(client.take_ack(player_id)),
-            Some(Is::AckWardCorrection { id: ward }) => answer(client.take_ack(ward)),
+            ClientMessage::AckCorrection {} => answer(client.corrections.acknowledge(player_id)),
+            ClientMessage::AckWardCorrection { id: ward } => {
+                answer(client.corrections.acknowledge(ward))
+            }
             // Any number may have crossed with a reset, and none of those is a flood.
-            Some(Is::RequestEntity { id: entity, stamps }) => answer(
-                client.resets > 0
-                    || client.agent.request(entity, stamps.0, &self.entities, &self.definitions),
-            ),
-            Some(Is::EnableEntities {}) if !client.is_connected => {
+            ClientMessage::RequestEntity { .. } if client.pending_resets > 0 => Inbound::Answer,
+            ClientMessage::RequestEntity { id: entity, stamps: Rest(stamps) } => {
+                let witness = &mut client.witness;
+                answer(witness.request_entity(entity, stamps, &self.entities, &self.definitions))
+            }
+            ClientMessage::EnableEntities {} if !client.is_connected => {
                 client.is_connected = true;
                 Inbound::Connect
             }
-            Some(Is::EnableEntities {}) if client.resets > 0 => {
-                client.resets -= 1;
-                if client.resets == 0 {
+            ClientMessage::EnableEntities {} if client.pending_resets > 0 => {
+                client.pending_resets -= 1;
+                if client.pending_resets == 0 {
                     client.is_stale = false;
                     client.corrections.clear();
-                    self.send_cell(id);
+                    self.send_cell_player(id);
                 }
                 Inbound::Answer
             }
-            Some(Is::Disconnect { .. }) => return Err(Departure::LoggedOff),
+            ClientMessage::Disconnect { .. } => Inbound::LogOff,
             _ => Inbound::Refused,
-        })
-    }
-
-    /// Makes a move that has passed [`Self::receive`], or puts the client right if the game said no.
-    #[inline]
-    pub(crate) fn finish_move(&mut self, entity: EntityId, motion: Option<Motion>) {
-        match (self.entities.find(entity), motion) {
-            (Some(slot), Some(motion)) => self.shift(slot, motion),
-            (Some(slot), None) => self.force_position(slot),
-            (None, _) => {}
         }
     }
 
@@ -99,63 +146,62 @@ impl World {
         call: ServerCall<Rest<'a>>,
     ) -> Result<Inbound<'a>, Departure> {
         let ServerCall { side, target, index, args: Rest(args) } = call;
-        let client = self
-            .clients
-            .get(id)
-            .filter(|client| !client.is_stale && (side == Side::Base || client.has_cell));
-        let Some((client, player)) = client.and_then(|client| Some((client, client.player?)))
-        else {
+        let Some(client) = self.clients.get(id) else { return Ok(Inbound::Refused) };
+        let Some(player) = client.player else { return Ok(Inbound::Refused) };
+        if client.is_stale || (side != Side::Base && !client.has_cell) {
             return Ok(Inbound::Refused);
-        };
-        let caller = self.entities.spots[player].id;
+        }
+        let caller = self.entities.headers[player].id;
         let is_own = target == EntityId::NONE || target == caller;
-        let slot = if is_own {
-            Some(player)
+        let header = if is_own {
+            &self.entities.headers[player]
+        } else if let Some(cache) = client.witness.created(target, &self.entities) {
+            &self.entities.headers[cache.slot]
         } else {
-            client.agent.known(target, &self.entities).map(|it| it.slot)
-        };
-        let Some(spot) = slot.map(|slot| &self.entities.spots[slot]) else {
             return Ok(Inbound::Refused);
         };
 
-        let kind = usize::from(spot.kind);
-        let method =
-            self.definitions.client_type(kind).and_then(|info| info.exposed(side).get(index));
-        let method = method.ok_or_else(|| {
-            Departure::Broken(format!(
-                "{} exposes no {side} method {index}",
-                self.definitions.kinds[kind].name
-            ))
-        })?;
+        let kind = usize::from(header.kind_index);
+        let info = self.definitions.client_type(kind);
+        let Some(method) = info.and_then(|info| info.exposed(side).get(index)) else {
+            let name = &self.definitions.kinds[kind].name;
+            return Err(Departure::Broken(format!("{name} exposes no {side} method {index}")));
+        };
         if method.is_own_client_only && !is_own {
             return Ok(Inbound::Refused);
         }
-        Ok(Inbound::Call(Request { client: id, caller, target: spot.id, kind, side, index, args }))
+        let target = header.id;
+        Ok(Inbound::Call(Request { client: id, caller, target, kind, side, index, args }))
     }
 
     #[inline]
     fn check_move(&mut self, id: ClientId, entity: EntityId, motion: Motion) -> Inbound<'static> {
-        let Some(client) = self.clients.get(id).filter(|client| client.has_cell) else {
-            return Inbound::Refused;
-        };
-        let ward =
-            || client.agent.known(entity, &self.entities).filter(|it| it.is_ward).map(|it| it.slot);
-        let slot =
-            client.player.filter(|&slot| self.entities.spots[slot].id == entity).or_else(ward);
-        let slot = slot.filter(|&slot| self.entities.spots[slot].controller == Some(id));
-        let Some(slot) =
-            slot.filter(|_| client.corrections.iter().all(|&(other, _)| other != entity))
-        else {
+        let Some(client) = self.clients.get(id) else { return Inbound::Refused };
+        let Some(slot) = movable_slot(client, entity, &self.entities) else {
             return Inbound::Refused;
         };
         // A passenger must keep in sight of its vehicle, or its own client would lose them both.
         let is_vehicle_in_view = motion.vehicle == EntityId::NONE
-            || self.client(id).is_some_and(|client| client.sees(motion.vehicle))
-                && motion.pose.position.length() <= self.settings.radius;
-        if is_vehicle_in_view && self.is_possible(slot, &motion) {
+            || (client.sees(motion.vehicle, &self.entities)
+                && motion.pose.position.length() <= self.settings.radius);
+        if is_vehicle_in_view && self.entities.can_move(slot, &motion) {
             return Inbound::Move(entity, motion);
         }
         self.force_position(slot);
         Inbound::Refused
     }
+}
+
+/// The slot of an entity that this client controls, knows that it does, and is not being
+/// corrected about.
+#[inline]
+fn movable_slot(client: &Client, entity: EntityId, entities: &Entities) -> Option<usize> {
+    if !client.has_cell || client.corrections.is_pending(entity) {
+        return None;
+    }
+    let slot = match client.player {
+        Some(player) if entities.headers[player].id == entity => player,
+        _ => client.witness.ward(entity, entities)?.slot,
+    };
+    (entities.headers[slot].controller == Some(client.id)).then_some(slot)
 }

@@ -1,10 +1,26 @@
-//! The server's entities, spaces and clients, and what each client is told of them.
+//! The server's entities, spaces and clients, and what each client is sent of them.
+//!
+//! These parts stand alone. They do not know [`World`], and their methods take what they need:
+//!
+//! | File | Job |
+//! | --- | --- |
+//! | `entities`, `history` | The table of entities, and the events that witnesses have yet to send |
+//! | `spaces`, `grid` | Where entities are, and what is near |
+//! | `clients`, `outbox` | The table of clients, and each one's next bundle |
+//! | `witness`, `entity_cache` | A client's area of interest (AoI), and each entity in it |
+//! | `replication`, `parts` | From a change or a call to an event, or to an outbox |
+//! | `saves` | Entities that outlast their session |
+//!
+//! The other files are the methods of `World` and its handles, which put the parts together.
 
-mod agent;
+mod access;
+mod client_id;
 mod clients;
 mod editor;
 mod entities;
 mod entity;
+mod entity_cache;
+mod grid;
 mod history;
 mod inbound;
 mod outbox;
@@ -13,50 +29,55 @@ mod placement;
 mod players;
 mod replication;
 mod saves;
-mod sight;
+mod sessions;
+mod settings;
 mod spaces;
+mod witness;
 
-use std::any::Any;
-use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
-use bw_runtime::protocol::packing::scale_for;
-use bw_runtime::{EntityId, SpaceId, Vector3};
-
-pub(crate) use self::clients::Identity;
-pub use self::clients::{ClientId, ClientRef};
-pub use self::editor::{Audience, ClientMailbox, Editor};
+pub use self::client_id::ClientId;
+pub(crate) use self::clients::{Identity, Leaving};
+pub use self::editor::{ClientMailbox, Editor};
 pub use self::entity::{EntityMut, EntityRef};
 pub(crate) use self::inbound::Inbound;
+pub use self::inbound::Request;
 pub use self::parts::{Field, PartMut, SomeMut};
-pub use self::saves::{SaveError, SaveId};
+pub use self::replication::Audience;
+pub use self::saves::SaveError;
+pub use self::sessions::ClientRef;
 
-use self::agent::Scratch;
 use self::clients::Clients;
 use self::entities::Entities;
-use self::replication::PartChanges;
+use self::parts::PendingEdit;
+use self::replication::Replicator;
 use self::saves::Saves;
-use self::spaces::Space;
-use crate::{Config, Definitions, EntityKind, State};
+use self::settings::Settings;
+use self::spaces::Spaces;
+use self::witness::Scratch;
+use crate::{Config, Definitions};
 
 /// Everything in a running game. Changes reach clients at the end of the tick.
 ///
-/// See the [crate](crate) for an example.
+/// ```
+/// # bw_runtime::bw_entities!("../bw-runtime/doc-res", server);
+/// fn open_cave(world: &mut bw_server::World) {
+///     let cave = world.create_space();
+///     let mut monster = world.create(server::Monster::default());
+///     monster.set_health(50).place(cave, bw_runtime::Pose::default());
+/// }
+/// ```
 pub struct World {
-    definitions: Arc<Definitions>,
+    definitions: Definitions,
     settings: Settings,
     entities: Entities,
-    spaces: BTreeMap<SpaceId, Space>,
-    last_space: SpaceId,
-    last_entry: u64,
-    /// The slots of the entities that are on a vehicle.
-    riders: Vec<usize>,
-    clients: Clients,
-    saves: Saves,
-    part_changes: PartChanges,
+    spaces: Spaces,
+    pub(crate) clients: Clients,
+    pub(crate) saves: Saves,
+    /// It is kept here so that a panic in the middle of an edit loses no change.
+    pending_edit: PendingEdit,
     /// The bytes of changes and calls since this was last cleared, once for each client that gets them.
-    pub(crate) caused: usize,
+    pub(crate) caused_bytes: usize,
     /// Whether ticks are running late, so that distant moves are shed.
     pub(crate) is_overloaded: bool,
     /// How often the game has panicked.
@@ -65,45 +86,17 @@ pub struct World {
     tick: u32,
 }
 
-/// What the world needs of the [`Config`].
-#[derive(Clone, Copy, Debug)]
-struct Settings {
-    tick_rate: u8,
-    radius: f32,
-    hysteresis: f32,
-    /// The scale of packed positions.
-    scale: f32,
-    /// Bytes for each client and tick.
-    budget: usize,
-    max_backlog: usize,
-    mtu: usize,
-}
-
 impl World {
     pub(crate) fn new(definitions: Definitions, config: &Config) -> Self {
-        /// What IP, UDP, Mercury and the cipher add to each tick's packet.
-        const HEADERS: usize = 48;
-        let budget = config.bandwidth as usize / 8 / usize::from(config.tick_rate);
         Self {
-            definitions: Arc::new(definitions),
-            settings: Settings {
-                tick_rate: config.tick_rate,
-                radius: config.radius,
-                hysteresis: config.hysteresis,
-                scale: scale_for(config.radius + config.hysteresis),
-                budget: budget.saturating_sub(HEADERS),
-                max_backlog: config.limits.max_backlog,
-                mtu: config.mtu,
-            },
+            definitions,
+            settings: Settings::new(config),
             entities: Entities::default(),
-            spaces: BTreeMap::new(),
-            last_space: SpaceId::NONE,
-            last_entry: 0,
-            riders: Vec::new(),
+            spaces: Spaces::new(config.radius),
             clients: Clients::default(),
             saves: Saves::default(),
-            part_changes: PartChanges::default(),
-            caused: 0,
+            pending_edit: PendingEdit::default(),
+            caused_bytes: 0,
             is_overloaded: false,
             panics: 0,
             scratch: Scratch::default(),
@@ -131,94 +124,45 @@ impl World {
         self.tick_length() * self.tick
     }
 
-    /// Makes an entity, which is nowhere until it is [placed](EntityMut::place).
-    ///
-    /// # Panics
-    ///
-    /// If a property takes more than 16 MiB. So does any change that would make it, and then
-    /// nothing is changed.
-    pub fn create<T: EntityKind>(&mut self, properties: T) -> T::Mut<'_> {
-        Editor::new(self.create_any(Box::new(properties))).into()
+    /// Finishes the tick's changes, before clients are sent them.
+    pub(crate) fn prepare_updates(&mut self) {
+        self.flush_edit();
+        self.spaces.carry_passengers(&mut self.entities);
     }
 
-    /// The same for properties whose type is known only at run time.
-    pub fn create_any(&mut self, state: Box<dyn State>) -> EntityMut<'_> {
-        let count = self.definitions.kinds[state.kind()].properties.len();
-        let slot = self.entities.insert(state, count);
-        EntityMut::new(self, slot)
-    }
-
-    /// Saves an entity if it is bound to a save, and ends it. Calls that it has made are still
-    /// delivered. A client whose player it is gets disconnected.
-    pub fn destroy(&mut self, id: impl Into<EntityId>) {
-        if let Some(slot) = self.entities.find(id.into()) {
-            self.dismiss_client_of(slot);
-            self.unplace(slot);
-            self.unbind(slot);
-            self.entities.remove(slot);
-        }
-    }
-
-    /// An entity's properties, if it is a `T`.
-    pub fn get<T: State>(&self, id: impl Into<EntityId>) -> Option<&T> {
-        self.entity(id)?.props()
-    }
-
-    /// An entity with its setters and mailboxes, if it is a `T`.
-    pub fn get_mut<T: EntityKind>(&mut self, id: impl Into<EntityId>) -> Option<T::Mut<'_>> {
-        let id = id.into();
-        self.get::<T>(id)?;
-        Some(Editor::new(self.entity_mut(id)?).into())
-    }
-
-    /// An entity of any type.
-    pub fn entity(&self, id: impl Into<EntityId>) -> Option<EntityRef<'_>> {
-        Some(EntityRef::new(self, self.entities.find(id.into())?))
-    }
-
-    /// An entity of any type, to move or to give to a client.
-    pub fn entity_mut(&mut self, id: impl Into<EntityId>) -> Option<EntityMut<'_>> {
-        let slot = self.entities.find(id.into())?;
-        Some(EntityMut::new(self, slot))
-    }
-
-    /// Every entity.
-    pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        self.entities.live().map(|slot| EntityRef::new(self, slot))
-    }
-
-    /// Every entity that is a `T`, with its properties.
-    pub fn of<T: State>(&self) -> impl Iterator<Item = (EntityRef<'_>, &T)> {
-        self.entities().filter_map(|entity| Some((entity, entity.props()?)))
-    }
-
-    /// The entities within `radius` of a point, by level distance.
-    pub fn near(&self, space: SpaceId, point: Vector3, radius: f32) -> Vec<EntityRef<'_>> {
-        let mut found = Vec::new();
-        if let Some(space) = self.spaces.get(&space) {
-            space.grid.visit(point, radius, |slot| {
-                if self.entities.spots[slot].distance_squared(point) <= radius * radius {
-                    found.push(EntityRef::new(self, slot));
-                }
-            });
-        }
-        found.sort_unstable_by_key(|entity| entity.id());
-        found
-    }
-
-    /// Gets ready to tell clients about the tick that is ending.
-    pub(crate) fn settle(&mut self) {
-        self.flush_part_changes();
-        self.carry_riders();
-    }
-
-    /// Forgets what every client has been told, and moves on by `ticks`.
+    /// Drops the events that every witness has sent, and moves on by `ticks`.
     pub(crate) fn advance(&mut self, ticks: u32) {
-        self.entities.trim_histories(self.settings.max_backlog);
+        self.entities.histories.trim(self.settings.max_backlog);
         self.tick = self.tick.wrapping_add(ticks);
     }
-}
 
-fn downcast_mut<T: State>(state: &mut dyn State) -> &mut T {
-    (state as &mut dyn Any).downcast_mut().expect("an editor is made only for its own type")
+    /// Replicates the changes that have been made to parts of a property.
+    pub(crate) fn flush_edit(&mut self) {
+        let PendingEdit { slot, index, edit } = std::mem::take(&mut self.pending_edit);
+        if !edit.changes.is_empty() {
+            self.entities.record_mut(slot).sizes[index] = edit.size;
+            self.replicator().property_changed(slot, index, Some(edit.changes));
+        }
+    }
+
+    /// Saves what has changed in one of `rounds` equal shares of the entities.
+    pub(crate) fn save_share(&mut self, round: usize, rounds: usize) {
+        for slot in (round..self.entities.headers.len()).step_by(rounds) {
+            if self.entities.is_live(slot) {
+                self.saves.save_if_changed(slot, &mut self.entities, &self.definitions);
+            }
+        }
+    }
+
+    #[inline]
+    fn replicator(&mut self) -> Replicator<'_> {
+        Replicator {
+            definitions: &self.definitions,
+            entities: &mut self.entities,
+            clients: &mut self.clients,
+            caused_bytes: &mut self.caused_bytes,
+            max_backlog: self.settings.max_backlog,
+            tick: self.tick,
+        }
+    }
 }

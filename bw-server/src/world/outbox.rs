@@ -4,7 +4,7 @@ use bw_runtime::mercury::Bundle;
 use bw_runtime::protocol::ServerMessage;
 use bw_runtime::{EntityId, Transport};
 
-use super::history::Encoded;
+use super::history::EncodedMessage;
 
 /// A client takes a longer gap between tick bytes for a step back.
 const MAX_GAP: u32 = 100;
@@ -29,10 +29,11 @@ impl Outbox {
     #[inline]
     pub(super) fn open(&mut self, tick: u32) -> &mut Bundle {
         if self.tick != Some(tick) {
-            if self.tick.replace(tick).is_some_and(|last| tick.wrapping_sub(last) > MAX_GAP) {
+            if self.tick.is_some_and(|last| tick.wrapping_sub(last) > MAX_GAP) {
                 ServerMessage::GameTime { tick }.write(&mut self.bundle);
             }
             ServerMessage::TickSync { tick: tick as u8 }.write(&mut self.bundle);
+            self.tick = Some(tick);
             self.selected = EntityId::NONE;
         }
         &mut self.bundle
@@ -42,21 +43,36 @@ impl Outbox {
         message.write(self.open(tick));
     }
 
+    pub(super) fn messages<'m>(
+        &mut self,
+        tick: u32,
+        messages: impl Iterator<Item = ServerMessage<'m>>,
+    ) {
+        for message in messages {
+            self.message(tick, message);
+        }
+    }
+
     /// A method or a property change of the client's own player.
-    pub(super) fn for_player(&mut self, tick: u32, player: EntityId, message: &Encoded) {
+    pub(super) fn player_message(&mut self, tick: u32, player: EntityId, message: &EncodedMessage) {
         self.select_player(tick, player);
         message.write(&mut self.bundle);
     }
 
     pub(super) fn select_player(&mut self, tick: u32, player: EntityId) {
         self.open(tick);
-        if std::mem::replace(&mut self.selected, player) != player {
+        if self.selected != player {
+            self.selected = player;
             ServerMessage::SelectPlayer {}.write(&mut self.bundle);
         }
     }
 
-    pub(super) fn take(&mut self, send: impl FnOnce(&Bundle)) {
+    pub(super) fn flush(&mut self, send: impl FnOnce(&Bundle)) {
         send(&self.bundle);
+        self.bundle.clear();
+    }
+
+    pub(super) fn discard(&mut self) {
         self.bundle.clear();
     }
 }

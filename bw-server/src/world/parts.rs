@@ -6,8 +6,23 @@ use bw_runtime::stream::{Encode, LongVec, PathWriter, Rest, length_size};
 
 use super::entities::checked_size;
 
-/// A nested or slice message: whether it is a slice, and its body.
-pub(super) type PartChange = (bool, Vec<u8>);
+/// The body of a message that changes a part of a property.
+pub(super) enum PartChange {
+    /// It replaces one element or field.
+    Nested(Vec<u8>),
+    /// It replaces a range of elements.
+    Slice(Vec<u8>),
+}
+
+/// An edit whose changes are made, and not yet replicated.
+#[derive(Default)]
+pub(super) struct PendingEdit {
+    /// The entity's slot.
+    pub(super) slot: usize,
+    /// The property's index.
+    pub(super) index: usize,
+    pub(super) edit: Edit,
+}
 
 /// The changes that have been made to one property, and its length in bytes after them.
 #[derive(Default)]
@@ -83,7 +98,7 @@ impl<'a, V> PartMut<'a, V> {
     {
         let Place { path, index, count } = self.place.clone();
         let body = encode((path.replace(index, count), &value));
-        self.edit.note((false, body), value.encoded_len(), self.value.encoded_len());
+        self.edit.note(PartChange::Nested(body), value.encoded_len(), self.value.encoded_len());
         std::mem::replace(self.value, value)
     }
 
@@ -155,8 +170,10 @@ macro_rules! growable {
                 let body = encode((path, Rest(&bytes)));
                 let removed: usize = self.value[range.clone()].iter().map(T::encoded_len).sum();
                 let count = self.value.len();
-                let [before, after] = [count, count - range.len() + new.len()].map($count_size);
-                self.edit.note((true, body), bytes.len() + after, removed + before);
+                let size_of_count: fn(usize) -> usize = $count_size;
+                let before = size_of_count(count);
+                let after = size_of_count(count - range.len() + new.len());
+                self.edit.note(PartChange::Slice(body), bytes.len() + after, removed + before);
                 self.value.splice(range, new).collect()
             }
 
@@ -168,7 +185,10 @@ macro_rules! growable {
 
             /// Takes an element out, if there is one at `index`.
             pub fn remove(&mut self, index: usize) -> Option<T> {
-                (index < self.value.len()).then(|| self.splice(index..index + 1, []))?.pop()
+                if index >= self.value.len() {
+                    return None;
+                }
+                self.splice(index..index + 1, []).pop()
             }
         }
     )+};

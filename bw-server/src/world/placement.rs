@@ -1,145 +1,109 @@
-//! Where entities are, and what they ride.
+//! Changes to spaces and to where entities are, with what their clients must be sent.
 
-use bw_runtime::{EntityId, Motion, Pose, SpaceId};
+use bw_runtime::protocol::ServerMessage;
+use bw_runtime::stream::Rest;
+use bw_runtime::{Motion, Pose, SpaceId};
 
 use super::World;
-use super::entities::Spot;
+use super::spaces::FIRST_PRIVATE_KEY;
 
-/// The most vehicles that a passenger can have under it.
-const DEEPEST: usize = 8;
+/// The key that tells a client to delete an entry of space data.
+const DELETE_KEY: u16 = 0xFFFF;
 
 impl World {
+    /// Makes an empty space. Entities in different spaces never see each other.
+    pub fn create_space(&mut self) -> SpaceId {
+        self.spaces.create()
+    }
+
+    /// Adds an entry to a space's data, which every player in it gets, and returns the entry's id.
+    ///
+    /// Keys 0 to 2 are the time of day and scenery, 256 to 16383 are the game's own, and higher
+    /// ones never leave the server.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such space.
+    pub fn add_space_data(&mut self, space: SpaceId, key: u16, value: impl AsRef<[u8]>) -> u64 {
+        let value = value.as_ref();
+        let entry = self.spaces.add_data(space, key, value);
+        if key < FIRST_PRIVATE_KEY {
+            let message = ServerMessage::SpaceData { space, entry, key, value: Rest(value) };
+            self.broadcast(space, message);
+        }
+        entry
+    }
+
+    /// Deletes an entry that [`Self::add_space_data`] made.
+    pub fn remove_space_data(&mut self, space: SpaceId, entry: u64) {
+        let Some(key) = self.spaces.remove_data(space, entry) else { return };
+        if key < FIRST_PRIVATE_KEY {
+            let value = Rest(&[][..]);
+            self.broadcast(
+                space,
+                ServerMessage::SpaceData { space, entry, key: DELETE_KEY, value },
+            );
+        }
+    }
+
     pub(super) fn place(&mut self, slot: usize, space: SpaceId, pose: Pose) {
         assert!(pose.is_possible(), "an entity cannot be at {pose:?}");
-        self.space_mut(space);
-        if self.entities.spots[slot].space == space {
-            return self.teleport(slot, pose.into());
+        assert!(self.spaces.get(space).is_some(), "there is no space {space}");
+        if self.entities.headers[slot].space == space {
+            self.teleport(slot, pose.into());
+            return;
         }
         self.leave_space(slot);
-        let spot = &mut self.entities.spots[slot];
-        spot.space = space;
-        spot.position = pose.position;
-        spot.pose = pose;
-        spot.on_ground = false;
-        let kind = &self.definitions.kinds[usize::from(spot.kind)];
-        let is_landmark = kind.appeal_radius > 0.0;
-        let entered = self.space_mut(space);
-        entered.grid.insert(slot, pose.position);
-        entered.landmarks.extend(is_landmark.then_some(slot));
+        self.spaces.enter(slot, space, pose, &mut self.entities, &self.definitions);
 
         let Some(id) = self.entities.record(slot).client else { return };
         if self.clients.with_cell(Some(id)).is_none() {
-            return self.send_cell(id);
+            self.send_cell_player(id);
+            return;
         }
         self.force_position(slot);
-        self.send_space_data(id, space);
         if let Some(client) = self.clients.get_mut(id) {
-            client.agent.leave_all(&mut self.entities, client.outbox.open(self.tick));
+            client.outbox.messages(self.tick, self.spaces.data_messages(space));
+            client.witness.leave_all(&mut self.entities, client.outbox.open(self.tick));
         }
     }
 
     pub(super) fn unplace(&mut self, slot: usize) {
         self.leave_space(slot);
-        if let Some(id) =
-            self.clients.with_cell(self.entities.record(slot).client).map(|client| client.id)
-        {
-            self.reset(id, true);
+        if let Some(client) = self.clients.with_cell(self.entities.record(slot).client) {
+            client.take_cell_away(&mut self.entities, self.tick);
         }
+    }
+
+    #[inline]
+    pub(super) fn move_entity(&mut self, slot: usize, motion: Motion) {
+        self.spaces.move_entity(slot, motion, &mut self.entities, &self.definitions);
     }
 
     pub(super) fn teleport(&mut self, slot: usize, motion: Motion) {
-        self.shift(slot, motion);
-        let spot = &mut self.entities.spots[slot];
-        spot.jumps = spot.jumps.wrapping_add(1);
+        self.move_entity(slot, motion);
+        let header = &mut self.entities.headers[slot];
+        header.teleports = header.teleports.wrapping_add(1);
         self.force_position(slot);
     }
 
-    /// Moves a placed entity, which watchers see as a smooth move if its type is volatile.
-    #[inline]
-    pub(super) fn shift(&mut self, slot: usize, Motion { pose, vehicle, on_ground }: Motion) {
-        let spot = &mut self.entities.spots[slot];
-        let old_vehicle = std::mem::replace(&mut spot.vehicle, vehicle);
-        match (old_vehicle == EntityId::NONE, vehicle == EntityId::NONE) {
-            (true, false) => self.riders.push(slot),
-            (false, true) => self.riders.retain(|&rider| rider != slot),
-            _ => {}
-        }
-        let [position, yaw, ..] = self.definitions.kinds[usize::from(spot.kind)].volatile;
-        let has_only_turned = old_vehicle == vehicle && spot.pose.position == pose.position;
-        let is_streamed = position >= 0.0 || has_only_turned && (yaw >= 0.0 || spot.pose == pose);
-        if !is_streamed {
-            spot.jumps = spot.jumps.wrapping_add(1);
-        }
-        spot.pose = pose;
-        spot.on_ground = on_ground;
-        self.regrid(slot);
-    }
-
-    /// Whether a placed entity can make this move: its vehicle is in its space, and not on top of it.
-    #[inline]
-    pub(super) fn is_possible(&self, slot: usize, motion: &Motion) -> bool {
-        let spot = &self.entities.spots[slot];
-        if !motion.pose.is_possible() || motion.vehicle == EntityId::NONE {
-            return motion.pose.is_possible();
-        }
-        let under: Vec<_> = self.vehicles(motion.vehicle).collect();
-        (1..DEEPEST).contains(&under.len())
-            && under
-                .iter()
-                .all(|&vehicle| vehicle != slot && self.entities.spots[vehicle].space == spot.space)
-    }
-
-    #[inline]
-    pub(super) fn world_pose(&self, slot: usize) -> Pose {
-        let spot = &self.entities.spots[slot];
-        if spot.vehicle == EntityId::NONE {
-            return spot.pose;
-        }
-        self.vehicles(spot.vehicle)
-            .fold(spot.pose, |pose, vehicle| self.entities.spots[vehicle].pose.to_outer(pose))
-    }
-
-    /// Brings passengers' places in the grid up to date with their vehicles.
-    pub(super) fn carry_riders(&mut self) {
-        for index in 0..self.riders.len() {
-            self.regrid(self.riders[index]);
-        }
-    }
-
-    /// The slots of a vehicle and of those that carry it.
-    fn vehicles(&self, first: EntityId) -> impl Iterator<Item = usize> {
-        let under = |&slot: &usize| self.entities.find(self.entities.spots[slot].vehicle);
-        std::iter::successors(self.entities.find(first), under).take(DEEPEST)
-    }
-
-    #[inline]
-    fn regrid(&mut self, slot: usize) {
-        let position = self.world_pose(slot).position;
-        let spot = &mut self.entities.spots[slot];
-        let before = std::mem::replace(&mut spot.position, position);
-        if let Some(space) = self.spaces.get_mut(&spot.space) {
-            space.grid.shift(slot, before, position);
-        }
-    }
-
     fn leave_space(&mut self, slot: usize) {
-        let Spot { id, space, .. } = self.entities.spots[slot];
-        if space == SpaceId::NONE {
+        let header = &self.entities.headers[slot];
+        if header.space == SpaceId::NONE {
             return;
         }
-        let aboard =
-            self.riders.iter().copied().filter(|&rider| self.entities.spots[rider].vehicle == id);
-        for rider in aboard.collect::<Vec<_>>() {
-            self.teleport(rider, self.world_pose(rider).into());
+        for passenger in self.spaces.passengers_of(header.id, &self.entities) {
+            self.teleport(passenger, self.entities.world_pose(passenger).into());
         }
-        self.shift(slot, self.world_pose(slot).into());
+        self.spaces.leave(slot, &mut self.entities, &self.definitions);
+    }
 
-        let spot = &mut self.entities.spots[slot];
-        spot.space = SpaceId::NONE;
-        spot.stay = spot.stay.wrapping_add(1);
-        let position = spot.position;
-        let left = self.space_mut(space);
-        left.grid.remove(slot, position);
-        left.landmarks.retain(|&landmark| landmark != slot);
+    /// Sends a message to every player in a space.
+    fn broadcast(&mut self, space: SpaceId, message: ServerMessage<'_>) {
+        for slot in self.spaces.entities_in(space) {
+            if let Some(client) = self.clients.with_cell(self.entities.record(slot).client) {
+                client.outbox.message(self.tick, message);
+            }
+        }
     }
 }

@@ -3,29 +3,23 @@
 //! An account's saves are read before its client connects, so that the tick never waits for a disk.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::error::Error;
-use std::fmt;
-use std::sync::Arc;
 
-use super::{ClientId, Editor, EntityMut, World};
-use crate::{EntityKind, Save, SavedProperty, State};
-
-/// The account of saves that belong to the server. No login has an empty name.
-const SERVER: &str = "";
-
-/// Tells one save from another. Later saves have greater ids.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SaveId(u64);
+use super::entities::Entities;
+use crate::backend::{Save, SaveId, SavedProperty};
+use crate::{Definitions, Kind, State};
 
 /// Why a save could not be loaded. It has not been touched.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SaveError {
     /// The client is gone.
+    #[error("the client is gone")]
     NoClient,
     /// A live entity is bound to the save with this name.
+    #[error("the save {0:?} is in use by a live entity")]
     InUse(String),
     /// The save no longer fits the definitions.
+    #[error("the save {name:?} does not fit the definitions, and is left as it is: {reason}")]
     Mismatch {
         /// The save's name.
         name: String,
@@ -34,208 +28,158 @@ pub enum SaveError {
     },
 }
 
-impl fmt::Display for SaveError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoClient => f.write_str("the client is gone"),
-            Self::InUse(name) => write!(f, "the save {name:?} is in use by a live entity"),
-            Self::Mismatch { name, reason } => {
-                write!(
-                    f,
-                    "the save {name:?} does not fit the definitions, and is left as it is: {reason}"
-                )
-            }
-        }
-    }
-}
-
-impl Error for SaveError {}
-
-pub(super) struct Binding {
-    account: Arc<str>,
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct SaveKey {
+    account: String,
     name: String,
-    is_unsaved: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Saves {
+pub(crate) struct Saves {
     /// The latest saves of each account that is logging in or online, by name.
-    known: HashMap<Arc<str>, BTreeMap<String, Save>>,
-    bound: HashSet<(Arc<str>, String)>,
-    to_write: Vec<Save>,
+    open_accounts: HashMap<String, BTreeMap<String, Save>>,
+    /// The save that each loaded entity is bound to, by slot.
+    bindings: HashMap<usize, SaveKey>,
+    in_use: HashSet<SaveKey>,
+    unwritten: Vec<Save>,
     last_id: SaveId,
 }
 
-impl World {
-    /// Makes an entity from the save called `name`, or from `fresh` alone if there is none yet.
-    ///
-    /// From then on its `Persistent` properties are saved under that name: at intervals, when it
-    /// is destroyed, and when the server stops. Properties that the save lacks are as in `fresh`.
-    /// Each account has its own saves, and so has the server, for `None`. A guest's entity is
-    /// never saved. An entity that is loaded for a client is destroyed when that client leaves,
-    /// unless it is [released](EntityMut::release).
-    pub fn load<T: EntityKind>(
-        &mut self,
-        owner: Option<ClientId>,
-        name: &str,
-        fresh: T,
-    ) -> Result<T::Mut<'_>, SaveError> {
-        Ok(Editor::new(self.load_any(owner, name, Box::new(fresh))?).into())
-    }
-
-    /// The same for properties whose type is known only at run time.
-    pub fn load_any(
-        &mut self,
-        owner: Option<ClientId>,
-        name: &str,
-        state: Box<dyn State>,
-    ) -> Result<EntityMut<'_>, SaveError> {
-        let slot = match self.account_of(owner)? {
-            Some(account) => self.bind(account, name, state)?,
-            None => self.create_any(state).slot,
-        };
-        // Left behind by a handler that fails, it would keep its save from every later login.
-        if let Some(client) = owner {
-            self.set_owner(slot, client);
-        }
-        Ok(EntityMut::new(self, slot))
-    }
-
-    fn bind(
-        &mut self,
-        account: Arc<str>,
-        name: &str,
-        mut state: Box<dyn State>,
-    ) -> Result<usize, SaveError> {
-        if self.saves.bound.contains(&(account.clone(), name.into())) {
-            return Err(SaveError::InUse(name.into()));
-        }
-        let save = self.saves.known.get(&account).and_then(|saves| saves.get(name));
-        if let Some(save) = save {
-            self.restore(save, &mut *state)
-                .map_err(|reason| SaveError::Mismatch { name: name.into(), reason })?;
-        }
-        let slot = self.create_any(state).slot;
-        self.saves.bound.insert((account.clone(), name.into()));
-        self.entities.record_mut(slot).binding =
-            Some(Binding { account, name: name.into(), is_unsaved: true });
-        Ok(slot)
-    }
-
-    /// The saves of a client's account, or for `None` of the server, as they were last made.
-    pub fn saves(&self, owner: Option<ClientId>) -> impl Iterator<Item = &Save> {
-        let account = self.account_of(owner).ok().flatten();
-        account
-            .and_then(|account| self.saves.known.get(&account))
-            .into_iter()
-            .flat_map(BTreeMap::values)
-    }
-
-    pub(super) fn mark_unsaved(&mut self, slot: usize) {
-        if let Some(binding) = &mut self.entities.record_mut(slot).binding {
-            binding.is_unsaved = true;
-        }
-    }
-
-    pub(super) fn save(&mut self, slot: usize) -> Option<SaveId> {
-        let record = self.entities.record_mut(slot);
-        let Binding { account, name, is_unsaved } = record.binding.as_mut()?;
-        *is_unsaved = false;
-        let kind = &self.definitions.kinds[record.state.kind()];
-        let properties = kind.properties.iter().enumerate().filter_map(|(index, rule)| {
-            let layout = rule.saved_as.as_deref()?.into();
-            let mut bytes = Vec::new();
-            record.state.write(index, &mut bytes);
-            Some(SavedProperty { name: (*rule.name).into(), layout, bytes })
-        });
-        let save = Save {
-            account: (**account).into(),
-            name: name.clone(),
-            kind: (*kind.name).into(),
-            properties: properties.collect(),
-        };
-        if let Some(known) = self.saves.known.get_mut(account) {
-            known.insert(name.clone(), save.clone());
-        }
-        self.saves.to_write.push(save);
-        self.saves.last_id.0 += 1;
-        Some(self.saves.last_id)
-    }
-
-    pub(super) fn unbind(&mut self, slot: usize) {
-        self.save_if_changed(slot);
-        if let Some(Binding { account, name, .. }) = self.entities.record_mut(slot).binding.take() {
-            self.saves.bound.remove(&(account, name));
-        }
-    }
-
-    /// Saves what has changed in one of `rounds` equal shares of the entities.
-    pub(crate) fn save_share(&mut self, round: usize, rounds: usize) {
-        for slot in (round..self.entities.spots.len()).step_by(rounds) {
-            if self.entities.is_live(slot) {
-                self.save_if_changed(slot);
-            }
-        }
-    }
-
-    /// The saves that are to be written, and the id of the last.
-    pub(crate) fn take_saves(&mut self) -> Option<(SaveId, Vec<Save>)> {
-        (!self.saves.to_write.is_empty())
-            .then(|| (self.saves.last_id, std::mem::take(&mut self.saves.to_write)))
-    }
-
+impl Saves {
     /// From now on, saves of this account are remembered as well as written.
-    pub(crate) fn open_account(&mut self, account: Arc<str>) {
-        self.saves.known.entry(account).or_default();
+    pub(crate) fn open_account(&mut self, account: &str) {
+        self.open_accounts.entry(account.into()).or_default();
     }
 
     /// Takes what storage had. Anything saved since the account was opened is newer.
     pub(crate) fn fill_account(&mut self, account: &str, stored: Vec<Save>) {
-        let Some(known) = self.saves.known.get_mut(account) else { return };
+        let Some(saves) = self.open_accounts.get_mut(account) else { return };
         for save in stored {
-            known.entry(save.name.clone()).or_insert(save);
+            saves.entry(save.name.clone()).or_insert(save);
         }
     }
 
     pub(crate) fn close_account(&mut self, account: &str) {
-        self.saves.known.remove(account);
+        self.open_accounts.remove(account);
     }
 
-    pub(crate) fn fill_server_account(&mut self, stored: Vec<Save>) {
-        self.open_account(SERVER.into());
-        self.fill_account(SERVER, stored);
+    /// The saves that are to be written, and the id of the last.
+    pub(crate) fn take_unwritten(&mut self) -> Option<(SaveId, Vec<Save>)> {
+        if self.unwritten.is_empty() {
+            return None;
+        }
+        Some((self.last_id, std::mem::take(&mut self.unwritten)))
     }
 
-    fn save_if_changed(&mut self, slot: usize) {
-        if self.entities.record(slot).binding.as_ref().is_some_and(|binding| binding.is_unsaved) {
-            self.save(slot);
+    pub(super) fn of_account(&self, account: &str) -> impl Iterator<Item = &Save> {
+        self.open_accounts.get(account).into_iter().flat_map(BTreeMap::values)
+    }
+
+    /// Adds an entity that is bound to a save, with that save's properties over those of `state`.
+    /// Returns its slot.
+    pub(super) fn load(
+        &mut self,
+        account: String,
+        name: &str,
+        mut state: Box<dyn State>,
+        entities: &mut Entities,
+        definitions: &Definitions,
+    ) -> Result<usize, SaveError> {
+        let key = SaveKey { account, name: name.into() };
+        if self.in_use.contains(&key) {
+            return Err(SaveError::InUse(key.name));
+        }
+        if let Some(save) = self.open_accounts.get(&key.account).and_then(|saves| saves.get(name)) {
+            let kind = &definitions.kinds[state.kind()];
+            restore(save, kind, &mut *state)
+                .map_err(|reason| SaveError::Mismatch { name: name.into(), reason })?;
+        }
+        let slot = entities.insert(state, definitions);
+        self.in_use.insert(key.clone());
+        self.bindings.insert(slot, key);
+        Ok(slot)
+    }
+
+    /// Saves an entity, if it is bound to a save.
+    pub(super) fn save(
+        &mut self,
+        slot: usize,
+        entities: &mut Entities,
+        definitions: &Definitions,
+    ) -> Option<SaveId> {
+        let record = entities.record_mut(slot);
+        record.is_unsaved = false;
+        let SaveKey { account, name } = self.bindings.get(&slot)?;
+        let kind = &definitions.kinds[record.state.kind()];
+        let save = Save {
+            account: account.clone(),
+            name: name.clone(),
+            kind: (*kind.name).into(),
+            properties: persistent_properties(kind, &*record.state),
+        };
+        if let Some(saves) = self.open_accounts.get_mut(account) {
+            saves.insert(name.clone(), save.clone());
+        }
+        self.unwritten.push(save);
+        self.last_id = self.last_id.next();
+        Some(self.last_id)
+    }
+
+    pub(super) fn save_if_changed(
+        &mut self,
+        slot: usize,
+        entities: &mut Entities,
+        definitions: &Definitions,
+    ) {
+        if entities.record(slot).is_unsaved {
+            self.save(slot, entities, definitions);
         }
     }
 
-    /// `None` for a guest.
-    fn account_of(&self, owner: Option<ClientId>) -> Result<Option<Arc<str>>, SaveError> {
-        let Some(client) = owner else { return Ok(Some(SERVER.into())) };
-        let identity = &self.clients.get(client).ok_or(SaveError::NoClient)?.identity;
-        Ok((!identity.is_guest).then(|| identity.name.clone()))
+    /// Saves an entity for the last time, and frees its save for another.
+    pub(super) fn unbind(
+        &mut self,
+        slot: usize,
+        entities: &mut Entities,
+        definitions: &Definitions,
+    ) {
+        self.save_if_changed(slot, entities, definitions);
+        if let Some(key) = self.bindings.remove(&slot) {
+            self.in_use.remove(&key);
+        }
     }
+}
 
-    fn restore(&self, save: &Save, state: &mut dyn State) -> Result<(), String> {
-        let kind = &self.definitions.kinds[state.kind()];
-        if save.kind != *kind.name {
-            return Err(format!("it holds a {:?}, not a {:?}", save.kind, kind.name));
-        }
-        for (index, rule) in kind.properties.iter().enumerate() {
-            let saved = save.properties.iter().find(|saved| saved.name == *rule.name);
-            let (Some(layout), Some(saved)) = (&rule.saved_as, saved) else { continue };
-            let member = format!("{}.{}", kind.name, rule.name);
-            if saved.layout != **layout {
-                return Err(format!(
-                    "{member} was saved as {:?} and is now {layout:?}; change the type back, or give the new one a new name",
-                    saved.layout
-                ));
-            }
-            state.read(index, &saved.bytes).map_err(|error| format!("{member}: {error}"))?;
-        }
-        Ok(())
+fn persistent_properties(kind: &Kind, state: &dyn State) -> Vec<SavedProperty> {
+    let mut properties = Vec::new();
+    for (index, rule) in kind.properties.iter().enumerate() {
+        let Some(layout) = rule.saved_as.as_deref() else { continue };
+        let mut bytes = Vec::new();
+        state.write(index, &mut bytes);
+        properties.push(SavedProperty { name: (*rule.name).into(), layout: layout.into(), bytes });
     }
+    properties
+}
+
+/// Reads a save's properties into `state`. An error says what does not fit.
+fn restore(save: &Save, kind: &Kind, state: &mut dyn State) -> Result<(), String> {
+    if save.kind != *kind.name {
+        return Err(format!("it holds a {:?}, not a {:?}", save.kind, kind.name));
+    }
+    for (index, rule) in kind.properties.iter().enumerate() {
+        let Some(layout) = &rule.saved_as else { continue };
+        let Some(saved) = save.properties.iter().find(|saved| saved.name == *rule.name) else {
+            continue;
+        };
+        let member = format!("{}.{}", kind.name, rule.name);
+        if saved.layout != **layout {
+            return Err(format!(
+                "{member} was saved as {:?} and is now {layout:?}; change the type back, or give \
+                 the new one a new name",
+                saved.layout
+            ));
+        }
+        state.read(index, &saved.bytes).map_err(|error| format!("{member}: {error}"))?;
+    }
+    Ok(())
 }

@@ -1,29 +1,90 @@
-//! Spaces, their data, and the grid that finds what is near.
+//! Spaces, their data, and where in them entities are.
 
 use std::collections::BTreeMap;
 
 use bw_runtime::protocol::ServerMessage;
 use bw_runtime::stream::Rest;
-use bw_runtime::{SpaceId, Vector3};
-use foldhash::HashMap;
+use bw_runtime::{EntityId, Motion, Pose, SpaceId};
 
-use super::World;
+use super::entities::Entities;
+use super::grid::Grid;
+use crate::Definitions;
 
-const DELETE: u16 = 0xFFFF;
-/// Keys from here up are for the server alone.
-const FIRST_PRIVATE_KEY: u16 = 0x4000;
+/// Keys of space data from here up are for the server alone.
+pub(super) const FIRST_PRIVATE_KEY: u16 = 0x4000;
 
 pub(super) struct Space {
     pub(super) grid: Grid,
-    /// Entities that are seen from beyond the usual radius, which every agent looks at.
-    pub(super) landmarks: Vec<usize>,
+    /// Entities that are seen from beyond the usual radius, which every witness looks at.
+    pub(super) with_appeal_radius: Vec<usize>,
     /// Each entry's key and value, by entry id.
     data: BTreeMap<u64, (u16, Vec<u8>)>,
 }
 
-impl Space {
+pub(super) struct Spaces {
+    by_id: BTreeMap<SpaceId, Space>,
+    aoi_radius: f32,
+    last_id: SpaceId,
+    last_entry: u64,
+    /// The slots of the entities that are on a vehicle.
+    passengers: Vec<usize>,
+}
+
+impl Spaces {
+    pub(super) fn new(aoi_radius: f32) -> Self {
+        Self {
+            by_id: BTreeMap::new(),
+            aoi_radius,
+            last_id: SpaceId::NONE,
+            last_entry: 0,
+            passengers: Vec::new(),
+        }
+    }
+
+    pub(super) fn create(&mut self) -> SpaceId {
+        self.last_id.0 += 1;
+        let space = Space {
+            grid: Grid::new(self.aoi_radius),
+            with_appeal_radius: Vec::new(),
+            data: BTreeMap::new(),
+        };
+        self.by_id.insert(self.last_id, space);
+        self.last_id
+    }
+
+    /// Its entities must have left.
+    pub(super) fn remove(&mut self, id: SpaceId) {
+        self.by_id.remove(&id);
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: SpaceId) -> Option<&Space> {
+        self.by_id.get(&id)
+    }
+
+    /// The slots of a space's entities, in rising order.
+    pub(super) fn entities_in(&self, id: SpaceId) -> Vec<usize> {
+        self.get(id).map(|space| space.grid.all()).unwrap_or_default()
+    }
+
+    /// Returns the new entry's id.
+    pub(super) fn add_data(&mut self, id: SpaceId, key: u16, value: &[u8]) -> u64 {
+        self.last_entry += 1;
+        let entry = self.last_entry;
+        self.existing(id).data.insert(entry, (key, value.to_vec()));
+        entry
+    }
+
+    /// Returns the entry's key, if there was such an entry.
+    pub(super) fn remove_data(&mut self, id: SpaceId, entry: u64) -> Option<u16> {
+        let (key, _) = self.by_id.get_mut(&id)?.data.remove(&entry)?;
+        Some(key)
+    }
+
+    /// All the data that a client in this space gets.
     pub(super) fn data_messages(&self, space: SpaceId) -> impl Iterator<Item = ServerMessage<'_>> {
-        let public = self.data.iter().filter(|(_, (key, _))| *key < FIRST_PRIVATE_KEY);
+        let entries = self.by_id[&space].data.iter();
+        let public = entries.filter(|(_, (key, _))| *key < FIRST_PRIVATE_KEY);
         public.map(move |(&entry, (key, value))| ServerMessage::SpaceData {
             space,
             entry,
@@ -31,128 +92,99 @@ impl Space {
             value: Rest(value),
         })
     }
-}
 
-/// Squares as wide as a view's radius, so that a view touches at most nine.
-pub(super) struct Grid {
-    side: f32,
-    squares: HashMap<(i32, i32), Vec<usize>>,
-}
+    /// Puts an entity that is in no space into one.
+    pub(super) fn enter(
+        &mut self,
+        slot: usize,
+        id: SpaceId,
+        pose: Pose,
+        entities: &mut Entities,
+        definitions: &Definitions,
+    ) {
+        let space = self.existing(id);
+        let header = &mut entities.headers[slot];
+        header.space = id;
+        header.position = pose.position;
+        header.pose = pose;
+        header.on_ground = false;
+        space.grid.insert(slot, pose.position);
+        if header.kind(definitions).appeal_radius > 0.0 {
+            space.with_appeal_radius.push(slot);
+        }
+    }
 
-impl Grid {
+    /// Takes a placed entity off its vehicle and out of its space. Its passengers must have alighted.
+    pub(super) fn leave(
+        &mut self,
+        slot: usize,
+        entities: &mut Entities,
+        definitions: &Definitions,
+    ) {
+        self.move_entity(slot, entities.world_pose(slot).into(), entities, definitions);
+        let header = &mut entities.headers[slot];
+        let space = self.existing(header.space);
+        space.grid.remove(slot, header.position);
+        space.with_appeal_radius.retain(|&other| other != slot);
+        header.space = SpaceId::NONE;
+        header.space_epoch = header.space_epoch.wrapping_add(1);
+    }
+
+    /// Moves a placed entity, which witnesses see as a smooth move if its type is volatile.
     #[inline]
-    fn square(&self, x: f32, z: f32) -> (i32, i32) {
-        ((x / self.side).floor() as i32, (z / self.side).floor() as i32)
-    }
-
-    pub(super) fn insert(&mut self, slot: usize, at: Vector3) {
-        self.squares.entry(self.square(at.x, at.z)).or_default().push(slot);
-    }
-
-    pub(super) fn remove(&mut self, slot: usize, at: Vector3) {
-        let square = self.square(at.x, at.z);
-        let Some(slots) = self.squares.get_mut(&square) else { return };
-        if let Some(index) = slots.iter().position(|&other| other == slot) {
-            slots.swap_remove(index);
+    pub(super) fn move_entity(
+        &mut self,
+        slot: usize,
+        motion: Motion,
+        entities: &mut Entities,
+        definitions: &Definitions,
+    ) {
+        let Motion { pose, vehicle, on_ground } = motion;
+        let header = &mut entities.headers[slot];
+        let was_aboard = header.vehicle != EntityId::NONE;
+        let is_aboard = vehicle != EntityId::NONE;
+        if is_aboard && !was_aboard {
+            self.passengers.push(slot);
+        } else if was_aboard && !is_aboard {
+            self.passengers.retain(|&passenger| passenger != slot);
         }
-        if slots.is_empty() {
-            self.squares.remove(&square);
+        let [position_range, yaw_range, ..] = header.kind(definitions).volatile;
+        let has_only_turned = header.vehicle == vehicle && header.pose.position == pose.position;
+        let is_streamed =
+            position_range >= 0.0 || (has_only_turned && (yaw_range >= 0.0 || header.pose == pose));
+        if !is_streamed {
+            header.teleports = header.teleports.wrapping_add(1);
+        }
+        header.vehicle = vehicle;
+        header.pose = pose;
+        header.on_ground = on_ground;
+        self.update_position(slot, entities);
+    }
+
+    /// The slots of the entities that are directly on this vehicle.
+    pub(super) fn passengers_of(&self, vehicle: EntityId, entities: &Entities) -> Vec<usize> {
+        let all = self.passengers.iter().copied();
+        all.filter(|&slot| entities.headers[slot].vehicle == vehicle).collect()
+    }
+
+    /// Brings passengers' places in the grid up to date with their vehicles.
+    pub(super) fn carry_passengers(&mut self, entities: &mut Entities) {
+        for index in 0..self.passengers.len() {
+            self.update_position(self.passengers[index], entities);
         }
     }
 
     #[inline]
-    pub(super) fn shift(&mut self, slot: usize, from: Vector3, to: Vector3) {
-        if self.square(from.x, from.z) != self.square(to.x, to.z) {
-            self.remove(slot, from);
-            self.insert(slot, to);
+    fn update_position(&mut self, slot: usize, entities: &mut Entities) {
+        let position = entities.world_pose(slot).position;
+        let header = &mut entities.headers[slot];
+        if let Some(space) = self.by_id.get_mut(&header.space) {
+            space.grid.relocate(slot, header.position, position);
         }
+        header.position = position;
     }
 
-    /// Visits all that are within `radius` of a point, and some that are not.
-    #[inline]
-    pub(super) fn visit(&self, point: Vector3, radius: f32, mut visit: impl FnMut(usize)) {
-        let (left, near) = self.square(point.x - radius, point.z - radius);
-        let (right, far) = self.square(point.x + radius, point.z + radius);
-        let count =
-            (f64::from(right) - f64::from(left) + 1.0) * (f64::from(far) - f64::from(near) + 1.0);
-        if count > self.squares.len().max(16) as f64 {
-            return self.squares.values().flatten().copied().for_each(visit);
-        }
-        for square in (left..=right).flat_map(|x| (near..=far).map(move |z| (x, z))) {
-            self.squares.get(&square).into_iter().flatten().copied().for_each(&mut visit);
-        }
-    }
-
-    fn all(&self) -> Vec<usize> {
-        let mut slots: Vec<_> = self.squares.values().flatten().copied().collect();
-        slots.sort_unstable();
-        slots
-    }
-}
-
-impl World {
-    /// Makes an empty space. Entities in different spaces never see each other.
-    pub fn create_space(&mut self) -> SpaceId {
-        self.last_space.0 += 1;
-        let grid = Grid { side: self.settings.radius, squares: HashMap::default() };
-        self.spaces
-            .insert(self.last_space, Space { grid, landmarks: Vec::new(), data: BTreeMap::new() });
-        self.last_space
-    }
-
-    /// Ends a space. Players in it are left nowhere, and all other entities in it are destroyed.
-    pub fn destroy_space(&mut self, space: SpaceId) {
-        for slot in self.spaces.get(&space).map(|space| space.grid.all()).unwrap_or_default() {
-            match self.entities.record(slot).client {
-                Some(_) => self.unplace(slot),
-                None => self.destroy(self.entities.spots[slot].id),
-            }
-        }
-        self.spaces.remove(&space);
-    }
-
-    /// Adds an entry to a space's data, which every player in it gets, and returns the entry's id.
-    ///
-    /// Keys 0 to 2 are the time of day and scenery, 256 to 16383 are the game's own, and higher
-    /// ones never leave the server.
-    ///
-    /// # Panics
-    ///
-    /// If there is no such space.
-    pub fn add_space_data(&mut self, space: SpaceId, key: u16, value: impl AsRef<[u8]>) -> u64 {
-        self.last_entry += 1;
-        let entry = self.last_entry;
-        let value = value.as_ref();
-        self.space_mut(space).data.insert(entry, (key, value.to_vec()));
-        if key < FIRST_PRIVATE_KEY {
-            self.tell_space(
-                space,
-                ServerMessage::SpaceData { space, entry, key, value: Rest(value) },
-            );
-        }
-        entry
-    }
-
-    /// Deletes an entry that [`Self::add_space_data`] made.
-    pub fn remove_space_data(&mut self, space: SpaceId, entry: u64) {
-        let removed = self.spaces.get_mut(&space).and_then(|space| space.data.remove(&entry));
-        if removed.is_some_and(|(key, _)| key < FIRST_PRIVATE_KEY) {
-            self.tell_space(
-                space,
-                ServerMessage::SpaceData { space, entry, key: DELETE, value: Rest(&[]) },
-            );
-        }
-    }
-
-    pub(super) fn space_mut(&mut self, space: SpaceId) -> &mut Space {
-        self.spaces.get_mut(&space).unwrap_or_else(|| panic!("there is no space {space}"))
-    }
-
-    fn tell_space(&mut self, space: SpaceId, message: ServerMessage<'_>) {
-        for slot in self.spaces[&space].grid.all() {
-            if let Some(client) = self.clients.with_cell(self.entities.record(slot).client) {
-                client.outbox.message(self.tick, message);
-            }
-        }
+    fn existing(&mut self, id: SpaceId) -> &mut Space {
+        self.by_id.get_mut(&id).unwrap_or_else(|| panic!("there is no space {id}"))
     }
 }

@@ -3,25 +3,26 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Save, Storage};
-use crate::{GameError, SaveId};
+use super::storage::{Save, SaveId, Storage};
+use crate::GameError;
 
-pub(crate) struct Vault {
+pub(crate) struct BufferedStorage {
     storage: Box<dyn Storage>,
     /// Only the latest of each save, so a failing disk does not fill the memory.
     unwritten: BTreeMap<(String, String), Save>,
     last: SaveId,
 }
 
-impl Vault {
+impl BufferedStorage {
     pub(crate) fn new(storage: Box<dyn Storage>) -> Self {
         Self { storage, unwritten: BTreeMap::new(), last: SaveId::default() }
     }
 
     pub(crate) fn add(&mut self, last: SaveId, saves: Vec<Save>) {
         self.last = last;
-        self.unwritten
-            .extend(saves.into_iter().map(|it| ((it.account.clone(), it.name.clone()), it)));
+        for save in saves {
+            self.unwritten.insert((save.account.clone(), save.name.clone()), save);
+        }
     }
 
     /// Writes all that is unwritten, and returns the last id if there was any.
@@ -30,7 +31,7 @@ impl Vault {
             return Ok(None);
         }
         let saves: Vec<_> = self.unwritten.values().cloned().collect();
-        self.guarded(|storage| storage.store(&saves))?;
+        self.catch_panic(|storage| storage.store(&saves))?;
         self.unwritten.clear();
         Ok(Some(self.last))
     }
@@ -40,10 +41,10 @@ impl Vault {
         if self.unwritten.keys().any(|(owner, _)| owner == account) {
             return Err("the account's last saves are not written yet".into());
         }
-        self.guarded(|storage| storage.load(account))
+        self.catch_panic(|storage| storage.load(account))
     }
 
-    fn guarded<T>(
+    fn catch_panic<T>(
         &mut self,
         work: impl FnOnce(&mut dyn Storage) -> Result<T, GameError>,
     ) -> Result<T, GameError> {

@@ -1,0 +1,124 @@
+//! Sorts what arrives: to a session, to one that has ended, or to the login.
+
+use std::io::ErrorKind;
+
+use bw_runtime::login::LoginRequest;
+use bw_runtime::mercury::Messages;
+
+use super::Engine;
+use super::dispatch::Dispatcher;
+use super::io::Io;
+use super::login_app::EncryptedLogin;
+use super::pending_streams::BadStream;
+use super::route::{Route, StreamId};
+use crate::{Departure, Game};
+
+impl<G: Game> Engine<G> {
+    /// Handles a datagram, or some bytes of a stream.
+    #[inline]
+    pub(crate) fn receive(&mut self, route: Route, bytes: &mut [u8], io: &mut impl Io) {
+        if let Some(peer) = self.peers.peer_at(route) {
+            let mut dispatcher = Dispatcher {
+                game: &mut self.game,
+                world: &mut self.world,
+                stats: &mut self.stats,
+                config: &self.config,
+                now: self.clock.now,
+                excused: self.clock.excused(),
+            };
+            peer.receive(bytes, &mut dispatcher);
+            self.end_leaving_sessions(io);
+        } else if self.condemned.contains(route) {
+            self.condemned.receive(route, bytes, self.clock.now);
+        } else if let Some(stream) = route.stream {
+            if self.receive_login_stream(route, stream, bytes, io).is_err() {
+                self.close_stream(route, io);
+            }
+        } else {
+            self.receive_login_datagram(route, bytes, io);
+        }
+    }
+
+    /// Returns whether a new stream may stay open.
+    pub(crate) fn accept_stream(&mut self, stream: StreamId, route: Route) -> bool {
+        self.login_app.accept_stream(stream, route, &mut self.pending_logins, &self.clock)
+    }
+
+    /// The peer has closed a stream, which is an `UnexpectedEof`, or it has failed.
+    pub(crate) fn stream_ended(&mut self, route: Route, cause: ErrorKind, io: &mut impl Io) {
+        if let Some(client) = self.peers.client_at(route) {
+            let departure = match cause {
+                ErrorKind::UnexpectedEof => Departure::LoggedOff,
+                ErrorKind::TimedOut => Departure::TimedOut,
+                other => Departure::Lost(other),
+            };
+            self.world.clients.disconnect(client, departure);
+            self.end_leaving_sessions(io);
+        }
+        self.close_stream(route, io);
+    }
+
+    /// The answer to a search for servers, from a server that listens on `port`.
+    pub(crate) fn answer_search(
+        &mut self,
+        route: Route,
+        datagram: &[u8],
+        port: u16,
+    ) -> Option<Vec<u8>> {
+        let digest = self.world.definitions().client.digest;
+        self.login_app.answer_search(route, datagram, port, digest, &self.clock)
+    }
+
+    fn receive_login_datagram(&mut self, route: Route, datagram: &mut [u8], io: &mut impl Io) {
+        let Ok(messages) = Messages::off_channel(datagram) else { return };
+        let Some(request) = LoginRequest::read(messages, false) else { return };
+        let allows_datagrams = self.config.transports.iter().any(|it| !it.is_stream());
+        if allows_datagrams || matches!(request, LoginRequest::Probe { .. }) {
+            self.handle_login_request(route, request, io);
+        }
+    }
+
+    fn receive_login_stream(
+        &mut self,
+        route: Route,
+        stream: StreamId,
+        bytes: &[u8],
+        io: &mut impl Io,
+    ) -> Result<(), BadStream> {
+        self.login_app.streams.receive(
+            route,
+            bytes,
+            &self.config.transports,
+            self.clock.now,
+            io,
+        )?;
+        while let Some(request) = self.login_app.streams.next_request(stream)? {
+            self.handle_login_request(route, request, io);
+        }
+        Ok(())
+    }
+
+    fn handle_login_request(&mut self, route: Route, request: LoginRequest, io: &mut impl Io) {
+        if self.is_stopping {
+            return;
+        }
+        match request {
+            LoginRequest::Login { reply_id, version, params, solution } => {
+                let login = EncryptedLogin { reply_id, version, params, solution };
+                self.login_app.handle_login(route, login, &self.clock, &mut *self.secrets, io);
+            }
+            LoginRequest::Probe { reply_id } => {
+                self.login_app.handle_probe(route, reply_id, self.stats.logins, &self.clock, io);
+            }
+            LoginRequest::BaseApp(request) => self.handle_base_app_login(route, request, io),
+        }
+    }
+
+    fn close_stream(&mut self, route: Route, io: &mut impl Io) {
+        self.condemned.remove(route);
+        if let Some(stream) = route.stream {
+            self.login_app.streams.remove(stream);
+            io.close(stream);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds the entities that are near a point.
+
+use bw_runtime::Vector3;
+use foldhash::HashMap;
+
+/// Entity slots, in squares as wide as the AoI's radius, so that an AoI touches at most nine.
+pub(super) struct Grid {
+    side: f32,
+    squares: HashMap<(i32, i32), Vec<usize>>,
+}
+
+impl Grid {
+    pub(super) fn new(side: f32) -> Self {
+        Self { side, squares: HashMap::default() }
+    }
+
+    pub(super) fn insert(&mut self, slot: usize, at: Vector3) {
+        self.squares.entry(self.square(at.x, at.z)).or_default().push(slot);
+    }
+
+    pub(super) fn remove(&mut self, slot: usize, at: Vector3) {
+        let square = self.square(at.x, at.z);
+        let Some(slots) = self.squares.get_mut(&square) else { return };
+        if let Some(index) = slots.iter().position(|&other| other == slot) {
+            slots.swap_remove(index);
+        }
+        if slots.is_empty() {
+            self.squares.remove(&square);
+        }
+    }
+
+    #[inline]
+    pub(super) fn relocate(&mut self, slot: usize, from: Vector3, to: Vector3) {
+        if self.square(from.x, from.z) != self.square(to.x, to.z) {
+            self.remove(slot, from);
+            self.insert(slot, to);
+        }
+    }
+
+    /// Visits all that are within `radius` of a point, and some that are not.
+    #[inline]
+    pub(super) fn visit(&self, point: Vector3, radius: f32, mut visit: impl FnMut(usize)) {
+        let (left, near) = self.square(point.x - radius, point.z - radius);
+        let (right, far) = self.square(point.x + radius, point.z + radius);
+        let width = f64::from(right) - f64::from(left) + 1.0;
+        let depth = f64::from(far) - f64::from(near) + 1.0;
+        if width * depth > self.squares.len().max(16) as f64 {
+            for square in self.occupied_squares() {
+                self.visit_square(square, &mut visit);
+            }
+            return;
+        }
+        for x in left..=right {
+            for z in near..=far {
+                self.visit_square((x, z), &mut visit);
+            }
+        }
+    }
+
+    /// Every slot, in rising order.
+    pub(super) fn all(&self) -> Vec<usize> {
+        let mut slots: Vec<_> = self.squares.values().flatten().copied().collect();
+        slots.sort_unstable();
+        slots
+    }
+
+    #[inline]
+    fn square(&self, x: f32, z: f32) -> (i32, i32) {
+        ((x / self.side).floor() as i32, (z / self.side).floor() as i32)
+    }
+
+    #[inline]
+    fn visit_square(&self, square: (i32, i32), visit: &mut impl FnMut(usize)) {
+        let Some(slots) = self.squares.get(&square) else { return };
+        for &slot in slots {
+            visit(slot);
+        }
+    }
+
+    /// They are sorted, because the map's own order differs from run to run.
+    fn occupied_squares(&self) -> Vec<(i32, i32)> {
+        let mut squares: Vec<_> = self.squares.keys().copied().collect();
+        squares.sort_unstable();
+        squares
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_of_any_radius_goes_through_the_squares_in_order() {
+        let mut grid = Grid::new(10.0);
+        for slot in 0..50 {
+            grid.insert(slot, Vector3::new(slot as f32 * 10.0 + 5.0, 0.0, 0.0));
+        }
+        for (radius, count) in [(10.0, 2), (1e6, 50)] {
+            let mut found = Vec::new();
+            grid.visit(Vector3::ZERO, radius, |slot| found.push(slot));
+            assert_eq!(found, Vec::from_iter(0..count));
+        }
+    }
+}
