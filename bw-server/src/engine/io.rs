@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::checker::{LoginJob, LoginResult};
 use super::route::{Route, StreamId};
+use crate::world::BackgroundJob;
 use crate::{GameError, Save, SaveId};
 
 /// What the engine needs done.
@@ -17,6 +18,7 @@ pub(crate) trait Io {
     /// Starts to check a login off the tick thread. Returns false if too many are waiting.
     fn check_login(&mut self, job: LoginJob) -> bool;
     fn use_storage(&mut self, job: StorageJob);
+    fn run_in_background(&mut self, job: BackgroundJob);
 }
 
 /// These are done in order, so a load sees every earlier save.

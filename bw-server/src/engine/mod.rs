@@ -163,6 +163,9 @@ impl<G: Game> Engine<G> {
         }
         self.save_shares(due);
         self.submit_saves(io);
+        for job in self.world.background_jobs.drain(..) {
+            io.run_in_background(job);
+        }
         self.stats.ticks += u64::from(ticks);
     }
 

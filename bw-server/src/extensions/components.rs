@@ -2,7 +2,9 @@
 
 use std::any::Any;
 
-use super::{Context, Login, User, Variable};
+use super::context::{AnyFactory, Context};
+use super::user::{Login, User};
+use super::variables::Variable;
 use crate::{ClientId, GameError, Refusal, World};
 
 /// Any component. It starts when the [`Registry`](super::Registry) makes it. A life-cycle handler
@@ -97,4 +99,46 @@ pub trait BuddyListHandler: Component {
         buddy: &str,
         is_added: bool,
     ) -> Result<(), GameError>;
+}
+
+/// A component, as the trait of its role.
+pub(super) enum AnyComponent {
+    Lifecycle(Box<dyn Component>),
+    Factory(Box<dyn FactoryComponent>),
+    Plugin(Box<dyn Plugin>),
+    Login(Box<dyn LoginHandler>),
+    Logout(Box<dyn LogoutHandler>),
+    UserVariable(Box<dyn UserVariableHandler>),
+    PrivateMessage(Box<dyn PrivateMessageHandler>),
+    BuddyList(Box<dyn BuddyListHandler>),
+}
+
+impl AnyComponent {
+    pub(super) fn as_component(&mut self) -> &mut dyn Component {
+        match self {
+            Self::Lifecycle(it) => &mut **it,
+            Self::Factory(it) => &mut **it,
+            Self::Plugin(it) => &mut **it,
+            Self::Login(it) => &mut **it,
+            Self::Logout(it) => &mut **it,
+            Self::UserVariable(it) => &mut **it,
+            Self::PrivateMessage(it) => &mut **it,
+            Self::BuddyList(it) => &mut **it,
+        }
+    }
+}
+
+/// An [`ObjectFactory`] of any type of object.
+pub(super) trait FactoryComponent: Component + AnyFactory {}
+
+impl<F: ObjectFactory> FactoryComponent for F {}
+
+impl<F: ObjectFactory> AnyFactory for F {
+    fn acquire_any(&mut self, world: &mut World) -> Result<Box<dyn Any>, GameError> {
+        Ok(Box::new(self.acquire(world)?))
+    }
+
+    fn release_any(&mut self, world: &mut World, object: Box<dyn Any>) {
+        self.release(world, *object.downcast().expect("the object that was acquired"));
+    }
 }

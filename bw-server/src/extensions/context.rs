@@ -1,6 +1,6 @@
 //! All that a component can reach.
 
-use std::any::Any;
+use std::any::{Any, type_name};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -8,64 +8,75 @@ use std::path::Path;
 
 use bw_runtime::SpaceId;
 
-use super::extension::{Home, Part};
-use super::manifest::Entry;
-use super::registry::Body;
-use super::users::Users;
-use super::{Room, User, Variables};
+use super::declaration::Declaration;
+use super::room::Room;
+use super::user::{User, Users};
+use super::variables::Variables;
 use crate::engine::recover;
 use crate::{ClientId, GameError, World};
 
 /// What a component has asked for, to be done once it has returned.
 #[derive(Clone, Copy)]
-pub(super) enum Order {
+pub(super) enum RoomCommand {
     SendOut(SpaceId, ClientId),
     Close(SpaceId),
 }
 
 /// What the components of all extensions share.
 #[derive(Default)]
-pub(super) struct Commons {
+pub(super) struct Shared {
     pub(super) users: Users,
-    pub(super) orders: RefCell<VecDeque<Order>>,
+    pub(super) room_commands: RefCell<VecDeque<RoomCommand>>,
+}
+
+/// An object factory, with the type of its objects erased.
+pub(super) trait AnyFactory {
+    fn acquire_any(&mut self, world: &mut World) -> Result<Box<dyn Any>, GameError>;
+    fn release_any(&mut self, world: &mut World, object: Box<dyn Any>);
+}
+
+/// Components among which a factory can be found by its handle.
+pub(super) trait Factories {
+    fn find(&mut self, handle: &str) -> Option<&mut dyn AnyFactory>;
 }
 
 /// What a component is given: the world, its variables, and its own extension's objects.
 pub struct Context<'a> {
     /// The world.
     pub world: &'a mut World,
-    pub(super) commons: &'a Commons,
-    pub(super) home: &'a Home,
-    pub(super) entry: &'a Entry,
+    pub(super) shared: &'a Shared,
+    pub(super) extension: &'a str,
+    pub(super) folder: &'a Path,
+    pub(super) declaration: &'a Declaration,
     /// The components of its extension that started before it.
-    pub(super) elders: &'a mut [Part],
+    pub(super) factories: &'a mut dyn Factories,
     pub(super) room: Option<&'a Room>,
 }
 
 impl<'a> Context<'a> {
     /// The name of its extension.
     pub fn extension(&self) -> &'a str {
-        &self.home.name
+        self.extension
     }
 
     /// The folder of its extension. Any change in there reloads the extension.
     pub fn folder(&self) -> &'a Path {
-        &self.home.folder
+        self.folder
     }
 
     /// Its handle.
     pub fn handle(&self) -> &'a str {
-        &self.entry.handle
+        &self.declaration.handle
     }
 
     /// Its variables, and those of its extension that it does not give another value.
     pub fn variables(&self) -> &'a Variables {
-        &self.entry.variables
+        &self.declaration.variables
     }
 
     /// A connected client's user.
     pub fn user(&self, client: ClientId) -> Option<&'a User> {
-        self.commons.users.connected.get(&client)
+        self.shared.users.connected.get(&client)
     }
 
     /// Its room, if it is a room's plug-in.
@@ -75,15 +86,19 @@ impl<'a> Context<'a> {
 
     /// Makes a client leave its room, once this call has returned.
     pub fn send_out(&mut self, client: ClientId) {
-        self.commons
-            .orders
-            .borrow_mut()
-            .extend(self.room.map(|it| Order::SendOut(it.space(), client)));
+        if let Some(room) = self.room {
+            self.shared
+                .room_commands
+                .borrow_mut()
+                .push_back(RoomCommand::SendOut(room.space, client));
+        }
     }
 
     /// Closes its room, once this call has returned.
     pub fn close_room(&mut self) {
-        self.commons.orders.borrow_mut().extend(self.room.map(|it| Order::Close(it.space())));
+        if let Some(room) = self.room {
+            self.shared.room_commands.borrow_mut().push_back(RoomCommand::Close(room.space));
+        }
     }
 
     /// Acquires an object from the factory with this handle, lends it to `work`, and releases it.
@@ -93,46 +108,40 @@ impl<'a> Context<'a> {
         handle: &str,
         work: impl FnOnce(&mut T) -> R,
     ) -> Result<R, GameError> {
-        let part = self.elders.iter_mut().find(|part| part.entry.handle == handle);
-        let Some(Part { body: Body::Factory(factory), .. }) = part else {
+        let Some(factory) = self.factories.find(handle) else {
             return Err(format!("no factory {handle:?} of its extension has started").into());
         };
         let mut object = factory.acquire_any(self.world)?;
         let outcome = catch_unwind(AssertUnwindSafe(|| object.downcast_mut().map(work)));
         factory.release_any(self.world, object);
-        let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
-        outcome.ok_or_else(|| {
-            format!("the factory {handle:?} makes no {}", std::any::type_name::<T>()).into()
-        })
+        match outcome {
+            Ok(Some(result)) => Ok(result),
+            Ok(None) => Err(format!("the factory {handle:?} makes no {}", type_name::<T>()).into()),
+            Err(panic) => resume_unwind(panic),
+        }
     }
 
     /// Runs a component's code. An error or a panic comes back with its extension and its handle.
-    pub(super) fn attempt<T>(
+    pub(super) fn run<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, GameError>,
     ) -> Result<T, GameError> {
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
-        let outcome = outcome.unwrap_or_else(|panic| {
-            Err(format!("it panicked: {}", recover(self.world, &*panic)).into())
-        });
-        outcome.map_err(|error| {
-            format!(
-                "extension {:?}, {:?} {:?}: {error}",
-                self.extension(),
-                self.entry.role,
-                self.handle()
-            )
-            .into()
-        })
+        let cause = match catch_unwind(AssertUnwindSafe(|| work(self))) {
+            Ok(Ok(result)) => return Ok(result),
+            Ok(Err(error)) => error.to_string(),
+            Err(panic) => format!("it panicked: {}", recover(self.world, &*panic)),
+        };
+        let Declaration { role, handle, .. } = self.declaration;
+        Err(format!("extension {:?}, {role:?} {handle:?}: {cause}", self.extension).into())
     }
 
-    /// The same where nobody can be given the error. Returns whether all went well.
-    pub(super) fn attempt_or_log(
+    /// Runs a component's code, and logs an error or a panic. Returns whether all went well.
+    pub(super) fn run_or_log(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<(), GameError>,
     ) -> bool {
-        self.attempt(work)
-            .inspect_err(|error| tracing::error!(%error, "a component failed"))
-            .is_ok()
+        let Err(error) = self.run(work) else { return true };
+        tracing::error!(%error, "a component failed");
+        false
     }
 }

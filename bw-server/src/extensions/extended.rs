@@ -4,8 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use bw_runtime::{EntityId, Motion};
 
-use super::Extensions;
-use super::rooms::Notice;
+use super::manager::{Extensions, RoomEvent};
 use crate::{
     Applicant, ClientId, DecodeError, Departure, Game, GameError, Refusal, Request, SaveId, World,
 };
@@ -37,18 +36,20 @@ impl<G: Host> Extended<G> {
         let outcome = catch_unwind(AssertUnwindSafe(|| run(&mut self.0, world)));
         world.flush_edit();
         always(self.0.extensions(), world);
-        self.deliver_notices(world);
-        outcome.unwrap_or_else(|panic| resume_unwind(panic));
+        self.deliver_room_events(world);
+        if let Err(panic) = outcome {
+            resume_unwind(panic);
+        }
     }
 
-    fn deliver_notices(&mut self, world: &mut World) {
-        while let Some(notice) = self.0.extensions().next_notice(world) {
-            match notice {
-                Notice::Closed(space) => world.destroy_space(space),
-                Notice::Left(client) => {
-                    let is_homeless =
+    fn deliver_room_events(&mut self, world: &mut World) {
+        while let Some(event) = self.0.extensions().next_room_event(world) {
+            match event {
+                RoomEvent::Closed(space) => world.destroy_space(space),
+                RoomEvent::Left(client) => {
+                    let has_no_room =
                         self.0.extensions().user(client).is_some_and(|it| it.room.is_none());
-                    if is_homeless && !world.clients.is_leaving(client) {
+                    if has_no_room && !world.clients.is_leaving(client) {
                         self.0.on_left_room(world, client);
                     }
                 }
@@ -59,14 +60,20 @@ impl<G: Host> Extended<G> {
 
 impl<G: Host> Game for Extended<G> {
     fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
-        let started = self.0.extensions().start(world).and_then(|()| self.0.on_start(world));
-        started.inspect_err(|_| self.0.extensions().stop(world))
+        let mut outcome = self.0.extensions().start(world);
+        if outcome.is_ok() {
+            outcome = self.0.on_start(world);
+        }
+        if outcome.is_err() {
+            self.0.extensions().stop(world);
+        }
+        outcome
     }
 
     fn admit(&mut self, world: &mut World, applicant: &mut Applicant<'_>) -> Result<(), Refusal> {
-        let user = self.0.extensions().vet(world, applicant)?;
+        let user = self.0.extensions().run_login_handlers(world, applicant)?;
         self.0.admit(world, applicant)?;
-        self.0.extensions().expect(world, user);
+        self.0.extensions().add_pending(world, user);
         Ok(())
     }
 
@@ -77,7 +84,7 @@ impl<G: Host> Game for Extended<G> {
 
     fn on_call(&mut self, world: &mut World, request: &Request<'_>) -> Result<(), DecodeError> {
         let outcome = self.0.on_call(world, request);
-        self.deliver_notices(world);
+        self.deliver_room_events(world);
         outcome
     }
 
@@ -88,7 +95,7 @@ impl<G: Host> Game for Extended<G> {
     fn on_tick(&mut self, world: &mut World) {
         self.run_then(world, G::on_tick, |extensions, world| {
             extensions.tick_plugins(world);
-            extensions.give_up_on_arrivals(world, |_| false);
+            extensions.log_out_pending(world, |_| false);
             extensions.reload_changed(world);
         });
     }
@@ -96,9 +103,9 @@ impl<G: Host> Game for Extended<G> {
     fn on_disconnect(&mut self, world: &mut World, client: ClientId, reason: &Departure) {
         // The game has never heard of one whose login lapsed.
         if self.0.extensions().user(client).is_some() {
-            let tell_game =
+            let on_disconnect =
                 |game: &mut G, world: &mut World| game.on_disconnect(world, client, reason);
-            self.run_then(world, tell_game, |extensions, world| {
+            self.run_then(world, on_disconnect, |extensions, world| {
                 extensions.disconnect(world, client)
             });
         }

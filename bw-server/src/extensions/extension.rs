@@ -3,53 +3,67 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::context::{Commons, Context};
+use super::components::AnyComponent;
+use super::context::{AnyFactory, Context, Factories, Shared};
+use super::declaration::Role;
 use super::manifest::{Entry, Manifest};
-use super::registry::{Body, Role};
-use super::{Extensions, Room};
+use super::room::Room;
 use crate::{GameError, World};
 
-pub(super) struct Home {
-    pub(super) name: String,
-    pub(super) folder: PathBuf,
-}
-
 /// A component that has started.
-pub(super) struct Part {
+pub(super) struct Instance {
     pub(super) entry: Arc<Entry>,
-    pub(super) body: Body,
+    pub(super) component: AnyComponent,
 }
 
-pub(super) enum Stage {
+impl Instance {
+    pub(super) fn handle(&self) -> &str {
+        &self.entry.declaration.handle
+    }
+}
+
+impl<T: AsMut<[Instance]>> Factories for T {
+    fn find(&mut self, handle: &str) -> Option<&mut dyn AnyFactory> {
+        let instance = self.as_mut().iter_mut().find(|instance| instance.handle() == handle)?;
+        match &mut instance.component {
+            AnyComponent::Factory(factory) => Some(&mut **factory),
+            _ => None,
+        }
+    }
+}
+
+pub(super) enum ExtensionState {
     Running,
-    /// Its users and rooms are leaving, and on the next tick it starts again like this.
+    /// Its users and rooms are leaving, and on the next tick it starts again with this manifest.
     Draining(Manifest),
     Stopped,
 }
 
 pub(super) struct Extension {
-    home: Home,
-    pub(super) manifest: Manifest,
-    pub(super) stage: Stage,
+    name: String,
+    folder: PathBuf,
+    manifest: Manifest,
+    pub(super) state: ExtensionState,
     /// Whether it has login handlers, or had some when it last ran.
     pub(super) guards_logins: bool,
-    parts: Vec<Part>,
+    /// In the order in which they started. Room plug-ins are in their rooms.
+    instances: Vec<Instance>,
 }
 
 impl Extension {
     pub(super) fn new(name: String, folder: PathBuf) -> Self {
-        let home = Home { name, folder };
         Self {
-            home,
+            name,
+            folder,
             manifest: Vec::new(),
-            stage: Stage::Stopped,
+            state: ExtensionState::Stopped,
             guards_logins: false,
-            parts: Vec::new(),
+            instances: Vec::new(),
         }
     }
 
     pub(super) fn is_running(&self) -> bool {
-        matches!(self.stage, Stage::Running)
+        matches!(self.state, ExtensionState::Running)
     }
 
     /// If a component fails, those before it are stopped again.
@@ -57,77 +71,119 @@ impl Extension {
         &mut self,
         manifest: Manifest,
         world: &mut World,
-        commons: &Commons,
+        shared: &Shared,
     ) -> Result<(), GameError> {
-        let has_login_handlers = manifest.iter().any(|entry| entry.role == Role::LoginHandler);
+        let has_login_handlers =
+            manifest.iter().any(|entry| entry.declaration.role == Role::LoginHandler);
         self.guards_logins |= has_login_handlers;
-        for entry in manifest.iter().filter(|entry| entry.role != Role::RoomPlugin) {
-            let started = self.context(entry, None, world, commons).attempt(&*entry.make);
-            let body = started.inspect_err(|_| self.stop(world, commons))?;
-            self.parts.push(Part { entry: entry.clone(), body });
+        for entry in manifest.iter().filter(|entry| entry.declaration.role != Role::RoomPlugin) {
+            match self.start_component(entry.clone(), None, world, shared) {
+                Ok(instance) => self.instances.push(instance),
+                Err(error) => {
+                    self.stop(world, shared);
+                    return Err(error);
+                }
+            }
         }
         self.manifest = manifest;
-        self.stage = Stage::Running;
+        self.state = ExtensionState::Running;
         self.guards_logins = has_login_handlers;
         Ok(())
     }
 
-    pub(super) fn stop(&mut self, world: &mut World, commons: &Commons) {
-        self.stage = Stage::Stopped;
-        while let Some(Part { entry, mut body }) = self.parts.pop() {
-            self.context(&entry, None, world, commons)
-                .attempt_or_log(|cx| body.component().stop(cx));
+    pub(super) fn stop(&mut self, world: &mut World, shared: &Shared) {
+        self.state = ExtensionState::Stopped;
+        while let Some(instance) = self.instances.pop() {
+            self.stop_component(instance, None, world, shared);
         }
     }
 
-    /// The context of a component that is younger than all of `parts`.
+    pub(super) fn start_room_plugin(
+        &mut self,
+        handle: &str,
+        room: &Room,
+        world: &mut World,
+        shared: &Shared,
+    ) -> Result<Instance, GameError> {
+        let entry = self.manifest.iter().find(|entry| {
+            entry.declaration.role == Role::RoomPlugin && entry.declaration.handle == handle
+        });
+        let Some(entry) = entry.cloned() else {
+            let name = &self.name;
+            return Err(format!("the extension {name:?} has no RoomPlugin {handle:?}").into());
+        };
+        self.start_component(entry, Some(room), world, shared)
+    }
+
+    pub(super) fn stop_component(
+        &mut self,
+        mut instance: Instance,
+        room: Option<&Room>,
+        world: &mut World,
+        shared: &Shared,
+    ) {
+        let mut cx = self.context(&instance.entry, room, world, shared);
+        cx.run_or_log(|cx| instance.component.as_component().stop(cx));
+    }
+
+    /// The context of a component that started after all of `instances`.
     pub(super) fn context<'a>(
         &'a mut self,
         entry: &'a Entry,
         room: Option<&'a Room>,
         world: &'a mut World,
-        commons: &'a Commons,
+        shared: &'a Shared,
     ) -> Context<'a> {
-        Context { world, commons, home: &self.home, entry, elders: &mut self.parts, room }
+        Context {
+            world,
+            shared,
+            extension: &self.name,
+            folder: &self.folder,
+            declaration: &entry.declaration,
+            factories: &mut self.instances,
+            room,
+        }
     }
 
-    /// Visits its components in order, until `visit` fails.
-    pub(super) fn visit<E>(
-        &mut self,
-        world: &mut World,
-        commons: &Commons,
-        mut visit: impl FnMut(&mut Body, &mut Context<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        (0..self.parts.len()).try_for_each(|index| {
-            let (elders, rest) = self.parts.split_at_mut(index);
-            let Part { entry, body } = &mut rest[0];
-            visit(
-                body,
-                &mut Context { world, commons, home: &self.home, entry, elders, room: None },
-            )
-        })
-    }
-}
-
-impl Extensions {
-    /// Visits the components of all extensions in order, until `visit` fails.
-    pub(super) fn visit<E>(
-        &mut self,
-        world: &mut World,
-        mut visit: impl FnMut(&mut Body, &mut Context<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        self.extensions.values_mut().try_for_each(|it| it.visit(world, &self.commons, &mut visit))
+    /// The index of the running component with this handle.
+    pub(super) fn find_component(&self, handle: &str) -> Option<usize> {
+        self.instances.iter().position(|instance| instance.handle() == handle)
     }
 
-    /// The same with no way to fail.
-    pub(super) fn visit_all(
+    /// Lends the component at `index` to `work`, with its context.
+    pub(super) fn with_component<R>(
         &mut self,
+        index: usize,
         world: &mut World,
-        mut visit: impl FnMut(&mut Body, &mut Context<'_>),
-    ) {
-        let Ok(()) = self.visit(world, |body, cx| {
-            visit(body, cx);
-            Ok::<_, std::convert::Infallible>(())
-        });
+        shared: &Shared,
+        work: impl FnOnce(&mut AnyComponent, &mut Context<'_>) -> R,
+    ) -> R {
+        let (mut earlier, rest) = self.instances.split_at_mut(index);
+        let Instance { entry, component } = &mut rest[0];
+        let mut cx = Context {
+            world,
+            shared,
+            extension: &self.name,
+            folder: &self.folder,
+            declaration: &entry.declaration,
+            factories: &mut earlier,
+            room: None,
+        };
+        work(component, &mut cx)
+    }
+
+    pub(super) fn component_count(&self) -> usize {
+        self.instances.len()
+    }
+
+    fn start_component(
+        &mut self,
+        entry: Arc<Entry>,
+        room: Option<&Room>,
+        world: &mut World,
+        shared: &Shared,
+    ) -> Result<Instance, GameError> {
+        let component = self.context(&entry, room, world, shared).run(&*entry.constructor)?;
+        Ok(Instance { entry, component })
     }
 }

@@ -1,28 +1,26 @@
 //! `Extension.xml`.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use roxmltree::{Document, Node};
 
-use super::registry::{Maker, Role};
-use super::{Registry, Variable, Variables};
+use super::declaration::{Declaration, Role};
+use super::registry::{Constructor, Registry};
+use super::variables::{Variable, Variables};
 
 pub(super) const FILE: &str = "Extension.xml";
-const LONGEST: u64 = 1 << 20;
+const MAX_LENGTH: u64 = 1 << 20;
 /// The parser recurses, so this also bounds its stack.
 const MAX_NODES: u32 = 1024;
 
 /// One component, as a manifest lists it.
 pub(super) struct Entry {
-    pub(super) role: Role,
-    pub(super) handle: String,
-    /// Its own, over those of its extension.
-    pub(super) variables: Variables,
-    pub(super) make: Maker,
+    pub(super) declaration: Declaration,
+    pub(super) constructor: Constructor,
 }
 
 /// In the order in which they start.
@@ -30,15 +28,19 @@ pub(super) type Manifest = Vec<Arc<Entry>>;
 
 pub(super) fn read(folder: &Path, registry: &Registry) -> Result<Manifest, String> {
     let path = folder.join(FILE);
+    let named = |error| format!("{}: {error}", path.display());
+    let text = read_text(&path).map_err(|error| named(error.to_string()))?;
+    parse(&text, registry).map_err(named)
+}
+
+/// Reads UTF-8, or UTF-16 with its byte order mark.
+fn read_text(path: &Path) -> io::Result<String> {
+    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(File::open(path)?);
     let mut text = String::new();
-    let decoded = File::open(&path)
-        .map(|file| DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file));
-    let manifest = match decoded.and_then(|it| it.take(LONGEST + 1).read_to_string(&mut text)) {
-        Ok(length) if length as u64 > LONGEST => Err("it is over 1 MiB".into()),
-        Ok(_) => parse(&text, registry),
-        Err(error) => Err(error.to_string()),
-    };
-    manifest.map_err(|error| format!("{}: {error}", path.display()))
+    if decoder.take(MAX_LENGTH + 1).read_to_string(&mut text)? as u64 > MAX_LENGTH {
+        return Err(io::Error::other("it is over 1 MiB"));
+    }
+    Ok(text)
 }
 
 fn parse(text: &str, registry: &Registry) -> Result<Manifest, String> {
@@ -47,7 +49,7 @@ fn parse(text: &str, registry: &Registry) -> Result<Manifest, String> {
         Document::parse_with_options(text, options).map_err(|error| error.to_string())?;
     let root = document.root_element();
     if !root.has_tag_name("Extension") {
-        return Err(complaint(root, "the root must be <Extension>"));
+        return Err(error_at(root, "the root must be <Extension>"));
     }
     let shared = variables(root, &Variables::default())?;
     let mut entries = Manifest::new();
@@ -55,27 +57,23 @@ fn parse(text: &str, registry: &Registry) -> Result<Manifest, String> {
         let tags = || Role::ALL.map(|role| format!("<{role:?}>")).join(", ");
         let role = Role::ALL.into_iter().find(|role| node.has_tag_name(&*format!("{role:?}")));
         let role =
-            role.ok_or_else(|| complaint(node, format!("expected <Variable>, {}", tags())))?;
+            role.ok_or_else(|| error_at(node, format!("expected <Variable>, {}", tags())))?;
         let [handle, component] = attributes(node, ["handle", "component"])?;
         if let Some(stray) =
             node.children().find(|it| it.is_element() && !it.has_tag_name("Variable"))
         {
-            return Err(complaint(stray, "expected <Variable>"));
+            return Err(error_at(stray, "expected <Variable>"));
         }
-        if entries.iter().any(|other| other.handle == handle) {
-            return Err(complaint(node, format!("the handle {handle:?} is used twice")));
+        if entries.iter().any(|other| other.declaration.handle == handle) {
+            return Err(error_at(node, format!("the handle {handle:?} is used twice")));
         }
-        let unknown =
-            || complaint(node, format!("the server has no {role:?} called {component:?}"));
-        let make = registry.find(role, component).ok_or_else(unknown)?;
-        entries.push(Arc::new(Entry {
-            role,
-            handle: handle.into(),
-            variables: variables(node, &shared)?,
-            make,
-        }));
+        let unknown = || error_at(node, format!("the server has no {role:?} called {component:?}"));
+        let constructor = registry.find(role, component).ok_or_else(unknown)?;
+        let variables = variables(node, &shared)?;
+        let declaration = Declaration { role, handle: handle.into(), variables };
+        entries.push(Arc::new(Entry { declaration, constructor }));
     }
-    entries.sort_by_key(|entry| entry.role);
+    entries.sort_by_key(|entry| entry.declaration.role);
     Ok(entries)
 }
 
@@ -84,13 +82,13 @@ fn variables(parent: Node<'_, '_>, inherited: &Variables) -> Result<Variables, S
     for node in parent.children().filter(|it| it.has_tag_name("Variable")) {
         let [name, ty] = attributes(node, ["name", "type"])?;
         if let Some(stray) = node.first_element_child() {
-            return Err(complaint(stray, "a variable holds only text"));
+            return Err(error_at(stray, "a variable holds only text"));
         }
         let text: String =
             node.children().filter(Node::is_text).filter_map(|it| it.text()).collect();
-        let value = Variable::parse(ty, text.trim()).map_err(|error| complaint(node, error))?;
+        let value = Variable::parse(ty, text.trim()).map_err(|error| error_at(node, error))?;
         if own.0.insert(name.into(), value).is_some() {
-            return Err(complaint(node, format!("the variable {name:?} is given twice")));
+            return Err(error_at(node, format!("the variable {name:?} is given twice")));
         }
     }
     Ok(Variables(inherited.0.clone().into_iter().chain(own.0).collect()))
@@ -100,14 +98,14 @@ fn variables(parent: Node<'_, '_>, inherited: &Variables) -> Result<Variables, S
 fn attributes<'a>(node: Node<'a, '_>, names: [&str; 2]) -> Result<[&'a str; 2], String> {
     match names.map(|name| node.attribute(name).map(str::trim).filter(|it| !it.is_empty())) {
         [Some(first), Some(second)] if node.attributes().len() == 2 => Ok([first, second]),
-        _ => Err(complaint(
+        _ => Err(error_at(
             node,
             format!("expected the attributes {}, and no others", names.join(" and ")),
         )),
     }
 }
 
-fn complaint(node: Node<'_, '_>, what: impl AsRef<str>) -> String {
+fn error_at(node: Node<'_, '_>, what: impl AsRef<str>) -> String {
     let line = node.document().text_pos_at(node.range().start).row;
     format!("line {line}: <{}>: {}", node.tag_name().name(), what.as_ref())
 }

@@ -15,7 +15,10 @@
 //!
 //! impl LoginHandler for Doorman {
 //!     fn on_login(&mut self, _: &mut Context<'_>, login: &mut Login<'_>) -> Result<(), Refusal> {
-//!         (login.name != self.0).then_some(()).ok_or(Refusal::because("not you"))
+//!         if login.name == self.0 {
+//!             return Err(Refusal::because("not you"));
+//!         }
+//!         Ok(())
 //!     }
 //! }
 //!
@@ -53,20 +56,20 @@
 
 mod components;
 mod context;
+mod declaration;
 mod extended;
 mod extension;
+mod manager;
 mod manifest;
+mod plugins;
 mod registry;
 mod reloading;
-mod rooms;
-mod users;
+mod room;
+mod scanner;
+mod user;
+mod user_handlers;
 mod variables;
-
-use std::collections::{BTreeMap, VecDeque};
-use std::path::PathBuf;
-use std::time::Duration;
-
-use bw_runtime::SpaceId;
+mod watcher;
 
 pub use self::components::{
     BuddyListHandler, Component, LoginHandler, LogoutHandler, ObjectFactory, Plugin,
@@ -74,49 +77,8 @@ pub use self::components::{
 };
 pub use self::context::Context;
 pub use self::extended::{Extended, Host};
+pub use self::manager::Extensions;
 pub use self::registry::Registry;
-pub use self::rooms::Room;
-pub use self::users::{Login, User};
+pub use self::room::Room;
+pub use self::user::{Login, User};
 pub use self::variables::{Variable, Variables};
-
-use self::context::Commons;
-use self::extension::Extension;
-use self::reloading::Watch;
-use self::rooms::{Notice, OpenRoom};
-
-/// A game's extensions, rooms and users. See the [module](self).
-pub struct Extensions {
-    registry: Registry,
-    folder: PathBuf,
-    /// By name, which is also the order in which they start and their handlers run.
-    extensions: BTreeMap<String, Extension>,
-    watches: BTreeMap<String, Watch>,
-    next_look: Duration,
-    rooms: BTreeMap<SpaceId, OpenRoom>,
-    commons: Commons,
-    /// What the host has yet to be told.
-    notices: VecDeque<Notice>,
-}
-
-impl Extensions {
-    /// Each folder in `folder` will be one extension, named as that folder is. Nothing is read
-    /// until the server starts.
-    pub fn new(registry: Registry, folder: impl Into<PathBuf>) -> Self {
-        let (extensions, watches, next_look, rooms, commons, notices) = Default::default();
-        Self {
-            registry,
-            folder: folder.into(),
-            extensions,
-            watches,
-            next_look,
-            rooms,
-            commons,
-            notices,
-        }
-    }
-
-    /// Whether the extension with this name is running.
-    pub fn is_running(&self, name: &str) -> bool {
-        self.extensions.get(name).is_some_and(Extension::is_running)
-    }
-}

@@ -1,4 +1,4 @@
-//! The engine on real sockets, with threads for logins and for storage.
+//! The engine on real sockets, with threads for logins, storage and other slow work.
 
 mod address;
 mod datagrams;

@@ -13,6 +13,7 @@ use super::streams::Streams;
 use super::workers::Workers;
 use crate::Config;
 use crate::engine::{Io, LoginJob, MAX_PENDING_STREAMS, Route, StorageJob, StreamId};
+use crate::world::BackgroundJob;
 
 pub(super) const WAKER: Token = Token(0);
 pub(super) const UDP: Token = Token(1);
@@ -120,6 +121,10 @@ impl Io for SystemIo {
 
     fn use_storage(&mut self, job: StorageJob) {
         self.workers.use_storage(job);
+    }
+
+    fn run_in_background(&mut self, job: BackgroundJob) {
+        self.workers.background.send(job).ok();
     }
 }
 

@@ -11,6 +11,7 @@ use mio::Waker;
 use crate::GameError;
 use crate::backend::BufferedStorage;
 use crate::engine::{JobResult, LoginChecker, LoginJob, StorageJob};
+use crate::world::BackgroundJob;
 
 const MAX_WAITING_LOGINS: usize = 1024;
 const MAX_LOGIN_THREADS: usize = 4;
@@ -19,6 +20,8 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 pub(super) struct Workers {
     pub(super) logins: SyncSender<LoginJob>,
     storage: Option<StorageThread>,
+    /// It has a thread of its own, so that a slow job holds up no save.
+    pub(super) background: Sender<BackgroundJob>,
     pub(super) results: Receiver<JobResult>,
 }
 
@@ -65,11 +68,18 @@ impl Workers {
                 .spawn(move || run_logins(&checker, &queue, &reporter))?;
         }
 
+        let (background, background_queue) = mpsc::channel::<BackgroundJob>();
+        thread::Builder::new().name("bw-background".into()).spawn(move || {
+            for job in background_queue {
+                job();
+            }
+        })?;
+
         let (jobs, storage_queue) = mpsc::channel();
         let handle = thread::Builder::new()
             .name("bw-storage".into())
             .spawn(move || run_storage(storage, &storage_queue, &reporter))?;
-        Ok(Self { logins, storage: Some(StorageThread { jobs, handle }), results })
+        Ok(Self { logins, storage: Some(StorageThread { jobs, handle }), background, results })
     }
 
     pub(super) fn use_storage(&self, job: StorageJob) {

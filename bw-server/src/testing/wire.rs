@@ -13,6 +13,7 @@ use super::Seat;
 use crate::Game;
 use crate::backend::BufferedStorage;
 use crate::engine::{Engine, Io, JobResult, LoginChecker, LoginJob, Route, StorageJob, StreamId};
+use crate::world::BackgroundJob;
 
 /// Addresses that are set aside for documentation and for tests. Nothing is ever sent to them.
 pub(super) const SERVER: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(192, 0, 2, 1), 20013);
@@ -183,6 +184,11 @@ impl Io for Wire {
     fn check_login(&mut self, job: LoginJob) -> bool {
         self.results.push_back(JobResult::Checked(Box::new(self.checker.run(job))));
         true
+    }
+
+    /// It takes no simulated time, so its result is always there for the next tick.
+    fn run_in_background(&mut self, job: BackgroundJob) {
+        job();
     }
 
     fn use_storage(&mut self, job: StorageJob) {

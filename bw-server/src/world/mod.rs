@@ -57,6 +57,9 @@ use self::spaces::Spaces;
 use self::witness::Scratch;
 use crate::{Config, Definitions};
 
+/// Slow work that the engine gives its host at the end of the tick, to do on another thread.
+pub(crate) type BackgroundJob = Box<dyn FnOnce() + Send>;
+
 /// Everything in a running game. Changes reach clients at the end of the tick.
 ///
 /// ```
@@ -82,6 +85,7 @@ pub struct World {
     pub(crate) is_overloaded: bool,
     /// How often the game has panicked.
     pub(crate) panics: u64,
+    pub(crate) background_jobs: Vec<BackgroundJob>,
     scratch: Scratch,
     tick: u32,
 }
@@ -99,6 +103,7 @@ impl World {
             caused_bytes: 0,
             is_overloaded: false,
             panics: 0,
+            background_jobs: Vec::new(),
             scratch: Scratch::default(),
             tick: 0,
         }

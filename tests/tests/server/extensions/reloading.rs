@@ -1,9 +1,12 @@
 //! Changes to an extension's folder while the server runs.
 
 use std::fs;
+use std::time::Instant;
+
+use bw_server::{Backend, Config, Server};
 
 use super::probes::{Kit, Site, join, manifest, parts};
-use crate::lab::{Entities, SECOND};
+use crate::lab::{Entities, SECOND, server};
 
 fn gets_in(kit: &mut Kit, name: &str) -> bool {
     let seat = kit.connect(Entities, name);
@@ -22,6 +25,23 @@ fn a_reload_waits_until_the_folder_has_settled() {
     assert!(site.diary.take().is_empty());
     kit.run_for(10 * SECOND);
     assert_eq!(site.diary.take(), ["a/x stop", "a/x start"]);
+}
+
+#[test]
+fn a_server_on_sockets_reloads_too() {
+    let site = Site::with(&[("a", "LifecycleHandler old")]);
+    let mut server =
+        Server::bind(Config::local(), Backend::temporary(), server::definitions(), site.game())
+            .unwrap();
+    site.write("a", manifest("LifecycleHandler newer"));
+    let start = Instant::now();
+    let mut done = Vec::new();
+    while done.len() < 3 {
+        assert!(start.elapsed() < 60 * SECOND, "{done:?}");
+        server.poll(SECOND).unwrap();
+        done.append(&mut site.diary.take());
+    }
+    assert_eq!(done, ["a/old start", "a/old stop", "a/newer start"]);
 }
 
 #[test]
