@@ -19,7 +19,7 @@ impl Generator<'_> {
         let arms = called.map(|(kind, entity)| {
             let kind = number(kind);
             let module = ident(&entity.module);
-            quote!(#kind => #module::dispatch(game, &mut bw_server::Call::new(world, request), request),)
+            quote!(#kind => #module::dispatch(game, &mut bw_server::support::new_call(world, request), request),)
         });
         let imports = self.imports();
         Some(quote! {
@@ -84,7 +84,7 @@ impl Generator<'_> {
 
                     fn write(&self, index: usize, bytes: &mut Vec<u8>) {
                         match index {
-                            #(#indices => bw_server::__write(&self.#fields, bytes),)*
+                            #(#indices => bw_server::support::write_property(&self.#fields, bytes),)*
                             _ => {}
                         }
                     }
@@ -120,7 +120,7 @@ impl Generator<'_> {
                 quote! {
                     #doc
                     pub fn #edit<G>(&mut self, change: impl FnOnce(&mut bw_server::PartMut<'_, #ty>) -> G) -> G {
-                        self.0.change(#index, |it| &mut it.#field, change)
+                        bw_server::support::edit_property(&mut self.0, #index, |it| &mut it.#field, change)
                     }
                 }
             });
@@ -128,7 +128,7 @@ impl Generator<'_> {
             quote! {
                 #doc
                 pub fn #set(&mut self, value: #ty) -> &mut Self {
-                    self.0.replace(#index, |it| &mut it.#field, value);
+                    bw_server::support::set_property(&mut self.0, #index, |it| &mut it.#field, value);
                     self
                 }
 
@@ -143,7 +143,7 @@ impl Generator<'_> {
                 #(#setters)*
             }
 
-            bw_server::__editor!(#name);
+            bw_server::support::impl_editor!(#name);
         }
     }
 
@@ -172,7 +172,7 @@ impl Generator<'_> {
                 #(#senders)*
             }
 
-            bw_server::__mailboxes!();
+            bw_server::support::impl_mailboxes!();
         })
     }
 
@@ -238,7 +238,7 @@ impl Generator<'_> {
                     quote! {
                         #doc
                         pub const #constant: bw_server::Field<Self, #ty> =
-                            bw_server::Field::new(#index, #count, |it| &mut it.#field);
+                            bw_server::support::new_field(#index, #count, |it| &mut it.#field);
                     }
                 });
             Some(quote!(#[allow(non_upper_case_globals)] impl types::#name { #(#constants)* }))

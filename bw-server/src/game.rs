@@ -83,15 +83,13 @@ pub struct Call<'a, T> {
     kind: PhantomData<T>,
 }
 
-impl<'a, T: EntityKind> Call<'a, T> {
-    #[doc(hidden)]
-    pub fn new(
-        world: &'a mut World,
-        &Request { client, caller, target, .. }: &Request<'_>,
-    ) -> Self {
-        Self { world, client, caller, target, kind: PhantomData }
-    }
+/// What the handler of a request is given.
+pub fn new_call<'a, T>(world: &'a mut World, request: &Request<'_>) -> Call<'a, T> {
+    let Request { client, caller, target, .. } = *request;
+    Call { world, client, caller, target, kind: PhantomData }
+}
 
+impl<T: EntityKind> Call<'_, T> {
     /// The target's properties.
     ///
     /// # Panics

@@ -46,6 +46,8 @@ mod game;
 mod net;
 mod refusal;
 mod signal;
+#[doc(hidden)]
+pub mod support;
 pub mod testing;
 mod world;
 
@@ -56,7 +58,7 @@ pub use backend::{
 };
 pub use bw_runtime::stream::DecodeError;
 pub use config::{Challenge, Config, Limits};
-pub use definitions::{__write, Definitions, EntityKind, Kind, MethodRule, PropertyRule, State};
+pub use definitions::{Definitions, EntityKind, Kind, MethodRule, PropertyRule, State};
 pub use departure::Departure;
 pub use engine::ServerStats;
 pub use error::{GameError, ServerError};

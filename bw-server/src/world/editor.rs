@@ -28,38 +28,39 @@ impl<'w, T: State> Editor<'w, T> {
     pub fn props(&self) -> &T {
         self.entity.view().props().expect("an editor is made only for its own type")
     }
+}
 
-    #[doc(hidden)]
-    pub fn replace<V: Encode + PartialEq>(
-        &mut self,
-        index: usize,
-        find: fn(&mut T) -> &mut V,
-        value: V,
-    ) {
-        let EntityMut { world, slot } = &mut self.entity;
-        let record = world.entities.record_mut(*slot);
-        let property = find(downcast_mut(&mut *record.state));
-        if *property != value {
-            record.sizes[index] = checked_size(value.encoded_len());
-            *property = value;
-            world.replicator().property_changed(*slot, index, None);
-        }
+/// Replaces the property at `index`, which `find` leads to, and replicates it if it has changed.
+pub fn set_property<T: State, V: Encode + PartialEq>(
+    editor: &mut Editor<'_, T>,
+    index: usize,
+    find: fn(&mut T) -> &mut V,
+    value: V,
+) {
+    let EntityMut { world, slot } = &mut editor.entity;
+    let record = world.entities.record_mut(*slot);
+    let property = find(downcast_mut(&mut *record.state));
+    if *property != value {
+        record.sizes[index] = checked_size(value.encoded_len());
+        *property = value;
+        world.replicator().property_changed(*slot, index, None);
     }
+}
 
-    #[doc(hidden)]
-    pub fn change<V, R>(
-        &mut self,
-        index: usize,
-        find: fn(&mut T) -> &mut V,
-        change: impl FnOnce(&mut PartMut<'_, V>) -> R,
-    ) -> R {
-        let EntityMut { world, slot } = &mut self.entity;
-        let place = world.begin_edit(*slot, index);
-        let property = find(downcast_mut(&mut *world.entities.record_mut(*slot).state));
-        let result = change(&mut PartMut::new(property, place, &mut world.pending_edit.edit));
-        world.flush_edit();
-        result
-    }
+/// Lends `change` the property at `index`, which `find` leads to, and replicates the parts that it
+/// changes.
+pub fn edit_property<T: State, V, R>(
+    editor: &mut Editor<'_, T>,
+    index: usize,
+    find: fn(&mut T) -> &mut V,
+    change: impl FnOnce(&mut PartMut<'_, V>) -> R,
+) -> R {
+    let EntityMut { world, slot } = &mut editor.entity;
+    let place = world.begin_edit(*slot, index);
+    let property = find(downcast_mut(&mut *world.entities.record_mut(*slot).state));
+    let result = change(&mut PartMut::new(property, place, &mut world.pending_edit.edit));
+    world.flush_edit();
+    result
 }
 
 impl<'w, T> Deref for Editor<'w, T> {
@@ -119,64 +120,4 @@ impl ClientMailbox<'_> {
     pub fn call(self, index: usize, args: impl Encode) {
         self.world.replicator().call_method(self.slot, index, self.audience, &args);
     }
-}
-
-/// The traits of a generated `Mut`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __editor {
-    ($entity:ty) => {
-        impl $crate::EntityKind for $entity {
-            type Mut<'w> = Mut<'w>;
-        }
-
-        impl<'w> ::std::convert::From<$crate::Editor<'w, $entity>> for Mut<'w> {
-            fn from(editor: $crate::Editor<'w, $entity>) -> Self {
-                Self(editor)
-            }
-        }
-
-        impl<'w> ::std::ops::Deref for Mut<'w> {
-            type Target = $crate::Editor<'w, $entity>;
-
-            fn deref(&self) -> &Self::Target {
-                &self.0
-            }
-        }
-
-        impl ::std::ops::DerefMut for Mut<'_> {
-            fn deref_mut(&mut self) -> &mut Self::Target {
-                &mut self.0
-            }
-        }
-    };
-}
-
-/// The ways from a generated `Mut` to its `Clients`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __mailboxes {
-    () => {
-        impl Mut<'_> {
-            /// The client that plays it, if there is one.
-            pub fn own_client(&mut self) -> Clients<'_> {
-                Clients(self.0.mailbox($crate::Audience::Own))
-            }
-
-            /// All other clients that see it.
-            pub fn other_clients(&mut self) -> Clients<'_> {
-                Clients(self.0.mailbox($crate::Audience::Others))
-            }
-
-            /// Its own client and all that see it.
-            pub fn all_clients(&mut self) -> Clients<'_> {
-                Clients(self.0.mailbox($crate::Audience::All))
-            }
-
-            /// One client, if it plays or sees this entity.
-            pub fn client(&mut self, client: $crate::ClientId) -> Clients<'_> {
-                Clients(self.0.mailbox($crate::Audience::One(client)))
-            }
-        }
-    };
 }

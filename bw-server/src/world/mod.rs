@@ -38,11 +38,11 @@ use std::time::Duration;
 
 pub use self::client_id::ClientId;
 pub(crate) use self::clients::{Identity, Leaving};
-pub use self::editor::{ClientMailbox, Editor};
+pub use self::editor::{ClientMailbox, Editor, edit_property, set_property};
 pub use self::entity::{EntityMut, EntityRef};
 pub(crate) use self::inbound::Inbound;
 pub use self::inbound::Request;
-pub use self::parts::{Field, PartMut, SomeMut};
+pub use self::parts::{Field, PartMut, SomeMut, new_field};
 pub use self::replication::Audience;
 pub use self::saves::SaveError;
 pub use self::sessions::ClientRef;

@@ -79,11 +79,13 @@ pub struct Field<D, V> {
     find: fn(&mut D) -> &mut V,
 }
 
-impl<D, V> Field<D, V> {
-    #[doc(hidden)]
-    pub const fn new(index: usize, count: usize, find: fn(&mut D) -> &mut V) -> Self {
-        Self { index, count, find }
-    }
+/// The field at `index` of a dict that has `count`, which `find` leads to.
+pub const fn new_field<D, V>(
+    index: usize,
+    count: usize,
+    find: fn(&mut D) -> &mut V,
+) -> Field<D, V> {
+    Field { index, count, find }
 }
 
 impl<'a, V> PartMut<'a, V> {
