@@ -91,7 +91,8 @@ pub struct Limits {
     /// 2 MiB. Four seconds' worth may go at once, and no one call counts for more than a second's.
     pub caused_bytes_per_second: u32,
     /// The most bytes that may wait for a client: 4 MiB. As much of each entity's changes and calls
-    /// is kept for watchers. For one that is further behind, the entity leaves and enters afresh.
+    /// is kept for clients that see it. For one that is further behind, the entity leaves and
+    /// enters afresh.
     pub max_backlog: usize,
     /// Logins, probes and new streams a second from one address: 5. Four seconds' worth may come at once.
     pub logins_per_second: u32,
@@ -207,4 +208,43 @@ fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Er
 fn transports<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Transport>, D::Error> {
     let names = Vec::<String>::deserialize(deserializer)?;
     names.iter().map(|name| name.parse().map_err(serde::de::Error::custom)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_defaults_are_safe() {
+        let config = Config::default();
+        assert!(
+            config.address.ip().is_loopback()
+                && !config.guests
+                && !config.answers_probes
+                && config.discovery_address.is_none()
+        );
+    }
+
+    #[test]
+    fn a_file_from_windows_is_read() {
+        let config = Config::from_toml(
+            "\u{feff}max_clients = 7\r\nradius = 80\r\n[limits]\r\nmax_call = 100\r\n",
+        )
+        .unwrap();
+        assert_eq!((config.max_clients, config.radius, config.limits.max_call), (7, 80.0, 100));
+    }
+
+    #[test]
+    fn a_wrong_setting_is_named() {
+        for (text, cause) in [
+            ("raduis = 1", "raduis"),
+            ("[limits]\nspeed = 1", "speed"),
+            ("tick_rate = 0", "tick_rate"),
+            ("radius = nan", "radius"),
+            ("transports = ['quic']", "udp"),
+        ] {
+            let error = Config::from_toml(text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
 }

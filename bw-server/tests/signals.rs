@@ -8,12 +8,12 @@ bw_runtime::bw_entities!("../bw-runtime/doc-res", server);
 
 /// It asks its own process to terminate in the first tick.
 #[derive(Default)]
-struct Brief {
+struct SelfStopping {
     has_asked: bool,
     has_stopped: bool,
 }
 
-impl Game for Brief {
+impl Game for SelfStopping {
     fn on_connect(&mut self, _: &mut World, _: ClientId) -> Result<(), GameError> {
         Ok(())
     }
@@ -34,9 +34,14 @@ impl Game for Brief {
     }
 }
 
-fn bind() -> Server<Brief> {
-    Server::bind(Config::local(), Backend::temporary(), server::definitions(), Brief::default())
-        .unwrap()
+fn bind() -> Server<SelfStopping> {
+    Server::bind(
+        Config::local(),
+        Backend::temporary(),
+        server::definitions(),
+        SelfStopping::default(),
+    )
+    .unwrap()
 }
 
 #[test]

@@ -225,3 +225,23 @@ impl Storage for Database {
         })?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn names_stay_text_and_passwords_are_not_stored() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = Database::open(&folder).unwrap();
+        let name = "x'); DROP TABLE accounts; --";
+        assert!(database.add_account(name, "open sesame").unwrap());
+        assert_eq!(database.accounts().unwrap(), [name]);
+        drop(database);
+        let bytes = fs::read(folder.path().join("server.db")).unwrap();
+        let holds = |text: &str| bytes.windows(text.len()).any(|it| it == text.as_bytes());
+        assert!(holds("$argon2id$") && !holds("sesame"));
+    }
+}

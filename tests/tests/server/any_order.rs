@@ -8,7 +8,7 @@ use bw_server::testing::Seat;
 use bw_server::{ClientId, Config, Departure, EntityRef, State, World};
 use fastrand::Rng;
 
-use crate::lab::{Entities, Kit, Moves, SECOND, item, kit_with, server};
+use crate::lab::{Entities, Kit, KitExt, SECOND, item, kit_with, server};
 
 const RADIUS: f32 = 100.0;
 
@@ -73,7 +73,9 @@ impl Chaos {
                 chaos.act_as_client();
                 chaos.kit.run_for(chaos.random.u32(..8) * SECOND / 50);
             }
-            chaos.seats.iter().for_each(|&(seat, _)| chaos.kit[seat].is_frozen = false);
+            for &(seat, _) in &chaos.seats {
+                chaos.kit[seat].is_frozen = false;
+            }
             chaos.converge()?;
         }
         chaos.check_control()
@@ -121,8 +123,9 @@ impl Chaos {
         let player = client.and_then(|it| world.client(it)?.player());
         let any = self.random.choice(Vec::from_iter(world.entities().map(|it| it.id())));
         let id = if self.random.u8(..4) == 0 { player.or(any) } else { any }?;
-        let (is_played, has_cell) = world.entity(id).map(|it| (it.client(), it.kind().has_cell))?;
-        let is_careful = is_played.is_some() && self.random.u8(..10) > 0;
+        let entity = world.entity(id)?;
+        let has_cell = entity.kind().has_cell;
+        let is_careful = entity.client().is_some() && self.random.u8(..10) > 0;
         let pose = self.pose();
         let motion = self.motion(id);
         let random = &mut self.random;
@@ -140,16 +143,30 @@ impl Chaos {
                 world.create_any(state).place(space, pose);
             }
             4 | 5 if !is_careful => world.destroy(id),
-            6..10 if has_cell => _ = world.entity_mut(id)?.place(space, pose),
-            10 => _ = world.entity_mut(id)?.unplace(),
-            11..15 => _ = world.entity_mut(id)?.move_to(motion?),
-            15..17 => _ = world.entity_mut(id)?.teleport(motion?),
-            17 | 18 if !is_careful => _ = world.entity_mut(id)?.give_client(client?),
-            19 if random.u8(..4) == 0 => {
-                _ = world.create(server::Account::default()).give_client(client?)
+            6..10 if has_cell => {
+                world.entity_mut(id)?.place(space, pose);
             }
-            20..24 => _ = world.entity_mut(id)?.control_by(client.filter(|_| random.u8(..3) > 0)),
-            24 => _ = world.entity_mut(id)?.release(),
+            10 => {
+                world.entity_mut(id)?.unplace();
+            }
+            11..15 => {
+                world.entity_mut(id)?.move_to(motion?);
+            }
+            15..17 => {
+                world.entity_mut(id)?.teleport(motion?);
+            }
+            17 | 18 if !is_careful => {
+                world.entity_mut(id)?.give_client(client?);
+            }
+            19 if random.u8(..4) == 0 => {
+                world.create(server::Account::default()).give_client(client?);
+            }
+            20..24 => {
+                world.entity_mut(id)?.control_by(client.filter(|_| random.u8(..3) > 0));
+            }
+            24 => {
+                world.entity_mut(id)?.release();
+            }
             25 if random.u8(..8) == 0 => world.disconnect(client?),
             26 if self.spaces.len() < 3 => self.spaces.push(world.create_space()),
             26 if space != lab.space => {
@@ -266,16 +283,16 @@ impl Chaos {
                 (what, sample.pose, motion.pose),
                 sample.pose.position.distance(motion.pose.position) < 0.3
             );
-            if let (Some(seen), Some(it)) =
-                (seen.downcast::<arena::Avatar>(), entity.props::<server::Avatar>())
+            if let Some(seen) = seen.downcast::<arena::Avatar>()
+                && let Some(it) = entity.props::<server::Avatar>()
             {
                 let seen = seen.props();
                 let is_own = id == player.id();
                 same!(what, seen.name, it.name);
                 same!(what, &seen.inventory[..], if is_own { &it.inventory[..] } else { &[] });
             }
-            if let (Some(seen), Some(it)) =
-                (seen.downcast::<arena::Monster>(), entity.props::<server::Monster>())
+            if let Some(seen) = seen.downcast::<arena::Monster>()
+                && let Some(it) = entity.props::<server::Monster>()
             {
                 let seen = seen.props();
                 same!(what, seen.name, it.name);
@@ -316,9 +333,13 @@ fn change(world: &mut World, id: EntityId, client: ClientId, random: &mut Rng) -
     let name = random.alphabetic().to_string().repeat(random.usize(..60));
     if let Some(mut avatar) = world.get_mut::<server::Avatar>(id) {
         match random.u8(..5) {
-            0 => _ = avatar.set_name(name),
+            0 => {
+                avatar.set_name(name);
+            }
             1 => avatar.edit_inventory(|it| it.push(item(1, &name))),
-            2 => _ = avatar.edit_inventory(|it| it.remove(0)),
+            2 => {
+                avatar.edit_inventory(|it| it.remove(0));
+            }
             3 => avatar.all_clients().on_chat("", &name),
             _ => avatar.client(client).on_death(),
         }
@@ -326,10 +347,16 @@ fn change(world: &mut World, id: EntityId, client: ClientId, random: &mut Rng) -
     }
     let mut wolf = world.get_mut::<server::Monster>(id)?;
     match random.u8(..6) {
-        0 => _ = wolf.set_name(name),
-        1 => _ = wolf.set_health(random.i16(..)),
+        0 => {
+            wolf.set_name(name);
+        }
+        1 => {
+            wolf.set_health(random.i16(..));
+        }
         2 | 3 => wolf.edit_scars(|it| it.push(random.u16(..))),
-        4 => _ = wolf.edit_scars(|it| it.remove(0)),
+        4 => {
+            wolf.edit_scars(|it| it.remove(0));
+        }
         _ => wolf.other_clients().howl(&name),
     }
     Some(())

@@ -8,7 +8,7 @@ use bw_runtime::{EntityId, Motion, Pose, Transport};
 use bw_server::testing::Seat;
 use bw_server::{Config, Departure, Limits};
 
-use crate::lab::{Entities, Kit, Moves, SECOND, enter, kit, kit_with, server};
+use crate::lab::{Entities, Kit, KitExt, SECOND, enter, kit, kit_with, server};
 
 fn send(kit: &mut Kit, seat: Seat, write: impl FnOnce(&mut Bundle)) {
     kit[seat].session.send_unchecked(write).unwrap();
@@ -26,7 +26,7 @@ fn cell_call<A: Encode>(
     move |bundle| call.write(bundle, &arena::CONSTANTS)
 }
 
-type Offence<'a> = &'a dyn Fn(&mut Bundle);
+type Violation<'a> = &'a dyn Fn(&mut Bundle);
 
 const SAY: (&str, &str) = ("Avatar", "say");
 const STRIKE: (&str, &str) = ("Monster", "strike");
@@ -64,7 +64,7 @@ fn a_target_must_be_in_view() {
 fn what_no_client_sends_ends_that_session_alone() {
     let unexposed = ServerCall { side: Side::Base, target: EntityId::NONE, index: 40, args: () };
     let long = "x".repeat(5000);
-    let offences: [(&str, Offence<'_>); 5] = [
+    let violations: [(&str, Violation<'_>); 5] = [
         ("exposes no base method 40", &|bundle| unexposed.write(bundle, &arena::CONSTANTS)),
         ("", &cell_call(SAY, EntityId::NONE, Rest(&[9, b'x']))),
         ("", &cell_call(SAY, EntityId::NONE, ("hi", 0u8))),
@@ -73,7 +73,7 @@ fn what_no_client_sends_ends_that_session_alone() {
     ];
     let mut kit = kit();
     let (bob, _) = kit.join("bob");
-    for (cause, write) in offences {
+    for (cause, write) in violations {
         let (mallory, _) = kit.join("mallory");
         send(&mut kit, mallory, write);
         let departure = kit.server().0.departures.pop();
@@ -162,7 +162,11 @@ fn a_flood_is_cut_off_at_the_limit() {
     let mut kit = kit();
     let (mallory, _) = kit.join("mallory");
     let say = cell_call(SAY, EntityId::NONE, "");
-    send(&mut kit, mallory, |bundle| (0..5000).for_each(|_| say(bundle)));
+    send(&mut kit, mallory, |bundle| {
+        for _ in 0..5000 {
+            say(bundle);
+        }
+    });
     assert_eq!(kit.game().departures, [("mallory".into(), Departure::Flooding)]);
     assert_eq!(kit.game().calls.len(), 1000);
 }

@@ -8,20 +8,20 @@ use bw_runtime::{
 use bw_server::testing::Seat;
 use bw_server::{Config, Departure};
 
-use crate::lab::{Entities, Kit, Moves, SECOND, enter, kit, kit_with, server};
+use crate::lab::{Entities, Kit, KitExt, SECOND, enter, kit, kit_with, server};
 
 const TICK: Duration = Duration::from_millis(100);
 const WAYS: [Way; 2] = [Way::ToServer, Way::ToClient];
 const DEAD: BadLink = BadLink { loss: 1.0, ..BadLink::PERFECT };
 
 /// Players who walk about, and each say something once a second.
-struct Crowd {
+struct Bots {
     kit: Kit,
     seats: Vec<Seat>,
     ticks: usize,
 }
 
-impl Crowd {
+impl Bots {
     fn new(count: usize) -> Self {
         let mut kit = kit();
         let seats = (0..count).map(|number| kit.join(&format!("bot{number}")).0).collect();
@@ -49,10 +49,10 @@ impl Crowd {
 /// A link with twice the room that it needs is cut to `choked` percent of the need, for five seconds.
 pub(crate) fn ride_out_a_hiccup(players: usize, choked: [u64; 2], queue_seconds: f64, seed: u64) {
     let case = format!("{choked:?}%, a queue of {queue_seconds} s, seed {seed}");
-    let mut crowd = Crowd::new(players);
-    crowd.play(2);
-    let normal = crowd.play(3);
-    let set = |crowd: &mut Crowd, percent: [u64; 2]| {
+    let mut bots = Bots::new(players);
+    bots.play(2);
+    let normal = bots.play(3);
+    let set = |bots: &mut Bots, percent: [u64; 2]| {
         let [up, down] = [0, 1].map(|at| BadLink {
             bottleneck: Some(Bottleneck {
                 bytes_per_second: (normal[at] * percent[at] / 100) as u32,
@@ -64,15 +64,15 @@ pub(crate) fn ride_out_a_hiccup(players: usize, choked: [u64; 2], queue_seconds:
             seed: seed + at as u64,
             ..BadLink::PERFECT
         });
-        crowd.kit.simulate_each_way(up, down);
+        bots.kit.simulate_each_way(up, down);
     };
-    set(&mut crowd, [200; 2]);
-    crowd.play(2);
-    set(&mut crowd, choked);
-    let during = crowd.play(5);
-    set(&mut crowd, [200; 2]);
-    crowd.play(8);
-    let after = crowd.play(2);
+    set(&mut bots, [200; 2]);
+    bots.play(2);
+    set(&mut bots, choked);
+    let during = bots.play(5);
+    set(&mut bots, [200; 2]);
+    bots.play(8);
+    let after = bots.play(2);
     for at in 0..2 {
         // Selective acknowledgements and resends add a little, and nothing multiplies.
         assert!(during[at] <= normal[at] * 3 / 2, "{case}: {during:?} of {normal:?}");
@@ -81,11 +81,11 @@ pub(crate) fn ride_out_a_hiccup(players: usize, choked: [u64; 2], queue_seconds:
             "{case}: {after:?} of {normal:?}"
         );
         // One tick's packets leave together.
-        assert!(crowd.kit.queued(WAYS[at]) as u64 <= normal[at] / 8, "{case}");
+        assert!(bots.kit.queued(WAYS[at]) as u64 <= normal[at] / 8, "{case}");
     }
-    crowd.kit.settle();
-    assert_eq!(crowd.kit.game().departures, [], "{case}");
-    assert_eq!(crowd.kit.game().calls.len(), players * crowd.ticks / 10, "{case}");
+    bots.kit.settle();
+    assert_eq!(bots.kit.game().departures, [], "{case}");
+    assert_eq!(bots.kit.game().calls.len(), players * bots.ticks / 10, "{case}");
 }
 
 #[test]

@@ -41,7 +41,10 @@ impl Game for Lab {
     }
 
     fn admit(&mut self, _: &mut World, applicant: &mut Applicant<'_>) -> Result<(), Refusal> {
-        (applicant.name != "outlaw").then_some(()).ok_or(Refusal::because("banished"))
+        if applicant.name == "outlaw" {
+            return Err(Refusal::because("banished"));
+        }
+        Ok(())
     }
 
     fn on_connect(&mut self, world: &mut World, client: ClientId) -> Result<(), GameError> {
@@ -109,7 +112,7 @@ pub(crate) fn kit_with(config: Config) -> Kit {
 }
 
 /// What the tests do again and again.
-pub(crate) trait Moves {
+pub(crate) trait KitExt {
     /// Logs a guest in, and waits until its player is in the world.
     fn join(&mut self, name: &str) -> (Seat, EntityId);
     fn spawn<T: EntityKind>(&mut self, properties: T, x: f32) -> EntityId;
@@ -120,7 +123,7 @@ pub(crate) trait Moves {
     fn settle(&mut self);
 }
 
-impl Moves for Kit {
+impl KitExt for Kit {
     fn join(&mut self, name: &str) -> (Seat, EntityId) {
         let seat = self.connect(Entities, name);
         (seat, enter(self, seat))

@@ -5,7 +5,7 @@ use bw_runtime::{Error, Hash, LogOnError, Transport};
 use bw_server::testing::{Seat, TestKit};
 use bw_server::{Challenge, Config, Departure, Limits, Memory};
 
-use crate::lab::{Entities, Kit, Lab, Moves, SECOND, enter, item, kit, kit_with, server};
+use crate::lab::{Entities, Kit, KitExt, Lab, SECOND, enter, item, kit, kit_with, server};
 
 fn with_alice(config: Config) -> Kit {
     let memory = Memory::default().with_account("alice", "wonderland");
@@ -208,30 +208,9 @@ fn stopping_logs_everyone_off() {
 }
 
 #[test]
-fn settings_are_safe_by_default_and_checked() {
+fn the_manual_gives_the_default_settings() {
     let manual =
         include_str!("../../../docs/server.md").split("```").find_map(|it| it.strip_prefix("toml"));
     let config = Config::from_toml(manual.unwrap()).unwrap();
     assert_eq!(config, Config::default());
-    assert!(
-        config.address.ip().is_loopback()
-            && !config.guests
-            && !config.answers_probes
-            && config.discovery_address.is_none()
-    );
-    let config = Config::from_toml(
-        "\u{feff}max_clients = 7\r\nradius = 80\r\n[limits]\r\nmax_call = 100\r\n",
-    )
-    .unwrap();
-    assert_eq!((config.max_clients, config.radius, config.limits.max_call), (7, 80.0, 100));
-    for (text, cause) in [
-        ("raduis = 1", "raduis"),
-        ("[limits]\nspeed = 1", "speed"),
-        ("tick_rate = 0", "tick_rate"),
-        ("radius = nan", "radius"),
-        ("transports = ['quic']", "udp"),
-    ] {
-        let error = Config::from_toml(text).unwrap_err().to_string();
-        assert!(error.contains(cause), "{error}");
-    }
 }

@@ -1,16 +1,17 @@
 //! The embedded server, mostly through its test kit.
 
 mod any_order;
+mod aoi;
 mod authority;
+mod capture;
 mod congestion;
+mod determinism;
 mod extensions;
 mod guessing;
 mod lab;
 mod logins;
 mod names;
-mod overhearing;
 mod overload;
-mod presence;
 mod reference_order;
 mod replication;
 mod saves;

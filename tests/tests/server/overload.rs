@@ -6,7 +6,7 @@ use bw_runtime::{BadLink, EntityId, Error, Event, LogOffReason, SendError, Trans
 use bw_server::testing::{Seat, TestKit};
 use bw_server::{Config, Departure};
 
-use crate::lab::{Entities, Kit, Lab, Moves, SECOND, enter, kit, kit_with, server};
+use crate::lab::{Entities, Kit, KitExt, Lab, SECOND, enter, kit, kit_with, server};
 
 const TICK: Duration = Duration::from_millis(100);
 
@@ -42,9 +42,13 @@ fn an_overloaded_server_sheds_distant_moves_and_recovers() {
         wolves.map(|wolf| moves.iter().filter(|&&id| id == wolf).count())
     };
     kit.run_for(SECOND);
-    (0..20).for_each(|_| kit.stall(TICK * 8 / 5));
+    for _ in 0..20 {
+        kit.stall(TICK * 8 / 5);
+    }
     counts();
-    (0..20).for_each(|_| kit.stall(TICK * 8 / 5));
+    for _ in 0..20 {
+        kit.stall(TICK * 8 / 5);
+    }
     assert_eq!((kit.stats().is_overloaded, counts()), (true, [20, 10, 4]));
 
     kit.run_for(5 * SECOND);
@@ -59,13 +63,17 @@ fn what_piles_up_in_a_pause_of_the_server_is_no_flood() {
         let mut kit = kit();
         let alice = join_over(&mut kit, transport);
         // Eight seconds' worth, at 400 a second.
-        (0..3200).for_each(|_| say(&kit, alice, "").unwrap());
+        for _ in 0..3200 {
+            say(&kit, alice, "").unwrap();
+        }
         kit.stall(8 * SECOND);
         kit.run_for(3 * SECOND);
         assert_eq!((kit.game().calls.len(), &*kit.game().departures), (3200, &[][..]));
 
         kit.run_for(15 * SECOND);
-        (0..3200).for_each(|_| say(&kit, alice, "").unwrap());
+        for _ in 0..3200 {
+            say(&kit, alice, "").unwrap();
+        }
         kit.run_for(3 * SECOND);
         assert_eq!(kit.game().departures, [("alice".into(), Departure::Flooding)]);
         assert!(matches!(kit[alice].error, Some(Error::Disconnected(LogOffReason::Dropped))));
@@ -78,7 +86,9 @@ fn what_piles_up_behind_a_dead_link_is_no_flood() {
     let (alice, _) = kit.join("alice");
     kit.simulate(BadLink { loss: 1.0, ..BadLink::PERFECT });
     for _ in 0..50 {
-        (0..40).for_each(|_| say(&kit, alice, "").unwrap());
+        for _ in 0..40 {
+            say(&kit, alice, "").unwrap();
+        }
         kit.run_for(TICK);
     }
     kit.simulate(BadLink::PERFECT);
@@ -91,7 +101,9 @@ fn a_flood_is_told_even_if_the_log_off_is_in_the_same_bundle() {
     for transport in [Transport::Udp, Transport::Tcp] {
         let mut kit = kit();
         let alice = join_over(&mut kit, transport);
-        (0..1100).for_each(|_| say(&kit, alice, "").unwrap());
+        for _ in 0..1100 {
+            say(&kit, alice, "").unwrap();
+        }
         kit[alice].session.log_off();
         kit.settle();
         assert!(matches!(kit[alice].error, Some(Error::Disconnected(LogOffReason::Dropped))));

@@ -3,11 +3,11 @@
 use bw_runtime::{Direction, EntityId, Pose, Vector2, Vector3};
 use bw_server::testing::TestKit;
 
-use crate::lab::{Entities, Moves, SECOND, item, kit, server, types};
-use crate::overhearing::{Heard, from_kit, from_recording, heard, join_overheard};
+use crate::capture::{Captured, captured, from_kit, from_recording, join_captured};
+use crate::lab::{Entities, KitExt, SECOND, item, kit, server, types};
 
 /// From the lobby to a fight, and out.
-fn our_session() -> Vec<Vec<Heard>> {
+fn our_session() -> Vec<Vec<Captured>> {
     let mut kit = TestKit::new(server::definitions(), arena::ArenaGame::default());
     let alice = kit.connect_with(Entities, "alice", "", (), Default::default());
     kit[alice].datagrams = Some(Vec::new());
@@ -30,10 +30,10 @@ fn our_session() -> Vec<Vec<Heard>> {
 
 #[test]
 fn reference_sessions_take_the_same_steps() {
-    let steps = |bundles: Vec<Vec<Heard>>| {
+    let steps = |bundles: Vec<Vec<Captured>>| {
         let mut steps = Vec::new();
         let is_step = |name| !matches!(name, "tickSync" | "entityProperty");
-        for Heard { name, .. } in bundles.concat() {
+        for Captured { name, .. } in bundles.concat() {
             if is_step(name) && (!steps.contains(&name) || name == "createBasePlayer") {
                 steps.push(name);
             }
@@ -51,7 +51,7 @@ fn reference_sessions_take_the_same_steps() {
 
 #[test]
 fn reference_ticks_have_the_same_order() {
-    let phase = |message: &Heard| match message.name {
+    let phase = |message: &Captured| match message.name {
         "tickSync" => Some(0),
         "selectPlayerEntity" | "forcedPosition" | "createCellPlayer" => Some(1),
         "relativePosition" | "relativePositionReference" => Some(2),
@@ -63,7 +63,7 @@ fn reference_ticks_have_the_same_order() {
         | "updateEntity" => Some(3),
         _ => None,
     };
-    let is_in_order = |bundle: &[Heard]| bundle.iter().filter_map(phase).is_sorted();
+    let is_in_order = |bundle: &[Captured]| bundle.iter().filter_map(phase).is_sorted();
     let theirs = ["world", "lod", "teleport", "volatile"].into_iter().flat_map(from_recording);
     for bundle in theirs {
         assert!(bundle.split(|it| it.name == "tickSync").all(is_in_order), "{bundle:?}");
@@ -85,7 +85,7 @@ fn reference_deeds_give_the_originals_bytes() {
     };
     let theirs = from_recording("world").concat();
     let mut kit = kit();
-    let (alice, first) = join_overheard(&mut kit, "alice");
+    let (alice, first) = join_captured(&mut kit, "alice");
     let (lab, world) = kit.server();
     let client = world.entity(first).unwrap().client().unwrap();
     let avatar = server::Avatar {
@@ -152,15 +152,16 @@ fn reference_deeds_give_the_originals_bytes() {
     avatar.own_client().on_chronicle("Day one.");
     avatar.own_client().glance_at(Vector3::new(1.0, 2.0, 3.0));
     kit.settle();
-    let ours = heard(&kit, alice);
+    let ours = captured(&kit, alice);
 
     // These start with an entity id, and with a space, a vehicle, a position and a scale.
     for (name, head) in [("createBasePlayer", 4), ("createCellPlayer", 24)] {
-        let last =
-            |all: &[Heard]| all.iter().rfind(|it| it.name == name).unwrap().body[head..].to_vec();
+        let last = |all: &[Captured]| {
+            all.iter().rfind(|it| it.name == name).unwrap().body[head..].to_vec()
+        };
         assert_eq!(last(&ours), last(&theirs), "{name}");
     }
-    let changes = |all: Vec<Heard>| {
+    let changes = |all: Vec<Captured>| {
         let rest = all.into_iter().skip_while(|it| it.name != "entityProperty");
         Vec::from_iter(rest.filter(|it| it.name.ends_with("Property") || it.name == "entityMethod"))
     };
@@ -172,15 +173,15 @@ fn reference_deeds_give_the_originals_bytes() {
 #[test]
 fn a_player_that_the_server_moves_gets_its_control_back_before_it_loses_its_cell() {
     let mut kit = kit();
-    let (seat, id) = join_overheard(&mut kit, "alice");
+    let (seat, id) = join_captured(&mut kit, "alice");
     kit.edit::<server::Avatar>(id).control_by(None).move_to(Pose::at([1.0, 0.0, 0.0]));
     kit.run_for(SECOND);
     assert!(kit[seat].world().player().unwrap().is_volatile());
     kit.edit::<server::Avatar>(id).unplace();
     kit.run_for(SECOND);
 
-    let heard = heard(&kit, seat);
-    let reset = heard.iter().position(|it| it.name == "resetEntities").unwrap();
-    let Heard { name, body, .. } = &heard[reset - 1];
+    let captured = captured(&kit, seat);
+    let reset = captured.iter().position(|it| it.name == "resetEntities").unwrap();
+    let Captured { name, body, .. } = &captured[reset - 1];
     assert_eq!((*name, body[4]), ("controlEntity", 1));
 }

@@ -3,8 +3,8 @@
 use bw_runtime::Vector3;
 use bw_runtime::stream::Encode;
 
-use crate::lab::{Moves, item, kit, server, types};
-use crate::overhearing::{heard, join_overheard};
+use crate::capture::{captured, join_captured};
+use crate::lab::{KitExt, item, kit, server, types};
 
 #[test]
 fn generated_tables_equal_those_made_at_run_time() {
@@ -14,8 +14,8 @@ fn generated_tables_equal_those_made_at_run_time() {
 #[test]
 fn private_properties_are_in_no_byte_that_another_client_gets() {
     let mut kit = kit();
-    let (early, _) = join_overheard(&mut kit, "early");
-    let (owner, id) = join_overheard(&mut kit, "owner");
+    let (early, _) = join_captured(&mut kit, "early");
+    let (owner, id) = join_captured(&mut kit, "owner");
     kit.settle();
     let mut avatar = kit.edit::<server::Avatar>(id);
     avatar
@@ -31,7 +31,7 @@ fn private_properties_are_in_no_byte_that_another_client_gets() {
     avatar.own_client().on_chronicle("OWN-CALL");
     let wolf =
         kit.spawn(server::Monster { loot: vec![item(2, "CELL-LOOT")], ..Default::default() }, 1.0);
-    let (late, _) = join_overheard(&mut kit, "late");
+    let (late, _) = join_captured(&mut kit, "late");
     kit.settle();
     assert!(kit.sees(late, id) && kit.sees(late, wolf));
 
@@ -47,10 +47,14 @@ fn private_properties_are_in_no_byte_that_another_client_gets() {
     let never =
         [number(0x5A4B_3C2D), number(0x6B5C_4D3E), b"BASE-FRIEND".into(), b"CELL-LOOT".into()];
     for seat in [owner, early, late] {
-        let bytes = Vec::from_iter(heard(&kit, seat).into_iter().flat_map(|it| it.body));
+        let bytes = Vec::from_iter(captured(&kit, seat).into_iter().flat_map(|it| it.body));
         let holds = |secret: &[u8]| bytes.windows(secret.len()).any(|it| it == secret);
-        own.iter().for_each(|secret| assert_eq!(holds(secret), seat == owner, "{secret:02x?}"));
-        never.iter().for_each(|secret| assert!(!holds(secret), "{secret:02x?}"));
+        for secret in &own {
+            assert_eq!(holds(secret), seat == owner, "{secret:02x?}");
+        }
+        for secret in &never {
+            assert!(!holds(secret), "{secret:02x?}");
+        }
         assert_eq!(holds(b"PUBLIC-TITLE"), seat != owner);
     }
 }
@@ -82,7 +86,7 @@ fn each_mailbox_reaches_its_audience() {
 #[test]
 fn an_edit_sends_only_the_parts_that_changed() {
     let mut kit = kit();
-    let (alice, id) = join_overheard(&mut kit, "alice");
+    let (alice, id) = join_captured(&mut kit, "alice");
     let quest = types::Quest {
         title: "x".repeat(500),
         bonus: Some(types::Weapon::default()),
@@ -90,7 +94,7 @@ fn an_edit_sends_only_the_parts_that_changed() {
     };
     kit.edit::<server::Avatar>(id).set_quests(vec![quest; 3]);
     kit.settle();
-    let before = heard(&kit, alice).len();
+    let before = captured(&kit, alice).len();
     kit.edit::<server::Avatar>(id).edit_quests(|quests| {
         let mut second = quests.at(1).unwrap();
         second.field(types::Quest::REWARDS).splice(0..0, [item(5, "a"), item(6, "b")]);
@@ -108,7 +112,10 @@ fn an_edit_sends_only_the_parts_that_changed() {
     );
     assert_eq!(&kit[alice].world().player_as::<arena::Avatar>().unwrap().props().quests, quests);
     let changes = Vec::from_iter(
-        heard(&kit, alice).split_off(before).into_iter().filter(|it| it.name.contains("Property")),
+        captured(&kit, alice)
+            .split_off(before)
+            .into_iter()
+            .filter(|it| it.name.contains("Property")),
     );
     assert_eq!(Vec::from_iter(changes.iter().map(|it| it.id)), [57, 57, 56, 56, 57]);
     assert!(changes.iter().all(|it| it.body.len() < 20));
@@ -168,7 +175,7 @@ fn detail_comes_with_nearness_and_goes_with_hysteresis() {
 #[test]
 fn a_client_with_a_cache_gets_only_what_it_has_missed() {
     let mut kit = kit();
-    let (alice, _) = join_overheard(&mut kit, "alice");
+    let (alice, _) = join_captured(&mut kit, "alice");
     kit[alice].session.world_mut().set_entity_cache(10);
     let wolf = kit.spawn(server::Monster { name: "x".repeat(100), ..Default::default() }, 1.0);
     for (x, stance) in [(1.0, 1), (900.0, 2), (1.0, 2)] {
@@ -179,7 +186,7 @@ fn a_client_with_a_cache_gets_only_what_it_has_missed() {
     }
     let seen = kit[alice].world().get::<arena::Monster>(wolf).unwrap().props();
     assert_eq!((seen.name.len(), seen.stance), (100, 2));
-    let sizes = heard(&kit, alice)
+    let sizes = captured(&kit, alice)
         .into_iter()
         .filter(|it| it.name == "createEntity")
         .map(|it| it.body.len() > 100);

@@ -16,7 +16,7 @@ use bw_server::{
     Memory, Refusal, Request, Save, SaveError, SaveId, Server, State, Storage, World,
 };
 
-use crate::lab::{Entities, Kit, Lab, Moves, SECOND, enter, item, server};
+use crate::lab::{Entities, Kit, KitExt, Lab, SECOND, enter, item, server};
 
 fn start(backend: impl Authenticator + Storage + Clone + 'static) -> Kit {
     TestKit::with(Config::local(), backend, server::definitions(), Lab::default()).unwrap()
@@ -67,7 +67,9 @@ fn a_server_that_skips_every_other_tick_still_saves_at_intervals() {
         let (_, id) = log_alice_in(&mut kit);
         kit.run_for(head_start);
         kit.edit::<server::Avatar>(id).set_coins(1);
-        (0..305).for_each(|_| kit.stall(SECOND / 5));
+        for _ in 0..305 {
+            kit.stall(SECOND / 5);
+        }
         assert_eq!(kit.stats().late_ticks, 305);
         assert_eq!(coins_after_restart(&memory), 1);
     }
@@ -99,15 +101,15 @@ fn a_guest_leaves_nothing_behind() {
 }
 
 #[derive(Clone)]
-struct Unsteady(Memory, Arc<AtomicBool>);
+struct FlakyStorage(Memory, Arc<AtomicBool>);
 
-impl Authenticator for Unsteady {
+impl Authenticator for FlakyStorage {
     fn authenticate(&self, credentials: &Credentials<'_>) -> Result<(), Refusal> {
         self.0.authenticate(credentials)
     }
 }
 
-impl Storage for Unsteady {
+impl Storage for FlakyStorage {
     fn load(&mut self, account: &str) -> Result<Vec<Save>, GameError> {
         self.0.load(account)
     }
@@ -125,7 +127,7 @@ impl Storage for Unsteady {
 fn a_failed_save_is_not_reported_and_is_tried_again() {
     let memory = memory();
     let is_full = Arc::new(AtomicBool::new(true));
-    let mut kit = start(Unsteady(memory.clone(), is_full.clone()));
+    let mut kit = start(FlakyStorage(memory.clone(), is_full.clone()));
     let (alice, id) = log_alice_in(&mut kit);
     let save = kit.edit::<server::Avatar>(id).set_coins(9).save().unwrap();
     kit[alice].session.log_off();
@@ -169,7 +171,9 @@ fn open_chest(
     let schema = Dynamic::new(Loader::new().root(res.path()).load().unwrap());
 
     let mut state = DynamicState::new(&schema, "Chest").unwrap();
-    (0..properties.len()).for_each(|index| state.read(index, &fresh).unwrap());
+    for index in 0..properties.len() {
+        state.read(index, &fresh).unwrap();
+    }
     let database = Database::open(folder).unwrap();
     let mut kit: TestKit<_, Dynamic> =
         TestKit::with(Config::local(), database, definitions(&schema), Lab::default()).unwrap();
@@ -239,27 +243,14 @@ fn a_session_that_outlives_its_account_leaves_nothing_to_the_next() {
     assert_eq!(kit.world().get::<server::Avatar>(id).unwrap().coins, 50);
 }
 
-#[test]
-fn names_stay_text_and_passwords_are_not_stored() {
-    let folder = tempfile::tempdir().unwrap();
-    let database = Database::open(&folder).unwrap();
-    let name = "x'); DROP TABLE accounts; --";
-    assert!(database.add_account(name, "open sesame").unwrap());
-    assert_eq!(database.accounts().unwrap(), [name]);
-    drop(database);
-    let bytes = fs::read(folder.path().join("server.db")).unwrap();
-    let holds = |text: &str| bytes.windows(text.len()).any(|it| it == text.as_bytes());
-    assert!(holds("$argon2id$") && !holds("sesame"));
-}
-
 /// Earns a coin and saves each tick, and prints the coins of each save that is done.
 #[derive(Default)]
-struct Miser {
+struct SavingGame {
     purse: EntityId,
     under_way: Vec<(SaveId, u32)>,
 }
 
-impl Game for Miser {
+impl Game for SavingGame {
     fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
         self.purse = world.load(None, "purse", server::Avatar::default())?.id();
         Ok(())
@@ -281,9 +272,9 @@ impl Game for Miser {
     }
 
     fn on_saved(&mut self, _: &mut World, done: SaveId) {
-        self.under_way
-            .extract_if(.., |(save, _)| *save <= done)
-            .for_each(|(_, coins)| println!("saved {coins}"));
+        for (_, coins) in self.under_way.extract_if(.., |(save, _)| *save <= done) {
+            println!("saved {coins}");
+        }
     }
 }
 
@@ -296,7 +287,7 @@ fn after_a_kill_every_reported_save_is_there() {
             config,
             Backend::open(folder).unwrap(),
             server::definitions(),
-            Miser::default(),
+            SavingGame::default(),
         )
         .unwrap()
     };
@@ -317,8 +308,8 @@ fn after_a_kill_every_reported_save_is_there() {
         let reported = reports.last().unwrap_or(seen);
 
         let mut server = bind(folder.path());
-        let (miser, world) = server.game();
-        let purse = world.get::<server::Avatar>(miser.purse).unwrap();
+        let (game, world) = server.game();
+        let purse = world.get::<server::Avatar>(game.purse).unwrap();
         assert!(
             purse.coins >= reported && purse.bank_balance == purse.coins,
             "{reported} {purse:?}"

@@ -11,7 +11,7 @@ use bw_server::testing::Seat;
 use fastrand::Rng;
 
 use crate::congestion::ride_out_a_hiccup;
-use crate::lab::{Kit, Moves, SECOND, item, kit, server};
+use crate::lab::{Kit, KitExt, SECOND, item, kit, server};
 
 const TICK: Duration = Duration::from_millis(100);
 const PERFECT: BadLink = BadLink::PERFECT;
@@ -59,7 +59,9 @@ impl Soak {
         for tick in 0..200 {
             soak.kit[players[0].0].is_frozen = stalls && (70..120).contains(&tick);
             soak.speak();
-            (0..3).for_each(|_| soak.change_a_wolf());
+            for _ in 0..3 {
+                soak.change_a_wolf();
+            }
             soak.kit.run_for(TICK);
         }
 
@@ -96,9 +98,9 @@ impl Soak {
             let is_full = player.props().inventory.len() > 5;
             self.kit.edit::<server::Avatar>(id).edit_inventory(|it| {
                 if is_full {
-                    drop(it.remove(usize::from(kind) % 3))
+                    it.remove(usize::from(kind) % 3);
                 } else {
-                    it.push(item(kind, "loot"))
+                    it.push(item(kind, "loot"));
                 }
             });
         }
@@ -109,17 +111,28 @@ impl Soak {
         let x = random.choice([5.0, 22.0, 55.0, 140.0, 300.0, 503.0, 600.0]).unwrap();
         let at = random.usize(..12);
         let Some(&id) = wolves.get(at) else {
-            return wolves.push(kit.spawn(server::Monster::default(), x));
+            wolves.push(kit.spawn(server::Monster::default(), x));
+            return;
         };
         let mut wolf = kit.edit::<server::Monster>(id);
         match random.u8(..12) {
             0 => kit.server().1.destroy(wolves.swap_remove(at)),
-            1 => _ = wolf.teleport(Pose::at([x, 0.0, 0.0])),
+            1 => {
+                wolf.teleport(Pose::at([x, 0.0, 0.0]));
+            }
             2..5 => kit.put(id, x),
-            5 | 6 => _ = wolf.set_health(random.i16(..)).set_enraged(random.u8(..)),
-            7 => _ = wolf.set_name(random.alphabetic().to_string().repeat(random.usize(..300))),
-            8 => _ = wolf.edit_war_paint(|it| it.at(random.usize(..3)).unwrap().set(random.u8(..))),
-            9 => _ = wolf.edit_scars(|it| it.remove(0)),
+            5 | 6 => {
+                wolf.set_health(random.i16(..)).set_enraged(random.u8(..));
+            }
+            7 => {
+                wolf.set_name(random.alphabetic().to_string().repeat(random.usize(..300)));
+            }
+            8 => {
+                wolf.edit_war_paint(|it| it.at(random.usize(..3)).unwrap().set(random.u8(..)));
+            }
+            9 => {
+                wolf.edit_scars(|it| it.remove(0));
+            }
             _ => wolf.edit_scars(|it| it.push(random.u16(..))),
         }
     }

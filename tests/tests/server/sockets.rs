@@ -57,11 +57,13 @@ fn clients_of_all_transports_meet_despite_rubbish_and_are_logged_off_at_the_end(
 
     let transports = [Transport::Udp, Transport::Tcp, Transport::WebSocket];
     let mut clients = transports.map(|it| join(&server, server.public_key(), &it.to_string(), it));
-    clients
-        .iter_mut()
-        .for_each(|client| run_until(client, |it| it.world().entities().count() == 3));
+    for client in &mut clients {
+        run_until(client, |it| it.world().entities().count() == 3);
+    }
     let stopping = std::thread::spawn(|| server.stop().unwrap());
-    clients.iter_mut().for_each(|client| run_until(client, |it| !it.is_active()));
+    for client in &mut clients {
+        run_until(client, |it| !it.is_active());
+    }
     let departures = stopping.join().unwrap().departures;
     assert_eq!(Vec::from_iter(departures.into_iter().map(|it| it.1)), vec![Departure::Shutdown; 3]);
 }
@@ -209,7 +211,9 @@ fn a_server_whose_ticks_are_all_late_reads_all_its_input_between_them() {
             client
         }));
         let update = |clients: &mut [Connection<Entities>]| {
-            clients.iter_mut().for_each(|it| it.update(Duration::ZERO, &mut ()).unwrap());
+            for it in clients.iter_mut() {
+                it.update(Duration::ZERO, &mut ()).unwrap();
+            }
         };
         while clients.iter().any(|client| client.world().entities().count() < CLIENTS) {
             update(&mut clients);
@@ -217,10 +221,10 @@ fn a_server_whose_ticks_are_all_late_reads_all_its_input_between_them() {
         }
 
         server.game().0.tick_work = SECOND * 3 / 20;
-        (0..10).for_each(|_| {
+        for _ in 0..10 {
             update(&mut clients);
             server.poll(SECOND).unwrap();
-        });
+        }
         assert!(server.stats().is_overloaded);
         server.game().0.moves.clear();
         for client in &mut clients {

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use bw_runtime::stream::{Encode, MAX_LENGTH};
 use bw_server::{Config, Departure, Limits};
 
-use crate::lab::{Moves, SECOND, item, kit, kit_with, server};
+use crate::lab::{KitExt, SECOND, item, kit, kit_with, server};
 
 #[test]
 fn a_property_cannot_grow_beyond_what_can_be_sent_and_saved() {
@@ -21,11 +21,19 @@ fn a_property_cannot_grow_beyond_what_can_be_sent_and_saved() {
         assert!(!is_refused || size(wolf.props()) == before);
         is_refused
     };
-    assert!(!is_refused(&|it| _ = it.set_loot(vec![half(), item(2, "")])));
+    assert!(!is_refused(&|it| {
+        it.set_loot(vec![half(), item(2, "")]);
+    }));
     assert!(is_refused(&|it| it.edit_loot(|it| it.push(half()))));
-    assert!(is_refused(&|it| _ = it.edit_loot(|it| it.at(1).unwrap().set(half()))));
-    assert!(!is_refused(&|it| _ = it.edit_loot(|it| it.splice(0..1, [half()]))));
-    assert!(!is_refused(&|it| _ = it.edit_loot(|it| it.remove(0))));
+    assert!(is_refused(&|it| {
+        it.edit_loot(|it| it.at(1).unwrap().set(half()));
+    }));
+    assert!(!is_refused(&|it| {
+        it.edit_loot(|it| it.splice(0..1, [half()]));
+    }));
+    assert!(!is_refused(&|it| {
+        it.edit_loot(|it| it.remove(0));
+    }));
     assert!(!is_refused(&|it| it.edit_loot(|it| it.push(half()))));
     assert!(is_refused(&|it| it.edit_loot(|it| it.push(half()))));
 
@@ -41,10 +49,14 @@ fn a_client_pays_for_what_its_calls_send_to_others() {
         let limits = Limits { caused_bytes_per_second: 20_000, ..Limits::default() };
         let mut kit = kit_with(Config { limits, ..Config::local() });
         let (mallory, _) = kit.join("mallory");
-        (0..listeners).for_each(|number| _ = kit.join(&format!("listener{number}")));
+        for number in 0..listeners {
+            kit.join(&format!("listener{number}"));
+        }
         kit.settle();
         let player = kit[mallory].world().player_as::<arena::Avatar>().unwrap();
-        (0..10).for_each(|_| player.cell().say(&"x".repeat(3000)).unwrap());
+        for _ in 0..10 {
+            player.cell().say(&"x".repeat(3000)).unwrap();
+        }
         kit.settle();
         assert_eq!(kit.game().departures, departures);
         assert_eq!(kit.game().calls.len(), if listeners == 1 { 10 } else { 5 });
@@ -82,7 +94,9 @@ fn requests_that_cross_with_a_hand_over_are_no_flood() {
     let mut kit = kit();
     let (alice, id) = kit.join("alice");
     kit[alice].is_frozen = true;
-    (0..1500).for_each(|_| _ = kit.spawn(server::Monster::default(), 0.0));
+    for _ in 0..1500 {
+        kit.spawn(server::Monster::default(), 0.0);
+    }
     kit.run_for(2 * SECOND);
     let world = kit.server().1;
     let client = world.entity(id).unwrap().client().unwrap();

@@ -5,7 +5,7 @@ use std::net::UdpSocket;
 use bw_server::extensions::Variable;
 use bw_server::{Backend, Config, Server};
 
-use super::probes::{Probe, Site, parts};
+use super::probes::{Fixture, Probe, parts};
 use crate::lab::server;
 
 const SHUFFLED: &str = "BuddyListHandler h; LogoutHandler e fails=stop; LoginHandler d1; RoomPlugin r; \
@@ -13,19 +13,19 @@ const SHUFFLED: &str = "BuddyListHandler h; LogoutHandler e fails=stop; LoginHan
 
 #[test]
 fn components_start_by_role_and_stop_in_reverse_whatever_fails() {
-    let site = Site::with(&[("two", "LifecycleHandler z"), ("one", SHUFFLED)]);
-    let mut kit = site.try_start().unwrap();
+    let fixture = Fixture::with(&[("two", "LifecycleHandler z"), ("one", SHUFFLED)]);
+    let mut kit = fixture.try_start().unwrap();
     let order = [
         "one/a", "one/b", "one/c", "one/d1", "one/d2", "one/e", "one/f", "one/g", "one/h", "two/z",
     ];
-    assert_eq!(site.diary.take(), order.map(|it| format!("{it} start")));
+    assert_eq!(fixture.log.take(), order.map(|it| format!("{it} start")));
 
     let (extensions, world) = parts(&mut kit);
     extensions.open_room(world, &[("one", "r")]).unwrap();
-    site.diary.take();
+    fixture.log.take();
     kit.stop();
     let stops = order.iter().chain(&["one/r"]).rev().map(|it| format!("{it} stop"));
-    assert_eq!(site.diary.take(), Vec::from_iter(stops));
+    assert_eq!(fixture.log.take(), Vec::from_iter(stops));
 }
 
 #[test]
@@ -38,17 +38,21 @@ fn if_anything_fails_to_start_no_listener_opens_and_the_error_names_it() {
     };
     for (how, cause) in [("fails", "no start"), ("panics", "it panicked: as told")] {
         let two = format!("LoginHandler gate {how}=start; ObjectFactory pool; LogoutHandler never");
-        let site = Site::with(&[("one", "LifecycleHandler a"), ("two", &two)]);
-        let error =
-            Server::bind(config.clone(), Backend::temporary(), server::definitions(), site.game())
-                .err()
-                .unwrap();
+        let fixture = Fixture::with(&[("one", "LifecycleHandler a"), ("two", &two)]);
+        let error = Server::bind(
+            config.clone(),
+            Backend::temporary(),
+            server::definitions(),
+            fixture.game(),
+        )
+        .err()
+        .unwrap();
         assert_eq!(
             error.to_string(),
             format!(r#"the game did not start: extension "two", LoginHandler "gate": {cause}"#)
         );
         assert_eq!(
-            site.diary.take(),
+            fixture.log.take(),
             ["one/a start", "two/pool start", "two/gate start", "two/pool stop", "one/a stop"]
         );
     }
@@ -76,24 +80,24 @@ fn a_wrong_manifest_is_named_with_its_line_before_anything_starts() {
         (&" ".repeat(2 << 20), "over 1 MiB"),
     ];
     for (body, cause) in cases {
-        let site = Site::with(&[("a-sound", "LifecycleHandler a")]);
-        site.write("broken", format!("<Extension>\n{body}\n</Extension>"));
-        let error = site.try_start().err().unwrap().to_string();
+        let fixture = Fixture::with(&[("a-sound", "LifecycleHandler a")]);
+        fixture.write("broken", format!("<Extension>\n{body}\n</Extension>"));
+        let error = fixture.try_start().err().unwrap().to_string();
         assert!(
             error.contains("extension \"broken\"")
                 && error.contains("Extension.xml")
                 && error.contains(cause),
             "{error}"
         );
-        assert!(site.diary.take().is_empty());
+        assert!(fixture.log.take().is_empty());
     }
 }
 
 #[test]
 fn a_folder_with_no_manifest_is_not_passed_over() {
-    let site = Site::with(&[]);
-    std::fs::create_dir(site.folder.path().join("gate")).unwrap();
-    assert!(site.try_start().err().unwrap().to_string().contains("extension \"gate\""));
+    let fixture = Fixture::with(&[]);
+    std::fs::create_dir(fixture.folder.path().join("gate")).unwrap();
+    assert!(fixture.try_start().err().unwrap().to_string().contains("extension \"gate\""));
 }
 
 #[test]
@@ -108,9 +112,9 @@ fn variables_are_typed_and_inherited_however_the_file_was_saved() {
         with_mark.clone().into_bytes(),
         with_mark.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
-        let site = Site::with(&[]);
-        site.write("one", bytes);
-        let mut kit = site.start();
+        let fixture = Fixture::with(&[]);
+        fixture.write("one", bytes);
+        let mut kit = fixture.start();
         let (extensions, world) = parts(&mut kit);
         let variables = extensions
             .with_plugin(world, None, ("one", "p"), |_: &mut Probe, cx| cx.variables().clone())

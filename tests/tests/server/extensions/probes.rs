@@ -13,9 +13,9 @@ use tempfile::TempDir;
 use crate::lab::{Entities, Lab, server};
 
 #[derive(Clone, Default)]
-pub(crate) struct Diary(Arc<Mutex<Vec<String>>>);
+pub(crate) struct ProbeLog(Arc<Mutex<Vec<String>>>);
 
-impl Diary {
+impl ProbeLog {
     pub(crate) fn take(&self) -> Vec<String> {
         std::mem::take(&mut self.0.lock().unwrap())
     }
@@ -26,7 +26,7 @@ impl Diary {
 }
 
 pub(crate) struct Probe {
-    diary: Diary,
+    log: ProbeLog,
     name: String,
     variables: Variables,
     requests: u8,
@@ -36,7 +36,7 @@ impl Probe {
     /// Fails or panics if the variable `fails` or `panics` holds the same words.
     fn does(&self, what: &str) -> Result<(), GameError> {
         if what != "tick" {
-            self.diary.note(format!("{} {what}", self.name));
+            self.log.note(format!("{} {what}", self.name));
         }
         let is_told_to = |name| self.variables.get::<String>(name).is_ok_and(|it| it == what);
         assert!(!is_told_to("panics"), "as told");
@@ -142,13 +142,13 @@ impl BuddyListHandler for Probe {
     }
 }
 
-pub(crate) struct Hall {
+pub(crate) struct ProbeGame {
     pub(crate) extensions: Extensions,
     pub(crate) lab: Lab,
-    diary: Diary,
+    log: ProbeLog,
 }
 
-impl Game for Hall {
+impl Game for ProbeGame {
     fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
         self.lab.on_start(world)
     }
@@ -162,13 +162,13 @@ impl Game for Hall {
     }
 }
 
-impl Host for Hall {
+impl Host for ProbeGame {
     fn extensions(&mut self) -> &mut Extensions {
         &mut self.extensions
     }
 
     fn on_left_room(&mut self, world: &mut World, client: ClientId) {
-        self.diary.note(format!("host takes {}", world.client(client).unwrap().name()));
+        self.log.note(format!("host takes {}", world.client(client).unwrap().name()));
     }
 }
 
@@ -193,18 +193,20 @@ pub(crate) fn manifest(short: &str) -> String {
 }
 
 /// A folder of extensions, and what their components have done.
-pub(crate) struct Site {
+pub(crate) struct Fixture {
     pub(crate) folder: TempDir,
-    pub(crate) diary: Diary,
+    pub(crate) log: ProbeLog,
 }
 
-pub(crate) type Kit = TestKit<Extended<Hall>, Entities>;
+pub(crate) type Kit = TestKit<Extended<ProbeGame>, Entities>;
 
-impl Site {
+impl Fixture {
     pub(crate) fn with(extensions: &[(&str, &str)]) -> Self {
-        let site = Self { folder: TempDir::new().unwrap(), diary: Diary::default() };
-        extensions.iter().for_each(|(name, short)| site.write(name, manifest(short)));
-        site
+        let fixture = Self { folder: TempDir::new().unwrap(), log: ProbeLog::default() };
+        for (name, short) in extensions {
+            fixture.write(name, manifest(short));
+        }
+        fixture
     }
 
     pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -212,17 +214,14 @@ impl Site {
         fs::write(self.folder.path().join(name).join("Extension.xml"), content).unwrap();
     }
 
-    pub(crate) fn game(&self) -> Extended<Hall> {
-        let diary = self.diary.clone();
+    pub(crate) fn game(&self) -> Extended<ProbeGame> {
+        let log = self.log.clone();
         let start = move |cx: &mut Context<'_>| {
             let name = format!("{}/{}", cx.extension(), cx.handle());
-            let probe = Probe {
-                diary: diary.clone(),
-                name,
-                variables: cx.variables().clone(),
-                requests: 0,
-            };
-            probe.does("start").map(|()| probe)
+            let probe =
+                Probe { log: log.clone(), name, variables: cx.variables().clone(), requests: 0 };
+            probe.does("start")?;
+            Ok(probe)
         };
         let registry = Registry::new()
             .lifecycle_handler("Probe", start.clone())
@@ -234,10 +233,10 @@ impl Site {
             .user_variable_handler("Probe", start.clone())
             .private_message_handler("Probe", start.clone())
             .buddy_list_handler("Probe", start);
-        Extended(Hall {
+        Extended(ProbeGame {
             extensions: Extensions::new(registry, self.folder.path()),
             lab: Lab::default(),
-            diary: self.diary.clone(),
+            log: self.log.clone(),
         })
     }
 
@@ -248,14 +247,14 @@ impl Site {
     /// Starts a server, and forgets what that made the components do.
     pub(crate) fn start(&self) -> Kit {
         let kit = self.try_start().unwrap();
-        self.diary.take();
+        self.log.take();
         kit
     }
 }
 
 pub(crate) fn parts(kit: &mut Kit) -> (&mut Extensions, &mut World) {
-    let (Extended(hall), world) = kit.server();
-    (&mut hall.extensions, world)
+    let (Extended(game), world) = kit.server();
+    (&mut game.extensions, world)
 }
 
 pub(crate) fn join(kit: &mut Kit, name: &str) -> (Seat, ClientId) {

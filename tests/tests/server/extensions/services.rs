@@ -6,7 +6,7 @@ use bw_server::extensions::{Extended, Extensions, Host};
 use bw_server::testing::TestKit;
 use bw_server::{ClientId, DecodeError, Game, GameError, Request, World};
 
-use super::probes::{Kit, Site, join, parts};
+use super::probes::{Fixture, Kit, join, parts};
 use crate::lab::{Entities, SECOND, server};
 
 fn request(kit: &mut Kit, client: ClientId, plugin: (&str, &str), factory: &str) -> String {
@@ -17,22 +17,22 @@ fn request(kit: &mut Kit, client: ClientId, plugin: (&str, &str), factory: &str)
 
 #[test]
 fn login_handlers_run_in_order_and_any_can_refuse() {
-    let site = Site::with(&[
+    let fixture = Fixture::with(&[
         ("a", "LoginHandler 1; LoginHandler 2 fails=login_bob panics=login_eve"),
         ("b", "LoginHandler 3"),
     ]);
-    let mut kit = site.start();
+    let mut kit = fixture.start();
     let (_, alice) = join(&mut kit, "alice");
     assert_eq!(
         parts(&mut kit).0.user(alice).unwrap().variables.get::<String>("gates").unwrap(),
         "123"
     );
-    site.diary.take();
+    fixture.log.take();
 
     let [bob, eve] = ["bob", "eve"].map(|name| kit.connect(Entities, name));
     assert!(kit[bob].has_heard("no login bob") && kit[eve].error.is_some());
     assert_eq!(
-        site.diary.take(),
+        fixture.log.take(),
         ["a/1 login bob", "a/2 login bob", "a/1 login eve", "a/2 login eve"]
     );
     assert_eq!(kit.stats().logins, 1);
@@ -40,33 +40,33 @@ fn login_handlers_run_in_order_and_any_can_refuse() {
 
 #[test]
 fn all_logout_handlers_run_also_for_one_who_never_arrives() {
-    let site = Site::with(&[
+    let fixture = Fixture::with(&[
         ("a", "LogoutHandler 1 fails=logout_alice; LogoutHandler 2 panics=logout_alice"),
         ("b", "LogoutHandler 3"),
     ]);
-    let mut kit = site.start();
+    let mut kit = fixture.start();
     let (alice, _) = join(&mut kit, "alice");
     kit[alice].session.log_off();
     kit.run_for(SECOND);
-    assert_eq!(site.diary.take(), ["a/1 logout alice", "a/2 logout alice", "b/3 logout alice"]);
+    assert_eq!(fixture.log.take(), ["a/1 logout alice", "a/2 logout alice", "b/3 logout alice"]);
 
     let ghost = kit.connect_with(Entities, "ghost", "", (), Default::default());
     kit.step();
     kit[ghost].is_frozen = true;
     kit.run_for(121 * SECOND);
-    assert_eq!(site.diary.take(), ["a/1 logout ghost", "a/2 logout ghost", "b/3 logout ghost"]);
+    assert_eq!(fixture.log.take(), ["a/1 logout ghost", "a/2 logout ghost", "b/3 logout ghost"]);
 }
 
 #[test]
 fn an_extension_runs_twice_and_reaches_only_its_own_objects() {
-    let site = Site::with(&[
+    let fixture = Fixture::with(&[
         ("en", "ServerPlugin p; ObjectFactory pool word=hello"),
         ("fr", "ServerPlugin p; ObjectFactory pool word=salut; ObjectFactory own word=secret"),
     ]);
-    let mut kit = site.start();
+    let mut kit = fixture.start();
     let (_, alice) = join(&mut kit, "alice");
     assert_eq!(request(&mut kit, alice, ("en", "p"), "pool"), "hello 1");
-    assert_eq!(site.diary.take(), ["en/pool acquire", "en/p request", "en/pool release"]);
+    assert_eq!(fixture.log.take(), ["en/pool acquire", "en/p request", "en/pool release"]);
     assert_eq!(request(&mut kit, alice, ("fr", "p"), "pool"), "salut 1");
     for handle in ["own", "fr/own", "../fr/own", "p"] {
         assert!(request(&mut kit, alice, ("en", "p"), handle).starts_with("no factory"));
@@ -76,19 +76,20 @@ fn an_extension_runs_twice_and_reaches_only_its_own_objects() {
 
 #[test]
 fn an_object_is_released_after_a_panic() {
-    let site = Site::with(&[("a", "ServerPlugin p panics=request; ObjectFactory pool word=x")]);
-    let mut kit = site.start();
+    let fixture =
+        Fixture::with(&[("a", "ServerPlugin p panics=request; ObjectFactory pool word=x")]);
+    let mut kit = fixture.start();
     let (_, alice) = join(&mut kit, "alice");
     assert!(
         catch_unwind(AssertUnwindSafe(|| request(&mut kit, alice, ("a", "p"), "pool"))).is_err()
     );
-    assert_eq!(site.diary.take(), ["a/pool acquire", "a/p request", "a/pool release"]);
+    assert_eq!(fixture.log.take(), ["a/pool acquire", "a/p request", "a/pool release"]);
 }
 
 #[test]
 fn each_room_has_its_own_plugin_which_only_members_reach() {
-    let site = Site::with(&[("a", "RoomPlugin r; ObjectFactory pool word=x")]);
-    let mut kit = site.start();
+    let fixture = Fixture::with(&[("a", "RoomPlugin r; ObjectFactory pool word=x")]);
+    let mut kit = fixture.start();
     let [(_, alice), (bob_seat, bob)] = ["alice", "bob"].map(|name| join(&mut kit, name));
     let (extensions, world) = parts(&mut kit);
     let [first, second] = [(); 2].map(|()| extensions.open_room(world, &[("a", "r")]).unwrap());
@@ -101,7 +102,7 @@ fn each_room_has_its_own_plugin_which_only_members_reach() {
         ["x 1", "x 2", "x 1"]
     );
 
-    site.diary.take();
+    fixture.log.take();
     let (extensions, world) = parts(&mut kit);
     extensions.join(world, second, alice).unwrap();
     kit[bob_seat].session.log_off();
@@ -110,22 +111,22 @@ fn each_room_has_its_own_plugin_which_only_members_reach() {
     extensions.close_room(world, second);
     kit.run_for(SECOND);
     assert_eq!(
-        site.diary.take(),
+        fixture.log.take(),
         ["a/r leave alice", "a/r enter alice", "a/r leave bob", "a/r stop", "host takes alice"]
     );
 }
 
 #[test]
 fn a_room_whose_plugin_fails_closes_alone() {
-    let site = Site::with(&[(
+    let fixture = Fixture::with(&[(
         "a",
         "RoomPlugin sound; RoomPlugin wild panics=tick; RoomPlugin dud fails=start",
     )]);
-    let mut kit = site.start();
+    let mut kit = fixture.start();
     let (extensions, world) = parts(&mut kit);
     let error = extensions.open_room(world, &[("a", "sound"), ("a", "dud")]).unwrap_err();
     assert_eq!(error.to_string(), r#"extension "a", RoomPlugin "dud": no start"#);
-    assert_eq!(site.diary.take(), ["a/sound start", "a/dud start", "a/sound stop"]);
+    assert_eq!(fixture.log.take(), ["a/sound start", "a/dud start", "a/sound stop"]);
 
     let [sound, _] =
         ["sound", "wild"].map(|handle| extensions.open_room(world, &[("a", handle)]).unwrap());
@@ -135,11 +136,11 @@ fn a_room_whose_plugin_fails_closes_alone() {
 
 #[test]
 fn handlers_see_and_can_stop_variables_messages_and_buddies() {
-    let site = Site::with(&[(
+    let fixture = Fixture::with(&[(
         "a",
         "UserVariableHandler v fails=admin_Some(Boolean(true)); PrivateMessageHandler m fails=bob_to_alice; BuddyListHandler b fails=buddy_eve_true",
     )]);
-    let mut kit = site.start();
+    let mut kit = fixture.start();
     let [(_, alice), (_, bob)] = ["alice", "bob"].map(|name| join(&mut kit, name));
     let (extensions, world) = parts(&mut kit);
 
@@ -175,7 +176,7 @@ fn handlers_see_and_can_stop_variables_messages_and_buddies() {
             && extensions.private_message(world, bob, "eve", "hi").is_err()
     );
 
-    site.diary.take();
+    fixture.log.take();
     let changes = [("bob", true), ("bob", true), ("eve", true), ("cy", true), ("cy", false)];
     assert_eq!(
         changes
@@ -183,7 +184,7 @@ fn handlers_see_and_can_stop_variables_messages_and_buddies() {
         [true, true, false, true, true]
     );
     assert_eq!(
-        site.diary.take(),
+        fixture.log.take(),
         ["a/b buddy bob true", "a/b buddy eve true", "a/b buddy cy true", "a/b buddy cy false"]
     );
     assert_eq!(Vec::from_iter(&extensions.user(alice).unwrap().buddies), ["bob"]);
@@ -220,8 +221,8 @@ fn a_panic_amid_an_edit_is_survived_though_the_entity_ends_with_its_room() {
         }
     }
 
-    let site = Site::with(&[]);
-    let game = Extended(Clumsy(site.game().0.extensions));
+    let fixture = Fixture::with(&[]);
+    let game = Extended(Clumsy(fixture.game().0.extensions));
     let mut kit = TestKit::<_, Entities>::new(server::definitions(), game);
     kit.step();
     assert_eq!((kit.stats().ticks, kit.world().entities().count()), (1, 0));

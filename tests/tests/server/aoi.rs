@@ -4,7 +4,7 @@ use bw_runtime::{EntityId, Motion, Pose, Vector3};
 use bw_server::testing::TestKit;
 use bw_server::{Config, Departure};
 
-use crate::lab::{Entities, Moves, SECOND, kit, kit_with, server};
+use crate::lab::{Entities, KitExt, SECOND, kit, kit_with, server};
 
 #[test]
 fn those_nearby_see_a_player_arrive_move_and_leave() {
@@ -150,7 +150,9 @@ fn more_entities_than_aliases_all_move() {
     let (alice, _) = kit.join("alice");
     let wolves = Vec::from_iter((0..300).map(|_| kit.spawn(server::Monster::default(), 0.0)));
     kit.run_for(2 * SECOND);
-    wolves.iter().enumerate().for_each(|(x, &wolf)| kit.put(wolf, x as f32));
+    for (x, &wolf) in wolves.iter().enumerate() {
+        kit.put(wolf, x as f32);
+    }
     kit.run_for(3 * SECOND);
     for (x, &wolf) in wolves.iter().enumerate() {
         assert!(
@@ -204,7 +206,9 @@ impl bw_runtime::Handler<Entities> for MoveCounter {
         id: EntityId,
         event: &bw_runtime::Event<'_, Entities>,
     ) {
-        self.0.extend(matches!(event, bw_runtime::Event::ServerMove(_)).then_some(id));
+        if matches!(event, bw_runtime::Event::ServerMove(_)) {
+            self.0.push(id);
+        }
     }
 }
 
