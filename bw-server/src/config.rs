@@ -91,7 +91,8 @@ pub struct Limits {
     /// 2 MiB. Four seconds' worth may go at once, and no one call counts for more than a second's.
     pub caused_bytes_per_second: u32,
     /// The most bytes that may wait for a client: 4 MiB. As much of each entity's changes and calls
-    /// is kept for watchers. For one that is further behind, the entity leaves and enters afresh.
+    /// is kept for clients that see it. For one that is further behind, the entity leaves and
+    /// enters afresh.
     pub max_backlog: usize,
     /// Logins, probes and new streams a second from one address: 5. Four seconds' worth may come at once.
     pub logins_per_second: u32,
@@ -150,7 +151,8 @@ impl Config {
     pub fn from_toml(text: &str) -> Result<Self, ServerError> {
         let config: Self =
             toml::from_str(text).map_err(|error| ServerError::Config(error.to_string()))?;
-        config.check().map(|()| config)
+        config.check()?;
+        Ok(config)
     }
 
     /// Reads a TOML file.
@@ -173,29 +175,30 @@ impl Config {
     }
 
     pub(crate) fn check(&self) -> Result<(), ServerError> {
-        let within = |key: &str, value: f64, range: RangeInclusive<f64>| {
-            let least = range.start();
-            let most = range.end();
-            let complaint = || {
-                ServerError::Config(format!("`{key}` must be from {least} to {most}, not {value}"))
-            };
-            range.contains(&value).then_some(()).ok_or_else(complaint)
-        };
-        within("tick_rate", self.tick_rate.into(), 1.0..=255.0)?;
-        within("radius", self.radius.into(), 1.0..=1e6)?;
-        within("hysteresis", self.hysteresis.into(), 0.0..=1e6)?;
-        within("bandwidth", self.bandwidth.into(), 1e3..=1e9)?;
-        within("mtu", self.mtu as f64, *MTU_RANGE.start() as f64..=*MTU_RANGE.end() as f64)?;
-        within("timeout", self.timeout.as_secs_f64(), 1.0..=86_400.0)?;
-        within("save_interval", self.save_interval.as_secs_f64(), 0.0..=86_400.0)?;
-        within(
+        check_range("tick_rate", self.tick_rate.into(), 1.0..=255.0)?;
+        check_range("radius", self.radius.into(), 1.0..=1e6)?;
+        check_range("hysteresis", self.hysteresis.into(), 0.0..=1e6)?;
+        check_range("bandwidth", self.bandwidth.into(), 1e3..=1e9)?;
+        check_range("mtu", self.mtu as f64, *MTU_RANGE.start() as f64..=*MTU_RANGE.end() as f64)?;
+        check_range("timeout", self.timeout.as_secs_f64(), 1.0..=86_400.0)?;
+        check_range("save_interval", self.save_interval.as_secs_f64(), 0.0..=86_400.0)?;
+        check_range(
             "the number of transports",
             self.transports.len() as f64,
             1.0..=Transport::ALL.len() as f64,
         )?;
-        within("the length of name", self.name.len() as f64, 0.0..=200.0)?;
-        within("limits.max_call", self.limits.max_call as f64, 64.0..=16_777_215.0)
+        check_range("the length of name", self.name.len() as f64, 0.0..=200.0)?;
+        check_range("limits.max_call", self.limits.max_call as f64, 64.0..=16_777_215.0)
     }
+}
+
+fn check_range(key: &str, value: f64, range: RangeInclusive<f64>) -> Result<(), ServerError> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let min = range.start();
+    let max = range.end();
+    Err(ServerError::Config(format!("`{key}` must be from {min} to {max}, not {value}")))
 }
 
 fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
@@ -205,4 +208,43 @@ fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Er
 fn transports<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Transport>, D::Error> {
     let names = Vec::<String>::deserialize(deserializer)?;
     names.iter().map(|name| name.parse().map_err(serde::de::Error::custom)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_defaults_are_safe() {
+        let config = Config::default();
+        assert!(
+            config.address.ip().is_loopback()
+                && !config.guests
+                && !config.answers_probes
+                && config.discovery_address.is_none()
+        );
+    }
+
+    #[test]
+    fn a_file_from_windows_is_read() {
+        let config = Config::from_toml(
+            "\u{feff}max_clients = 7\r\nradius = 80\r\n[limits]\r\nmax_call = 100\r\n",
+        )
+        .unwrap();
+        assert_eq!((config.max_clients, config.radius, config.limits.max_call), (7, 80.0, 100));
+    }
+
+    #[test]
+    fn a_wrong_setting_is_named() {
+        for (text, cause) in [
+            ("raduis = 1", "raduis"),
+            ("[limits]\nspeed = 1", "speed"),
+            ("tick_rate = 0", "tick_rate"),
+            ("radius = nan", "radius"),
+            ("transports = ['quic']", "udp"),
+        ] {
+            let error = Config::from_toml(text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
 }

@@ -1,12 +1,16 @@
 //! What generated setters and mailboxes are made of.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use bw_runtime::stream::Encode;
+use bw_runtime::stream::{Encode, PathWriter};
 
+use super::World;
 use super::entities::checked_size;
-use super::{ClientId, EntityMut, PartMut, World, downcast_mut};
+use super::entity::EntityMut;
+use super::parts::{Edit, PartMut, PendingEdit, Place};
+use super::replication::Audience;
 use crate::State;
 
 /// An entity of type `T`, to change. Its generated `Mut` wraps this.
@@ -24,38 +28,39 @@ impl<'w, T: State> Editor<'w, T> {
     pub fn props(&self) -> &T {
         self.entity.view().props().expect("an editor is made only for its own type")
     }
+}
 
-    #[doc(hidden)]
-    pub fn replace<V: Encode + PartialEq>(
-        &mut self,
-        index: usize,
-        find: fn(&mut T) -> &mut V,
-        value: V,
-    ) {
-        let EntityMut { world, slot } = &mut self.entity;
-        let record = world.entities.record_mut(*slot);
-        let property = find(downcast_mut(&mut *record.state));
-        if *property != value {
-            record.sizes[index] = checked_size(value.encoded_len());
-            *property = value;
-            world.property_changed(*slot, index);
-        }
+/// Replaces the property at `index`, which `find` leads to, and replicates it if it has changed.
+pub fn set_property<T: State, V: Encode + PartialEq>(
+    editor: &mut Editor<'_, T>,
+    index: usize,
+    find: fn(&mut T) -> &mut V,
+    value: V,
+) {
+    let EntityMut { world, slot } = &mut editor.entity;
+    let record = world.entities.record_mut(*slot);
+    let property = find(downcast_mut(&mut *record.state));
+    if *property != value {
+        record.sizes[index] = checked_size(value.encoded_len());
+        *property = value;
+        world.replicator().property_changed(*slot, index, None);
     }
+}
 
-    #[doc(hidden)]
-    pub fn change<V, R>(
-        &mut self,
-        index: usize,
-        find: fn(&mut T) -> &mut V,
-        change: impl FnOnce(&mut PartMut<'_, V>) -> R,
-    ) -> R {
-        let EntityMut { world, slot } = &mut self.entity;
-        let place = world.begin_part_changes(*slot, index);
-        let property = find(downcast_mut(&mut *world.entities.record_mut(*slot).state));
-        let result = change(&mut PartMut::new(property, place, &mut world.part_changes.edit));
-        world.flush_part_changes();
-        result
-    }
+/// Lends `change` the property at `index`, which `find` leads to, and replicates the parts that it
+/// changes.
+pub fn edit_property<T: State, V, R>(
+    editor: &mut Editor<'_, T>,
+    index: usize,
+    find: fn(&mut T) -> &mut V,
+    change: impl FnOnce(&mut PartMut<'_, V>) -> R,
+) -> R {
+    let EntityMut { world, slot } = &mut editor.entity;
+    let place = world.begin_edit(*slot, index);
+    let property = find(downcast_mut(&mut *world.entities.record_mut(*slot).state));
+    let result = change(&mut PartMut::new(property, place, &mut world.pending_edit.edit));
+    world.flush_edit();
+    result
 }
 
 impl<'w, T> Deref for Editor<'w, T> {
@@ -72,17 +77,24 @@ impl<T> DerefMut for Editor<'_, T> {
     }
 }
 
-/// Which clients get an entity's client method.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Audience {
-    /// The one that plays it.
-    Own,
-    /// All others that see it, within the method's `DetailDistance`.
-    Others,
-    /// Both.
-    All,
-    /// This one, if it plays or sees the entity.
-    One(ClientId),
+impl World {
+    /// Starts to collect changes to parts of a property, and returns the property's place.
+    fn begin_edit(&mut self, slot: usize, index: usize) -> Place {
+        self.flush_edit();
+        let edit = Edit { changes: Vec::new(), size: self.entities.record(slot).sizes[index] };
+        self.pending_edit = PendingEdit { slot, index, edit };
+        let kind = usize::from(self.entities.headers[slot].kind_index);
+        let rule = &self.definitions.kinds[kind].properties[index];
+        Place {
+            path: PathWriter::default(),
+            index: rule.client_index.map_or(0, usize::from),
+            count: self.definitions.client_type(kind).map_or(0, |info| info.properties.len()),
+        }
+    }
+}
+
+fn downcast_mut<T: State>(state: &mut dyn State) -> &mut T {
+    (state as &mut dyn Any).downcast_mut().expect("an editor is made only for its own type")
 }
 
 /// The way from an entity to some clients. Generated mailboxes wrap it.
@@ -106,66 +118,6 @@ impl ClientMailbox<'_> {
     ///
     /// If there is no such method, or the arguments take more than 16 MiB.
     pub fn call(self, index: usize, args: impl Encode) {
-        self.world.call_clients(self.slot, index, self.audience, &args);
+        self.world.replicator().call_method(self.slot, index, self.audience, &args);
     }
-}
-
-/// The traits of a generated `Mut`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __editor {
-    ($entity:ty) => {
-        impl $crate::EntityKind for $entity {
-            type Mut<'w> = Mut<'w>;
-        }
-
-        impl<'w> ::std::convert::From<$crate::Editor<'w, $entity>> for Mut<'w> {
-            fn from(editor: $crate::Editor<'w, $entity>) -> Self {
-                Self(editor)
-            }
-        }
-
-        impl<'w> ::std::ops::Deref for Mut<'w> {
-            type Target = $crate::Editor<'w, $entity>;
-
-            fn deref(&self) -> &Self::Target {
-                &self.0
-            }
-        }
-
-        impl ::std::ops::DerefMut for Mut<'_> {
-            fn deref_mut(&mut self) -> &mut Self::Target {
-                &mut self.0
-            }
-        }
-    };
-}
-
-/// The ways from a generated `Mut` to its `Clients`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __mailboxes {
-    () => {
-        impl Mut<'_> {
-            /// The client that plays it, if there is one.
-            pub fn own_client(&mut self) -> Clients<'_> {
-                Clients(self.0.mailbox($crate::Audience::Own))
-            }
-
-            /// All other clients that see it.
-            pub fn other_clients(&mut self) -> Clients<'_> {
-                Clients(self.0.mailbox($crate::Audience::Others))
-            }
-
-            /// Its own client and all that see it.
-            pub fn all_clients(&mut self) -> Clients<'_> {
-                Clients(self.0.mailbox($crate::Audience::All))
-            }
-
-            /// One client, if it plays or sees this entity.
-            pub fn client(&mut self, client: $crate::ClientId) -> Clients<'_> {
-                Clients(self.0.mailbox($crate::Audience::One(client)))
-            }
-        }
-    };
 }
