@@ -3,10 +3,11 @@
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use bw_runtime::login::{Secrets, SystemSecrets};
+use bw_runtime::login::Secrets;
 use bw_runtime::schema::Schema;
 use bw_runtime::session::Session;
 use bw_runtime::{Config, Error, Event, Handler, Status, World, from_fn};
+use fastrand::Rng;
 
 use super::Seat;
 use super::wire::{Arrival, Wire};
@@ -40,9 +41,11 @@ pub struct TestClient<S: Schema, H> {
 }
 
 impl<S: Schema, H: Handler<S>> TestClient<S, H> {
-    pub(super) fn new(schema: S, config: Config, handler: H) -> Self {
-        let cipher_key = SystemSecrets::bytes();
-        let session = Session::with_secrets(schema, config, KnownKey(cipher_key));
+    pub(super) fn new(schema: S, config: Config, handler: H, seat: Seat) -> Self {
+        // The server's seed is a small number, and must not be a client's too.
+        let mut random = Rng::with_seed(!(seat.0 as u64));
+        let cipher_key = random.u128(..).to_le_bytes();
+        let session = Session::with_secrets(schema, config, SeededSecrets { cipher_key, random });
         Self {
             session,
             handler,
@@ -105,24 +108,27 @@ impl<S: Schema, H: Handler<S>> TestClient<S, H> {
     }
 }
 
-/// Random secrets, but for a cipher key that the test can read.
-struct KnownKey([u8; 16]);
+/// Secrets that are equal in every run, with one cipher key that the test can read.
+struct SeededSecrets {
+    cipher_key: [u8; 16],
+    random: Rng,
+}
 
-impl Secrets for KnownKey {
+impl Secrets for SeededSecrets {
     fn cipher_key(&mut self) -> [u8; 16] {
-        self.0
+        self.cipher_key
     }
 
     fn nonce(&mut self) -> u32 {
-        SystemSecrets.nonce()
+        self.random.u32(..)
     }
 
     fn reply_id(&mut self) -> u32 {
-        SystemSecrets.reply_id()
+        self.random.u32(1..1 << 31)
     }
 
     fn handshake_key(&mut self) -> [u8; 16] {
-        SystemSecrets.handshake_key()
+        self.random.u128(..).to_le_bytes()
     }
 }
 

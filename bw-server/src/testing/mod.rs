@@ -98,10 +98,11 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
     ) -> Seat {
         let config =
             bw_runtime::Config { public_key: None, allows_unencrypted_login: true, ..config };
-        let mut client = TestClient::new(schema, config, handler);
+        let seat = Seat(self.clients.len());
+        let mut client = TestClient::new(schema, config, handler, seat);
         client.session.log_on(&SERVER.to_string(), name, password).expect("a login can start");
         self.clients.push(client);
-        Seat(self.clients.len() - 1)
+        seat
     }
 
     /// Makes all UDP traffic suffer these conditions, in each direction.

@@ -32,7 +32,7 @@ fn secrets(kit: &Kit, seat: Seat) -> Vec<Vec<u8>> {
     secrets
 }
 
-/// Returns each client's secrets, the lengths of its datagrams, and its log.
+/// Returns each client's secrets, its datagrams, and its log.
 fn play() -> Vec<String> {
     let mut kit = kit_with(Config { challenge: Challenge::Delay, ..Config::local() });
     let mut seats = Vec::new();
@@ -55,8 +55,7 @@ fn play() -> Vec<String> {
     // All sessions end at once, and their last bundles are resent side by side.
     kit.stop();
     for seat in seats {
-        let lengths = Vec::from_iter(kit[seat].datagrams.iter().flatten().map(Vec::len));
-        trace.push(format!("{lengths:?} {:?}", kit[seat].log));
+        trace.push(format!("{:?} {:?}", kit[seat].datagrams, kit[seat].log));
     }
     trace
 }
