@@ -39,7 +39,8 @@ pub(crate) struct Rules {
     pub(crate) drops_repeated_methods: bool,
     pub(crate) sends_mailboxes: bool,
     pub(crate) alias_files: &'static [&'static str],
-    pub(crate) has_wstring: bool,
+    /// Types that the stock engine lacks. Each exists only in the dialects that list it.
+    extra_types: &'static [&'static str],
     /// Whether `<ArgName>` names an `<Arg>`.
     pub(crate) has_arg_name: bool,
     /// Whether every type of a flat list is a client type unless it says `<ServerOnly/>`.
@@ -54,7 +55,7 @@ const STOCK: Rules = Rules {
     drops_repeated_methods: false,
     sends_mailboxes: false,
     alias_files: &["alias.xml"],
-    has_wstring: false,
+    extra_types: &[],
     has_arg_name: false,
     has_server_only: false,
 };
@@ -77,7 +78,7 @@ const STARGATE: Rules = Rules {
     wide_array_counts: true,
     sorts_by_size: false,
     sends_mailboxes: true,
-    has_wstring: true,
+    extra_types: &["WSTRING"],
     has_arg_name: true,
     has_server_only: true,
     ..STOCK
@@ -101,6 +102,12 @@ impl Dialect {
     /// Whether the element count of an `ARRAY` or `TUPLE` is 4 bytes, rather than a packed length.
     pub const fn wide_array_counts(self) -> bool {
         self.rules().wide_array_counts
+    }
+
+    /// Whether the built-in type with this keyword exists in this dialect.
+    pub(crate) fn has_type(self, keyword: &str) -> bool {
+        let lists_it = |dialect: Self| dialect.rules().extra_types.contains(&keyword);
+        lists_it(self) || !Self::ALL.into_iter().any(lists_it)
     }
 
     pub(crate) const fn rules(self) -> &'static Rules {

@@ -75,21 +75,7 @@ fn describe_member(name: &str, size: StreamSize, header_width: u8, out: &mut Vec
 
 fn describe_type(ty: &Type, out: &mut Vec<u8>) {
     let (word, number) = match ty {
-        Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64 => ("Int", ty.size()),
-        Type::UInt8 | Type::UInt16 | Type::UInt32 | Type::UInt64 => ("Uint", ty.size()),
-        Type::Float32 => ("Float", None),
-        Type::Float64 => ("Float64", None),
-        Type::Vector2 => ("Vector", Some(2)),
-        Type::Vector3 => ("Vector", Some(3)),
-        Type::Vector4 => ("Vector", Some(4)),
-        Type::String => ("String", None),
-        Type::UnicodeString => ("UnicodeString", None),
-        // The stock engine lacks this type, so the word is ours.
-        Type::WString => ("WString", None),
-        Type::Blob => ("Blob", None),
-        Type::Python => ("Python", None),
-        Type::Mailbox => ("MailBox", None),
-        Type::UdoRef => ("UserDataObjectLinkDataType", None),
+        Type::Scalar(scalar) => scalar.digest,
         Type::User(_) => ("User", None),
         Type::Sequence(sequence) => match sequence.kind {
             SequenceKind::Array => ("Array", sequence.len.or(Some(0))),

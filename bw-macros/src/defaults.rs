@@ -1,7 +1,7 @@
 //! Default values, as expressions.
 
 use bw_defs::rust::Shape;
-use bw_defs::{List, Sequence, Type, Value};
+use bw_defs::{Encoding, List, Sequence, Type, Value};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
@@ -17,19 +17,24 @@ impl Generator<'_> {
             }
             (Type::Dict(_) | Type::User(_), _) => self.named_default(ty, value),
             (Type::Sequence(sequence), Value::List(list)) => self.sequence_default(sequence, list),
-            (_, Value::List(components)) => {
+            _ => self.scalar_default(ty, value),
+        }
+    }
+
+    fn scalar_default(&self, ty: &Type, value: &Value) -> TokenStream {
+        match value {
+            Value::Int(value) => tokens(&value.to_string()),
+            Value::UInt(value) => tokens(&value.to_string()),
+            &Value::Float(value) if ty.encoding() == Some(Encoding::Float64) => {
+                float("f64", value, format!("{value:?}"))
+            }
+            &Value::Float(value) => float("f32", value, format!("{:?}", value as f32)),
+            Value::List(components) => {
                 let vector = self.owned(ty);
-                let components = components.iter();
-                let components = components.map(|it| self.default(&Type::Float32, it));
+                let components = components.iter().map(|it| self.scalar_default(ty, it));
                 quote!(#vector::new(#(#components),*))
             }
-            (_, Value::Int(value)) => tokens(&value.to_string()),
-            (_, Value::UInt(value)) => tokens(&value.to_string()),
-            (Type::Float32, &Value::Float(value)) => {
-                float("f32", value, format!("{:?}", value as f32))
-            }
-            (_, &Value::Float(value)) => float("f64", value, format!("{value:?}")),
-            (_, Value::Bytes(bytes)) if !bytes.is_empty() => self.bytes_default(ty, bytes),
+            Value::Bytes(bytes) if !bytes.is_empty() => self.bytes_default(ty, bytes),
             _ => quote!(Default::default()),
         }
     }
@@ -92,12 +97,12 @@ impl Generator<'_> {
 
     fn bytes_default(&self, ty: &Type, bytes: &[u8]) -> TokenStream {
         let owned = self.owned(ty);
-        match ty {
-            Type::UnicodeString | Type::WString => {
+        match ty.encoding() {
+            Some(Encoding::Utf8 | Encoding::Utf16) => {
                 let text = String::from_utf8_lossy(bytes);
                 quote!(#owned::from(#text))
             }
-            Type::UdoRef => {
+            Some(Encoding::Guid) => {
                 let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
                 quote!(#owned([#(#words),*]))
             }

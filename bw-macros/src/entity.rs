@@ -1,7 +1,7 @@
 //! The module of one client type.
 
 use bw_defs::rust::{EntityNames, Passing, PropertyNames};
-use bw_defs::{MethodKind, Type};
+use bw_defs::{Encoding, MethodKind};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -124,12 +124,12 @@ impl Generator<'_> {
             let variant = ident(&property.variant);
             let hook = ident(&property.hook);
             let ty = &property.def.ty;
-            let old = match ty {
-                Type::String => quote!(bw::BStr::new(old)),
-                _ if self.speller.passing(ty) == Passing::Copy && !self.speller.borrows(ty) => {
-                    quote!(*old)
-                }
-                _ => quote!(old),
+            let old = if ty.encoding() == Some(Encoding::String) {
+                quote!(bw::BStr::new(old))
+            } else if self.speller.passing(ty) == Passing::Copy && !self.speller.borrows(ty) {
+                quote!(*old)
+            } else {
+                quote!(old)
             };
             quote!(Changed::#variant(old) => U::#hook(stub, cx, #old),)
         });

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bw_defs::rust::{MethodNames, Passing};
-use bw_defs::{Arg, Type};
+use bw_defs::{Arg, Encoding, Type};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -106,23 +106,28 @@ impl Generator<'_> {
 
     /// A mailbox's parameters, and all of them as one value to encode.
     pub(crate) fn sent_arguments(&self, method: &MethodNames<'_>) -> (TokenStream, TokenStream) {
-        let (parameters, values): (Vec<_>, Vec<_>) = arguments(method)
-            .map(|(name, Arg { ty, .. })| {
-                let parameter = tokens(&self.speller.parameter(ty, ""));
-                let (ty, value) = match ty {
-                    Type::Dict(dict) if dict.allow_none => (parameter, quote!(#name)),
-                    _ if matches!(ty, Type::String) || self.speller.is_bytes(ty) => {
-                        (quote!(impl AsRef<[u8]>), quote!(#name.as_ref()))
-                    }
-                    Type::WString => (parameter, quote!(bw::stream::Utf16(#name))),
-                    Type::Sequence(it) if it.len.is_none() && self.speller.has_long_counts() => {
-                        (parameter, quote!(bw::stream::Long(#name)))
-                    }
-                    _ => (parameter, quote!(#name)),
-                };
-                (quote!(#name: #ty), value)
-            })
-            .unzip();
+        let mut parameters = Vec::new();
+        let mut values = Vec::new();
+        for (name, Arg { ty, .. }) in arguments(method) {
+            let is_optional = matches!(ty, Type::Dict(dict) if dict.allow_none);
+            let is_bytes = ty.encoding() == Some(Encoding::String) || self.speller.is_bytes(ty);
+            if is_bytes && !is_optional {
+                parameters.push(quote!(#name: impl AsRef<[u8]>));
+                values.push(quote!(#name.as_ref()));
+                continue;
+            }
+            let parameter = tokens(&self.speller.parameter(ty, ""));
+            parameters.push(quote!(#name: #parameter));
+            values.push(match ty {
+                Type::Scalar(it) if it.encoding == Encoding::Utf16 => {
+                    quote!(bw::stream::Utf16(#name))
+                }
+                Type::Sequence(it) if it.len.is_none() && self.speller.has_long_counts() => {
+                    quote!(bw::stream::Long(#name))
+                }
+                _ => quote!(#name),
+            });
+        }
         (quote!(#(#parameters),*), pairs(&values))
     }
 

@@ -2,6 +2,7 @@
 
 mod entity;
 mod member;
+mod scalar;
 mod types;
 mod value;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub use entity::{Compression, Entity, LodLevel, Members, Part, PartKind, Reach, Volatile};
 pub use member::{Arg, Exposure, Flags, Method, MethodKind, Property, ReplayExposure, StreamSize};
+pub use scalar::{Encoding, Scalar};
 pub(crate) use types::Measure;
 pub use types::{Alias, Dict, DictKind, Field, Sequence, SequenceKind, Type};
 pub use value::{List, Value};

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::limits::NODE_BYTES;
-use crate::{Origin, Value};
+use crate::{Encoding, Origin, Scalar, Value};
 
 /// The type of a property, argument, field or element, with aliases resolved. Clones are cheap.
 ///
@@ -19,46 +19,8 @@ use crate::{Origin, Value};
 /// ```
 #[derive(Clone, Debug)]
 pub enum Type {
-    /// `INT8`.
-    Int8,
-    /// `INT16`.
-    Int16,
-    /// `INT32`.
-    Int32,
-    /// `INT64`.
-    Int64,
-    /// `UINT8`.
-    UInt8,
-    /// `UINT16`.
-    UInt16,
-    /// `UINT32`.
-    UInt32,
-    /// `UINT64`.
-    UInt64,
-    /// `FLOAT32`, also written `FLOAT`.
-    Float32,
-    /// `FLOAT64`.
-    Float64,
-    /// `VECTOR2`.
-    Vector2,
-    /// `VECTOR3`.
-    Vector3,
-    /// `VECTOR4`.
-    Vector4,
-    /// `STRING`: any bytes.
-    String,
-    /// `UNICODE_STRING`: UTF-8.
-    UnicodeString,
-    /// `WSTRING`, in the `stargate` dialect only: a 4-byte count, then UTF-16LE.
-    WString,
-    /// `BLOB`.
-    Blob,
-    /// `PYTHON`: a pickle.
-    Python,
-    /// `MAILBOX`: 12 bytes. Only `warplanes` and `stargate` let one reach a client.
-    Mailbox,
-    /// `UDO_REF`: the 16-byte id of a user data object.
-    UdoRef,
+    /// A number, a vector, a string or another built-in type that holds no other.
+    Scalar(&'static Scalar),
     /// `USER_TYPE`: bytes made by the script object named here, its `implementedBy`.
     User(Arc<str>),
     /// `ARRAY` or `TUPLE`.
@@ -172,6 +134,14 @@ pub(crate) struct Measure {
 }
 
 impl Type {
+    /// How it is streamed, if it is a [`Scalar`].
+    pub fn encoding(&self) -> Option<Encoding> {
+        match self {
+            Self::Scalar(scalar) => Some(scalar.encoding),
+            _ => None,
+        }
+    }
+
     /// The bytes that every value takes, or `None` if the engine treats the size as variable.
     pub fn size(&self) -> Option<usize> {
         let measure = self.measure();
@@ -186,12 +156,11 @@ impl Type {
     /// ProcessDefs' `isConst`: whether a script cannot change a value in place.
     pub fn is_const(&self) -> bool {
         match self {
-            Self::Vector2 | Self::Vector3 | Self::Vector4 => false,
-            Self::Python | Self::UdoRef | Self::User(_) | Self::Dict(_) => false,
+            Self::Scalar(scalar) => scalar.encoding.is_const(),
+            Self::User(_) | Self::Dict(_) => false,
             Self::Sequence(sequence) => {
                 sequence.kind == SequenceKind::Tuple && sequence.element.is_const()
             }
-            _ => true,
         }
     }
 
@@ -230,26 +199,7 @@ impl Type {
     /// The built-in name, such as `UINT8` or `FIXED_DICT`.
     pub fn keyword(&self) -> &'static str {
         match self {
-            Self::Int8 => "INT8",
-            Self::Int16 => "INT16",
-            Self::Int32 => "INT32",
-            Self::Int64 => "INT64",
-            Self::UInt8 => "UINT8",
-            Self::UInt16 => "UINT16",
-            Self::UInt32 => "UINT32",
-            Self::UInt64 => "UINT64",
-            Self::Float32 => "FLOAT32",
-            Self::Float64 => "FLOAT64",
-            Self::Vector2 => "VECTOR2",
-            Self::Vector3 => "VECTOR3",
-            Self::Vector4 => "VECTOR4",
-            Self::String => "STRING",
-            Self::UnicodeString => "UNICODE_STRING",
-            Self::WString => "WSTRING",
-            Self::Blob => "BLOB",
-            Self::Python => "PYTHON",
-            Self::Mailbox => "MAILBOX",
-            Self::UdoRef => "UDO_REF",
+            Self::Scalar(scalar) => scalar.keyword,
             Self::User(_) => "USER_TYPE",
             Self::Sequence(sequence) if sequence.kind == SequenceKind::Array => "ARRAY",
             Self::Sequence(_) => "TUPLE",
@@ -259,25 +209,23 @@ impl Type {
     }
 
     pub(crate) fn measure(&self) -> Measure {
-        let size = match self {
-            Self::Sequence(sequence) => return sequence.measure,
-            Self::Dict(dict) => return dict.measure,
-            Self::Int8 | Self::UInt8 => Some(1),
-            Self::Int16 | Self::UInt16 => Some(2),
-            Self::Int32 | Self::UInt32 | Self::Float32 => Some(4),
-            Self::Int64 | Self::UInt64 | Self::Float64 | Self::Vector2 => Some(8),
-            Self::Vector3 | Self::Mailbox => Some(12),
-            Self::Vector4 | Self::UdoRef => Some(16),
-            Self::String | Self::UnicodeString | Self::WString => None,
-            Self::Blob | Self::Python | Self::User(_) => None,
-        };
-        Measure {
-            min_size: size.unwrap_or(1),
-            is_fixed: size.is_some(),
+        let variable = Measure {
+            min_size: 1,
+            is_fixed: false,
             depth: 1,
-            expanded: NODE_BYTES
-                + if let Self::User(converter) = self { converter.len() } else { 0 },
-            has_mailbox: matches!(self, Self::Mailbox),
+            expanded: NODE_BYTES,
+            has_mailbox: false,
+        };
+        match self {
+            Self::Scalar(Scalar { encoding, .. }) => Measure {
+                min_size: encoding.size().unwrap_or(1),
+                is_fixed: encoding.size().is_some(),
+                has_mailbox: *encoding == Encoding::Mailbox,
+                ..variable
+            },
+            Self::User(converter) => Measure { expanded: NODE_BYTES + converter.len(), ..variable },
+            Self::Sequence(sequence) => sequence.measure,
+            Self::Dict(dict) => dict.measure,
         }
     }
 }

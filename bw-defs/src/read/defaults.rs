@@ -7,8 +7,8 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::Reader;
 use crate::limits::{self, NODE_BYTES};
-use crate::xml::{Element, scalar};
-use crate::{Dict, Error, Field, List, Sequence, Type, Value};
+use crate::xml::{Element, numbers};
+use crate::{Dict, Encoding, Error, Field, List, Scalar, Sequence, Type, Value};
 
 /// A few types read a `Default` differently when it stands directly in their type node.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,71 +25,79 @@ impl Reader<'_> {
         node: Option<Element<'_>>,
         placement: Placement,
     ) -> Result<Value, Error> {
+        match ty {
+            Type::Scalar(scalar) => Ok(self.scalar_default(scalar, node, placement)),
+            Type::User(_) => Ok(Value::NeedsPython),
+            Type::Sequence(sequence) => self.sequence_default(sequence, node),
+            Type::Dict(dict) => self.dict_default(dict, node),
+        }
+    }
+
+    fn scalar_default(
+        &mut self,
+        scalar: &Scalar,
+        node: Option<Element<'_>>,
+        placement: Placement,
+    ) -> Value {
         let filled = node.filter(|node| !node.bytes().is_empty());
         let bytes = filled.map_or(&[][..], Element::bytes);
-        Ok(match ty {
-            Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64 => {
-                Value::Int(self.integer_default(ty, filled, placement) as i64)
+        match scalar.encoding {
+            Encoding::Int(size) => {
+                Value::Int(self.integer_default(scalar, size, filled, placement) as i64)
             }
-            Type::UInt8 | Type::UInt16 | Type::UInt32 | Type::UInt64 => {
-                Value::UInt(self.integer_default(ty, filled, placement) as u64)
+            Encoding::UInt(size) => {
+                Value::UInt(self.integer_default(scalar, size, filled, placement) as u64)
             }
-            Type::Float32 => Value::Float((self.float(node, 0.0) as f32).into()),
-            Type::Float64 => Value::Float(self.float(node, 0.0)),
-            Type::Vector2 => self.vector_default(2, filled),
-            Type::Vector3 => self.vector_default(3, filled),
-            Type::Vector4 => self.vector_default(4, filled),
-            Type::String => Value::Bytes(bytes.into()),
-            Type::UnicodeString | Type::WString => self.text_default(filled),
-            Type::Blob if placement == Placement::InType => Value::Bytes(bytes.into()),
-            Type::Blob => {
+            Encoding::Float32 => Value::Float((self.float(node, 0.0) as f32).into()),
+            Encoding::Float64 => Value::Float(self.float(node, 0.0)),
+            Encoding::Vector(len) => self.vector_default(len, filled),
+            Encoding::String => Value::Bytes(bytes.into()),
+            Encoding::Utf8 | Encoding::Utf16 => self.text_default(filled),
+            Encoding::Blob if placement == Placement::InType => Value::Bytes(bytes.into()),
+            Encoding::Blob => {
                 Value::Bytes(filled.and_then(|node| self.base64(node)).unwrap_or_default())
             }
-            Type::Python => match filled {
+            Encoding::Pickle => match filled {
                 Some(node) if bytes.ends_with(b"=") => {
                     self.base64(node).map_or(Value::None, Value::Bytes)
                 }
                 Some(_) if bytes != b"None" => Value::NeedsPython,
                 _ => Value::None,
             },
-            Type::UdoRef if placement == Placement::InType => Value::None,
-            Type::UdoRef => self.guid_default(node.and_then(|node| node.filled_child("guid"))),
-            Type::Mailbox => Value::None,
-            Type::User(_) => Value::NeedsPython,
-            Type::Sequence(sequence) => self.sequence_default(sequence, node)?,
-            Type::Dict(dict) => self.dict_default(dict, node)?,
-        })
+            Encoding::Guid if placement == Placement::InType => Value::None,
+            Encoding::Guid => self.guid_default(node.and_then(|node| node.filled_child("guid"))),
+            Encoding::Mailbox => Value::None,
+        }
     }
 
-    /// Within the range of `ty`: the engine cuts off the bits that do not fit.
+    /// A number that fits `size` bytes: the engine cuts off the other bits.
     fn integer_default(
         &mut self,
-        ty: &Type,
+        scalar: &Scalar,
+        size: usize,
         node: Option<Element<'_>>,
         placement: Placement,
     ) -> i128 {
         let Some(node) = node else { return 0 };
         let text = node.text();
-        let is_u64 = matches!(ty, Type::UInt64);
+        let is_u64 = scalar.encoding == Encoding::UInt(8);
         let (written, rest) = match &*text {
             "True" if placement == Placement::Elsewhere && !is_u64 => (1, ""),
             "False" | "false" => (0, ""),
-            _ => scalar::integer(&text).unwrap_or((0, &text)),
+            _ => numbers::integer(&text).unwrap_or((0, &text)),
         };
         let read = match (is_u64, i64::try_from(written)) {
             (true, _) if written.unsigned_abs() > u64::MAX.into() => u64::MAX.into(),
             (false, Err(_)) => 0,
             _ => written,
         };
-        let spare_bits = 128 - 8 * ty.min_size();
-        let value = match ty {
-            Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64 => {
-                read << spare_bits >> spare_bits
-            }
+        let spare_bits = 128 - 8 * size;
+        let value = match scalar.encoding {
+            Encoding::Int(_) => read << spare_bits >> spare_bits,
             _ => ((read as u128) << spare_bits >> spare_bits) as i128,
         };
         if value != written || !rest.is_empty() {
-            self.warn_read_as(node, &format!("a decimal {ty}"), value);
+            self.warn_read_as(node, &format!("a decimal {}", scalar.keyword), value);
         }
         value
     }
@@ -99,7 +107,7 @@ impl Reader<'_> {
         let mut rest = &*text;
         let mut components = Vec::new();
         while components.len() < len
-            && let Some((component, following)) = scalar::float(rest)
+            && let Some((component, following)) = numbers::float(rest)
         {
             components.push(component as f32);
             rest = following;

@@ -21,7 +21,7 @@ use crate::diagnostic::Identity;
 use crate::dialect::Rules;
 use crate::fingerprint::fingerprint;
 use crate::resources::{Found, Resources};
-use crate::xml::{Document, Element, ElementId, scalar};
+use crate::xml::{Document, Element, ElementId, numbers};
 use crate::{Definitions, Dialect, Digest, Entity, Error, Loader, Warning, ids, limits};
 
 pub(crate) fn definitions(options: &Loader, dialect: Dialect) -> Result<Definitions, Error> {
@@ -199,7 +199,7 @@ impl<'a> Reader<'a> {
     fn integer(&mut self, parent: Element<'_>, name: &str, default: i128) -> i128 {
         let Some(child) = parent.filled_child(name) else { return default };
         let text = child.text();
-        let parsed = scalar::integer(&text).filter(|&(number, _)| number != 0 || text == "0");
+        let parsed = numbers::integer(&text).filter(|&(number, _)| number != 0 || text == "0");
         let number = parsed.map_or(default, |(number, _)| number);
         if !matches!(parsed, Some((_, ""))) {
             self.warn_read_as(child, "a decimal integer", number);
@@ -212,7 +212,7 @@ impl<'a> Reader<'a> {
             return default;
         };
         let text = element.text();
-        let parsed = scalar::float(&text);
+        let parsed = numbers::float(&text);
         let number = parsed.map_or(default, |(number, _)| number);
         if !matches!(parsed, Some((_, "" | "f"))) {
             self.warn_read_as(element, "a number", number);

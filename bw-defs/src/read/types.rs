@@ -9,32 +9,12 @@ use super::errors::Errors;
 use crate::limits::{self, NODE_BYTES};
 use crate::model::Measure;
 use crate::xml::{Element, ElementId};
-use crate::{Dialect, Dict, DictKind, Error, Field, Origin, Sequence, SequenceKind, Type, Value};
+use crate::{
+    Dialect, Dict, DictKind, Error, Field, Origin, Scalar, Sequence, SequenceKind, Type, Value,
+};
 
 /// What an error adds to the expanded size of the set. Each use of a wrong alias copies its errors.
 const ERROR_BYTES: usize = 256;
-
-const SIMPLE_TYPES: [Type; 19] = [
-    Type::Int8,
-    Type::Int16,
-    Type::Int32,
-    Type::Int64,
-    Type::UInt8,
-    Type::UInt16,
-    Type::UInt32,
-    Type::UInt64,
-    Type::Float32,
-    Type::Float64,
-    Type::Vector2,
-    Type::Vector3,
-    Type::Vector4,
-    Type::String,
-    Type::UnicodeString,
-    Type::Blob,
-    Type::Python,
-    Type::Mailbox,
-    Type::UdoRef,
-];
 
 /// A type, and the default that its node gives it.
 #[derive(Clone)]
@@ -69,8 +49,7 @@ impl Reader<'_> {
             None => {
                 let names_before = self.types.type_names.len();
                 let built = self.build_type(node, None);
-                let stand_in = Typed { ty: Type::Int8, default: Value::Int(0) };
-                let typed = self.errors.recover(built)?.unwrap_or(stand_in);
+                let typed = self.errors.recover(built)?.unwrap_or_else(stand_in);
                 let holds_type_name = self.types.type_names.len() > names_before;
                 self.types.by_node.insert(node.id(), (typed.clone(), holds_type_name));
                 typed
@@ -96,11 +75,9 @@ impl Reader<'_> {
             "FIXED_DICT" => self.dict(node, DictKind::FixedDict, alias)?,
             "CLASS" => self.dict(node, DictKind::Class, alias)?,
             "USER_TYPE" => Type::User(converter(node.required_child("implementedBy")?)?.into()),
-            "FLOAT" => Type::Float32,
-            "WSTRING" if self.rules.has_wstring => Type::WString,
-            _ => match SIMPLE_TYPES.into_iter().find(|ty| ty.keyword() == name) {
-                Some(ty) => ty,
-                None => {
+            _ => match Scalar::named(&name) {
+                Some(scalar) if self.dialect.has_type(scalar.keyword) => Type::Scalar(scalar),
+                _ => {
                     let error = self.aliases.unknown(node);
                     self.spend(error.count() * ERROR_BYTES, node)?;
                     return Err(error);
@@ -257,6 +234,12 @@ impl Reader<'_> {
         self.types.type_names.insert(name.clone(), tag.origin());
         Ok(name)
     }
+}
+
+/// Takes the place of a wrong type.
+fn stand_in() -> Typed {
+    let scalar = Scalar::named("INT8").expect("INT8 is built in");
+    Typed { ty: Type::Scalar(scalar), default: Value::Int(0) }
 }
 
 fn converter(tag: Element<'_>) -> Result<String, Error> {

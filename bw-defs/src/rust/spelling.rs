@@ -1,7 +1,7 @@
 //! Definition types, written as Rust types.
 
 use super::{Names, Shape, TypeNames};
-use crate::{SequenceKind, Type};
+use crate::{Encoding, SequenceKind, Type};
 
 /// How an argument gets from a variant of `Call` to a stub's parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,19 @@ pub enum Passing {
 }
 
 /// Writes types for one place in the code.
+///
+/// ```
+/// use bw_defs::rust::{Names, Speller};
+/// use bw_defs::{Scalar, Type};
+///
+/// let definitions = bw_defs::Loader::new().root("../defs-fixtures/arena/res").load()?;
+/// let names = Names::new(&definitions);
+/// let speller = Speller { names: &names, runtime: "bw_runtime", types: "types" };
+/// let string = Type::Scalar(Scalar::named("STRING").unwrap());
+/// assert_eq!(speller.owned(&string), "bw_runtime::BString");
+/// assert_eq!(speller.received(&string, "'a"), "&'a bw_runtime::BStr");
+/// # Ok::<(), bw_defs::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Speller<'a> {
     /// The names.
@@ -31,49 +44,35 @@ impl<'a> Speller<'a> {
         self.names.table.get(ty)
     }
 
-    /// As a property or a field holds it.
+    /// The type as a property or a field holds it.
     pub fn owned(&self, ty: &Type) -> String {
         let bw = self.runtime;
-        let plain = match ty {
-            Type::Int8 => "i8",
-            Type::Int16 => "i16",
-            Type::Int32 => "i32",
-            Type::Int64 => "i64",
-            Type::UInt8 => "u8",
-            Type::UInt16 => "u16",
-            Type::UInt32 => "u32",
-            Type::UInt64 => "u64",
-            Type::Float32 => "f32",
-            Type::Float64 => "f64",
-            Type::UnicodeString => "String",
-            Type::Vector2 => return format!("{bw}::Vector2"),
-            Type::Vector3 => return format!("{bw}::Vector3"),
-            Type::Vector4 => return format!("{bw}::Vector4"),
-            Type::String => return format!("{bw}::BString"),
-            Type::WString => return format!("{bw}::stream::WideString"),
-            Type::Blob => return format!("{bw}::stream::Blob"),
-            Type::Python => return format!("{bw}::stream::Pickle"),
-            Type::Mailbox => return format!("{bw}::stream::EntityAddress"),
-            Type::UdoRef => return format!("{bw}::stream::Guid"),
+        match ty {
+            Type::Scalar(scalar) => match scalar.rust_type.strip_prefix("bw::") {
+                Some(path) => format!("{bw}::{path}"),
+                None => scalar.rust_type.to_owned(),
+            },
             Type::Sequence(sequence) => {
                 let element = self.owned(&sequence.element);
-                return match sequence.len {
+                match sequence.len {
                     Some(len) => format!("[{element}; {len}]"),
                     None if self.has_long_counts() => format!("{bw}::stream::LongVec<{element}>"),
                     None => format!("Vec<{element}>"),
-                };
+                }
             }
-            Type::User(_) | Type::Dict(_) => return optional(ty, self.path(ty)),
-        };
-        plain.into()
+            Type::User(_) | Type::Dict(_) => optional(ty, self.path(ty)),
+        }
     }
 
-    /// As a variant of `Call` holds it: borrowed from the packet for `lifetime`, if it can be.
+    /// The type as a variant of `Call` holds it: borrowed from the packet for `lifetime`, if it
+    /// can be.
     pub fn received(&self, ty: &Type, lifetime: &str) -> String {
-        match ty {
-            Type::UnicodeString => format!("&{lifetime} str"),
-            Type::String => format!("&{lifetime} {}::BStr", self.runtime),
-            Type::Blob | Type::Python => format!("{}<&{lifetime} [u8]>", self.owned(ty)),
+        match ty.encoding() {
+            Some(Encoding::Utf8) => format!("&{lifetime} str"),
+            Some(Encoding::String) => format!("&{lifetime} {}::BStr", self.runtime),
+            Some(Encoding::Blob | Encoding::Pickle) => {
+                format!("{}<&{lifetime} [u8]>", self.owned(ty))
+            }
             _ if self.is_bytes(ty) => optional(ty, format!("{}<&{lifetime} [u8]>", self.path(ty))),
             _ => self.owned(ty),
         }
@@ -81,42 +80,46 @@ impl<'a> Speller<'a> {
 
     /// Whether [`Self::received`] borrows.
     pub fn borrows(&self, ty: &Type) -> bool {
-        matches!(ty, Type::UnicodeString | Type::String) || self.is_bytes(ty)
+        matches!(ty.encoding(), Some(Encoding::Utf8 | Encoding::String)) || self.is_bytes(ty)
     }
 
-    /// As a stub's method is given it, with references of `lifetime`, which may be empty.
+    /// The type as a stub's method is given it, with references of `lifetime`, which may be empty.
     pub fn parameter(&self, ty: &Type, lifetime: &str) -> String {
-        match (ty, self.passing(ty)) {
-            (Type::Blob, _) => format!("&{lifetime} [u8]"),
-            (Type::WString, _) => format!("&{lifetime} str"),
-            (Type::Sequence(it), _) if it.len.is_none() => {
+        match ty {
+            Type::Scalar(it) if it.encoding == Encoding::Blob => format!("&{lifetime} [u8]"),
+            Type::Scalar(it) if it.encoding == Encoding::Utf16 => format!("&{lifetime} str"),
+            Type::Sequence(it) if it.len.is_none() => {
                 format!("&{lifetime} [{}]", self.owned(&it.element))
             }
-            (_, Passing::Copy) => self.received(ty, lifetime),
-            (_, Passing::Reference) => format!("&{lifetime} {}", self.owned(ty)),
-            (_, Passing::Optional) => format!("Option<&{lifetime} {}>", self.path(ty)),
+            _ => match self.passing(ty) {
+                Passing::Copy => self.received(ty, lifetime),
+                Passing::Reference => format!("&{lifetime} {}", self.owned(ty)),
+                Passing::Optional => format!("Option<&{lifetime} {}>", self.path(ty)),
+            },
         }
     }
 
     /// How [`Self::received`] becomes [`Self::parameter`].
     pub fn passing(&self, ty: &Type) -> Passing {
         match ty {
-            Type::Blob | Type::WString | Type::Sequence(_) => Passing::Reference,
-            _ if self.is_bytes(ty) => Passing::Copy,
+            Type::Scalar(scalar) => match scalar.encoding {
+                Encoding::Blob | Encoding::Utf16 => Passing::Reference,
+                _ => Passing::Copy,
+            },
+            Type::Dict(_) | Type::User(_) if self.is_bytes(ty) => Passing::Copy,
             Type::Dict(dict) if dict.allow_none => Passing::Optional,
-            Type::Dict(_) | Type::User(_) => Passing::Reference,
-            _ => Passing::Copy,
+            Type::Dict(_) | Type::User(_) | Type::Sequence(_) => Passing::Reference,
         }
     }
 
     /// The name and the type of the parameter of a property's hook.
     pub fn hook_parameter(&self, ty: &Type) -> (&'static str, String) {
-        match ty {
-            _ if self.has_parts(ty) => {
-                ("change", format!("&{}::Change<{}>", self.runtime, self.owned(ty)))
-            }
-            Type::Python | Type::User(_) | Type::Dict(_) => ("old", format!("&{}", self.owned(ty))),
-            _ => ("old", self.parameter(ty, "")),
+        if self.has_parts(ty) {
+            ("change", format!("&{}::Change<{}>", self.runtime, self.owned(ty)))
+        } else if self.named(ty).is_some() || ty.encoding() == Some(Encoding::Pickle) {
+            ("old", format!("&{}", self.owned(ty)))
+        } else {
+            ("old", self.parameter(ty, ""))
         }
     }
 
@@ -133,7 +136,8 @@ impl<'a> Speller<'a> {
     pub fn is_bytes(&self, ty: &Type) -> bool {
         let is_wrapper =
             |it: &TypeNames| matches!(it.shape, Shape::Bytes(_)) && it.replacement.is_none();
-        matches!(ty, Type::Blob | Type::Python) || self.named(ty).is_some_and(is_wrapper)
+        matches!(ty.encoding(), Some(Encoding::Blob | Encoding::Pickle))
+            || self.named(ty).is_some_and(is_wrapper)
     }
 
     /// Whether the count of a sequence takes four bytes.

@@ -1,8 +1,8 @@
 //! The engine's view of a file, text or packed: a tree of names, each with one value.
 
 mod normalise;
+pub(crate) mod numbers;
 mod packed;
-pub(crate) mod scalar;
 mod text;
 
 use std::borrow::Cow;

@@ -1,7 +1,7 @@
 //! Definitions of shipped games. They are not ours to distribute, so they are read from
 //! `../shared/corpus` beside the checkout: `cargo test corpus -- --ignored`.
 
-use bw_defs::{Definitions, Dialect, Loader, MethodKind, Type};
+use bw_defs::{Definitions, Dialect, Loader, MethodKind};
 use serde_json::json;
 
 use crate::description::assert_agrees;
@@ -103,7 +103,7 @@ fn packed_files_with_lower_case_names_load() {
     let vehicle = tanks.entity("Vehicle").unwrap();
     assert_eq!(vehicle.origin.to_string(), "scripts/entity_defs/vehicle.def");
     let health = vehicle.client_properties().find(|property| property.name == "health").unwrap();
-    assert!(matches!(health.ty, Type::Int16));
+    assert_eq!(health.ty.keyword(), "INT16");
     assert!(tanks.entity("Account").unwrap().parts.iter().any(|part| part.name == "Chat"));
     assert!(tanks.warnings.is_empty(), "{:?}", tanks.warnings);
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use bw_defs::{
-    Arg, Definitions, Entity, MessageRange, Method, Property, Reach, StreamSize, Type, Value,
+    Arg, Definitions, Encoding, Entity, MessageRange, Method, Property, Reach, Scalar, StreamSize,
+    Type, Value,
 };
 use serde_json::{Value as Json, json};
 
@@ -205,7 +206,7 @@ fn encode(ty: &Type, value: &Value, out: &mut Vec<u8>) -> Option<Json> {
             out.extend(&number.to_le_bytes()[..ty.size().unwrap()]);
             json!(number)
         }
-        (Type::Float64, Value::Float(number)) => {
+        (_, Value::Float(number)) if ty.encoding() == Some(Encoding::Float64) => {
             out.extend(number.to_le_bytes());
             json!(number)
         }
@@ -217,7 +218,7 @@ fn encode(ty: &Type, value: &Value, out: &mut Vec<u8>) -> Option<Json> {
             out.push(short_length(bytes.len()));
             out.extend(bytes.iter());
             match str::from_utf8(bytes) {
-                Ok(text) if !matches!(ty, Type::Blob) => json!(text),
+                Ok(text) if ty.encoding() != Some(Encoding::Blob) => json!(text),
                 _ => json!({ "hex": hex::encode(bytes) }),
             }
         }
@@ -228,16 +229,19 @@ fn encode(ty: &Type, value: &Value, out: &mut Vec<u8>) -> Option<Json> {
             list.iter().map(|item| encode(&sequence.element, item, out)).collect::<Option<_>>()?
         }
         (_, Value::List(list)) => {
-            list.iter().map(|item| encode(&Type::Float32, item, out)).collect::<Option<_>>()?
+            let float = Type::Scalar(Scalar::named("FLOAT32").unwrap());
+            list.iter().map(|item| encode(&float, item, out)).collect::<Option<_>>()?
         }
         (Type::Dict(dict), Value::Dict(values)) => {
-            out.extend(dict.allow_none.then_some(1));
+            if dict.allow_none {
+                out.push(1);
+            }
             let fields = dict.fields.iter().zip(values.iter());
             fields
                 .map(|(field, value)| Some((field.name.clone(), encode(&field.ty, value, out)?)))
                 .collect::<Option<_>>()?
         }
-        (Type::Python, Value::None) => {
+        (_, Value::None) if ty.encoding() == Some(Encoding::Pickle) => {
             out.extend(b"\x04\x80\x02N.");
             json!({ "python": "None" })
         }

@@ -1,6 +1,6 @@
 //! Each rule that a dialect changes.
 
-use bw_defs::{Dialect, Loader, Type};
+use bw_defs::{Dialect, Loader};
 
 use crate::support::{assert_warns, property, refusal, set, thing};
 
@@ -59,7 +59,7 @@ fn stargate_has_wide_strings_argument_names_and_no_sorting() {
     let say = &definitions.entities[0].client_methods[0];
     assert_eq!(say.exposed_index, Some(0));
     assert_eq!(say.args[0].name.as_deref(), Some("text"));
-    assert!(matches!(say.args[0].ty, Type::WString));
+    assert_eq!(say.args[0].ty.keyword(), "WSTRING");
 }
 
 #[test]

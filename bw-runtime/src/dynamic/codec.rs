@@ -3,18 +3,21 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bw_defs::{Dialect, SequenceKind, Type};
+use bw_defs::{Dialect, Dict, Encoding, SequenceKind, Type};
 
+use super::scalar;
 use crate::Value;
-use crate::stream::{Guid, Name, Pickle, Reader, ToValue};
+use crate::stream::Name;
 
 /// Reads and writes the values of one type.
 ///
 /// ```
 /// use bw_runtime::Value;
-/// use bw_runtime::dynamic::{Codec, Dialect, defs::Type};
+/// use bw_runtime::dynamic::defs::{Scalar, Type};
+/// use bw_runtime::dynamic::{Codec, Dialect};
 ///
-/// let codec = Codec::new(&Type::Int16, Dialect::Stock);
+/// let ty = Type::Scalar(Scalar::named("INT16").unwrap());
+/// let codec = Codec::new(&ty, Dialect::Stock);
 /// assert_eq!(codec.decode(&[0xFE, 0xFF])?, Value::Int(-2));
 /// assert_eq!(codec.encode(&Value::Int(-2))?, [0xFE, 0xFF]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -24,17 +27,7 @@ pub struct Codec(pub(super) Shape);
 
 #[derive(Clone, Debug)]
 pub(super) enum Shape {
-    Int { size: usize, is_signed: bool },
-    Float,
-    Double,
-    Vector(usize),
-    String,
-    Text,
-    WideText,
-    Blob,
-    Pickle,
-    Address,
-    Guid,
+    Scalar(Encoding),
     Sequence { element: Arc<Codec>, count: Count, has_parts: bool },
     Dict(Arc<[(Name, Codec)]>),
     Optional(Arc<Codec>),
@@ -59,15 +52,9 @@ impl Codec {
         match (&self.0, default) {
             (Shape::Optional(_), Given::None) => Value::None,
             (Shape::Optional(inner), _) => inner.default_value(default),
-            (_, &Given::Int(number)) => number.into(),
-            (_, &Given::UInt(number)) => number.into(),
-            (Shape::Double, &Given::Float(number)) => number.into(),
-            (_, &Given::Float(number)) => (number as f32).into(),
+            (&Shape::Scalar(encoding), _) => scalar::default_value(encoding, default),
             (Shape::Sequence { element, .. }, Given::List(list)) => {
                 Value::List(list.iter().map(|it| element.default_value(it)).collect())
-            }
-            (_, Given::List(list)) => {
-                Value::List(list.iter().map(|it| self.default_value(it)).collect())
             }
             (Shape::Dict(fields), Given::Dict(values)) => {
                 let field = |((name, codec), value): (&(Name, Codec), _)| {
@@ -75,15 +62,6 @@ impl Codec {
                 };
                 Value::Dict(fields.iter().zip(&**values).map(field).collect())
             }
-            (Shape::String, Given::Bytes(bytes)) => Value::String(bytes[..].into()),
-            (Shape::Text | Shape::WideText, Given::Bytes(bytes)) => {
-                String::from_utf8_lossy(bytes).to_value()
-            }
-            (Shape::Guid, Given::Bytes(bytes)) => Reader::new(bytes).read::<Guid>().ok().to_value(),
-            (Shape::Guid, _) => Value::None,
-            (_, Given::Bytes(bytes)) if !bytes.is_empty() => Value::Blob(bytes.to_vec()),
-            (Shape::Pickle, _) => Pickle::default().to_value(),
-            (Shape::Address, _) => Value::Blob(vec![0; 12]),
             _ => Value::Blob(Vec::new()),
         }
     }
@@ -91,7 +69,7 @@ impl Codec {
 
 /// Makes each dict's codec once, however often the dict is used.
 pub(super) struct Compiler {
-    dialect: Dialect,
+    pub(super) dialect: Dialect,
     dicts: HashMap<usize, Codec>,
 }
 
@@ -101,47 +79,40 @@ impl Compiler {
     }
 
     pub(super) fn compile(&mut self, ty: &Type) -> Codec {
-        let size = ty.min_size();
-        Codec(match ty {
-            Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64 => {
-                Shape::Int { size, is_signed: true }
+        match ty {
+            Type::Scalar(scalar) => Codec(Shape::Scalar(scalar.encoding)),
+            Type::User(_) => Codec(Shape::Scalar(Encoding::Blob)),
+            Type::Sequence(sequence) => Codec(Shape::Sequence {
+                element: Arc::new(self.compile(&sequence.element)),
+                count: match sequence.len {
+                    Some(len) => Count::Fixed(len),
+                    None if self.dialect.wide_array_counts() => Count::Long,
+                    None => Count::Packed,
+                },
+                has_parts: sequence.kind == SequenceKind::Array,
+            }),
+            Type::Dict(dict) => self.compile_dict(dict),
+        }
+    }
+
+    fn compile_dict(&mut self, dict: &Arc<Dict>) -> Codec {
+        let key = Arc::as_ptr(dict).addr();
+        if let Some(known) = self.dicts.get(&key) {
+            return known.clone();
+        }
+        let mut codec = if dict.self_streamed {
+            Codec(Shape::Scalar(Encoding::Blob))
+        } else {
+            let mut fields = Vec::new();
+            for field in &dict.fields {
+                fields.push((field.name.clone().into(), self.compile(&field.ty)));
             }
-            Type::UInt8 | Type::UInt16 | Type::UInt32 | Type::UInt64 => {
-                Shape::Int { size, is_signed: false }
-            }
-            Type::Float32 => Shape::Float,
-            Type::Float64 => Shape::Double,
-            Type::Vector2 | Type::Vector3 | Type::Vector4 => Shape::Vector(size / 4),
-            Type::String => Shape::String,
-            Type::UnicodeString => Shape::Text,
-            Type::WString => Shape::WideText,
-            Type::Blob | Type::User(_) => Shape::Blob,
-            Type::Python => Shape::Pickle,
-            Type::Mailbox => Shape::Address,
-            Type::UdoRef => Shape::Guid,
-            Type::Sequence(sequence) => {
-                let counted =
-                    if self.dialect.wide_array_counts() { Count::Long } else { Count::Packed };
-                Shape::Sequence {
-                    element: Arc::new(self.compile(&sequence.element)),
-                    count: sequence.len.map_or(counted, Count::Fixed),
-                    has_parts: sequence.kind == SequenceKind::Array,
-                }
-            }
-            Type::Dict(dict) => {
-                let key = Arc::as_ptr(dict).addr();
-                if let Some(known) = self.dicts.get(&key) {
-                    return known.clone();
-                }
-                let fields =
-                    dict.fields.iter().map(|it| (it.name.clone().into(), self.compile(&it.ty)));
-                let shape =
-                    if dict.self_streamed { Shape::Blob } else { Shape::Dict(fields.collect()) };
-                let shape =
-                    if dict.allow_none { Shape::Optional(Arc::new(Codec(shape))) } else { shape };
-                self.dicts.insert(key, Codec(shape.clone()));
-                shape
-            }
-        })
+            Codec(Shape::Dict(fields.into()))
+        };
+        if dict.allow_none {
+            codec = Codec(Shape::Optional(Arc::new(codec)));
+        }
+        self.dicts.insert(key, codec.clone());
+        codec
     }
 }

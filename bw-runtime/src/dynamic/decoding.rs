@@ -1,9 +1,9 @@
 //! Bytes to [`Value`]s, whole and in part.
 
 use super::codec::{Codec, Count, Shape};
+use super::scalar;
 use crate::stream::{
-    ALLOCATION_OVERHEAD, Blob, DecodeError, Descent, Edit, EntityAddress, Guid, Name, Part, Pickle,
-    Problem, Reader, Target, ToValue, WideString,
+    ALLOCATION_OVERHEAD, DecodeError, Descent, Edit, Name, Part, Problem, Reader, Target,
 };
 use crate::{Change, Value};
 
@@ -17,26 +17,7 @@ impl Codec {
     pub fn read(&self, reader: &mut Reader<'_>) -> Result<Value, DecodeError> {
         reader.reserve(1, self.fixed_allocation())?;
         Ok(match &self.0 {
-            &Shape::Int { size, is_signed } => {
-                let bytes = reader.take(size)?;
-                let is_negative = is_signed && bytes[size - 1] >= 0x80;
-                let mut wide = [if is_negative { 0xFF } else { 0 }; 16];
-                wide[..size].copy_from_slice(bytes);
-                Value::Int(i128::from_le_bytes(wide))
-            }
-            Shape::Float => Value::Float(reader.read()?),
-            Shape::Double => Value::Double(reader.read()?),
-            &Shape::Vector(count) => {
-                let components = reader.take(4 * count)?.as_chunks().0.iter();
-                Value::List(components.map(|&bytes| f32::from_le_bytes(bytes).into()).collect())
-            }
-            Shape::String => Value::String(reader.read()?),
-            Shape::Text => Value::Text(reader.read()?),
-            Shape::WideText => Value::Text(reader.read::<WideString>()?.0),
-            Shape::Blob => Value::Blob(reader.read::<Blob>()?.0),
-            Shape::Pickle => Value::Blob(reader.read::<Pickle>()?.0),
-            Shape::Address => reader.read::<EntityAddress>()?.to_value(),
-            Shape::Guid => reader.read::<Guid>()?.to_value(),
+            &Shape::Scalar(encoding) => return scalar::read(encoding, reader),
             Shape::Sequence { element, count, .. } => {
                 let count = match *count {
                     Count::Fixed(count) => count,
@@ -55,20 +36,20 @@ impl Codec {
                 }
                 Value::Dict(values)
             }
-            Shape::Optional(inner) if reader.read()? => inner.read(reader)?,
-            Shape::Optional(_) => Value::None,
+            Shape::Optional(inner) => {
+                let is_present: bool = reader.read()?;
+                if is_present { inner.read(reader)? } else { Value::None }
+            }
         })
     }
 
     /// The memory that any value of this type allocates, whatever its bytes and elements are.
     fn fixed_allocation(&self) -> usize {
         match &self.0 {
-            Shape::Int { .. } | Shape::Float | Shape::Double | Shape::Guid | Shape::Optional(_) => {
-                0
-            }
-            Shape::Vector(count) => ALLOCATION_OVERHEAD + count * size_of::<Value>(),
+            &Shape::Scalar(encoding) => scalar::fixed_allocation(encoding),
+            Shape::Sequence { .. } => ALLOCATION_OVERHEAD,
             Shape::Dict(fields) => ALLOCATION_OVERHEAD + fields.len() * size_of::<(Name, Value)>(),
-            _ => ALLOCATION_OVERHEAD,
+            Shape::Optional(_) => 0,
         }
     }
 

@@ -21,7 +21,9 @@
 mod codec;
 mod decoding;
 mod encoding;
+mod error;
 mod members;
+mod scalar;
 
 use std::error::Error;
 use std::fmt;
@@ -29,7 +31,7 @@ use std::sync::Arc;
 
 pub use bw_defs::{self as defs, Definitions, Dialect, Loader, MethodKind};
 pub use codec::Codec;
-pub use encoding::EncodeError;
+pub use error::EncodeError;
 pub use members::{EntityCodec, MethodCodec, PropertyCodec};
 
 use self::codec::Compiler;

@@ -1,13 +1,15 @@
-use std::error::Error;
+//! Why bytes could not be read or written.
+
 use std::fmt;
 
 use super::{Name, Step};
 
 /// What was wrong with some bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Problem {
     /// They ended too soon.
+    #[error("needs {needed} {}, has {left}", if *.needed == 1 { "byte" } else { "bytes" })]
     Truncated {
         /// The bytes that the value needs, at least.
         needed: usize,
@@ -15,12 +17,16 @@ pub enum Problem {
         left: usize,
     },
     /// This many were left over.
+    #[error("{} {} left unread", .0, if *.0 == 1 { "byte is" } else { "bytes are" })]
     Unread(usize),
     /// A `UNICODE_STRING` or `WSTRING` is not valid Unicode.
+    #[error("the text is not valid Unicode")]
     NotUnicode,
     /// A `PYTHON` value has no bytes.
+    #[error("the pickle is empty")]
     EmptyPickle,
     /// An index names no member, field or element.
+    #[error("no index {index} among {count}")]
     NoSuchIndex {
         /// The index.
         index: usize,
@@ -28,47 +34,54 @@ pub enum Problem {
         count: usize,
     },
     /// A change goes inside a None, or a value that is only ever replaced whole.
+    #[error("the change goes inside a value that has no parts")]
     NotAContainer,
     /// A slice is backwards, out of range, of something that is no array, or changes a fixed size.
+    #[error("the slice does not fit the value")]
     BadSlice,
     /// Compressed bytes are damaged, or inflate to more than they state.
+    #[error("the compressed data is damaged")]
     BadCompression,
     /// The value would take more memory than [the reader allows](super::Reader::limit_memory).
+    #[error("the value would take more memory than is allowed")]
     TooLarge,
     /// A user's type refused the value, for this reason.
+    #[error("{0}")]
     Refused(String),
 }
 
-impl fmt::Display for Problem {
+/// The part of a member that an error is about. It displays as `Avatar.inventory[3].label`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Location {
+    /// The entity type and its member.
+    pub(crate) member: Option<(Name, Name)>,
+    pub(crate) path: Vec<Step>,
+}
+
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Truncated { needed: 1, left } => write!(f, "needs 1 byte, has {left}"),
-            Self::Truncated { needed, left } => write!(f, "needs {needed} bytes, has {left}"),
-            Self::Unread(1) => f.write_str("1 byte is left unread"),
-            Self::Unread(count) => write!(f, "{count} bytes are left unread"),
-            Self::NotUnicode => f.write_str("the text is not valid Unicode"),
-            Self::EmptyPickle => f.write_str("the pickle is empty"),
-            Self::NoSuchIndex { index, count } => write!(f, "no index {index} among {count}"),
-            Self::NotAContainer => f.write_str("the change goes inside a value that has no parts"),
-            Self::BadSlice => f.write_str("the slice does not fit the value"),
-            Self::BadCompression => f.write_str("the compressed data is damaged"),
-            Self::TooLarge => f.write_str("the value would take more memory than is allowed"),
-            Self::Refused(reason) => f.write_str(reason),
+        match &self.member {
+            Some((entity, member)) => write!(f, "{entity}.{member}")?,
+            None => f.write_str("value")?,
         }
+        for step in &self.path {
+            write!(f, "{step}")?;
+        }
+        Ok(())
     }
 }
 
 /// Bytes that are not a value of the expected type, with where and why.
 ///
 /// It displays as `Avatar.inventory[3].label at byte 21: needs 5 bytes, has 2`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{}: {}", .0.location, self.at_byte(), .0.problem)]
 pub struct DecodeError(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Details {
     problem: Problem,
-    member: Option<(Name, Name)>,
-    path: Vec<Step>,
+    location: Location,
     place: Place,
 }
 
@@ -83,7 +96,7 @@ impl DecodeError {
     #[cold]
     pub(crate) fn at(rest: &[u8], problem: Problem) -> Self {
         let place = Place::Address(rest.as_ptr().addr());
-        Self(Box::new(Details { problem, member: None, path: Vec::new(), place }))
+        Self(Box::new(Details { problem, location: Location::default(), place }))
     }
 
     /// What was wrong.
@@ -93,17 +106,17 @@ impl DecodeError {
 
     /// The entity type whose member was being read.
     pub fn entity(&self) -> Option<&str> {
-        self.0.member.as_ref().map(|(entity, _)| &**entity)
+        self.0.location.member.as_ref().map(|(entity, _)| &**entity)
     }
 
     /// The method or property that was being read.
     pub fn member(&self) -> Option<&str> {
-        self.0.member.as_ref().map(|(_, member)| &**member)
+        self.0.location.member.as_ref().map(|(_, member)| &**member)
     }
 
     /// The way from the member down to the faulty part.
     pub fn path(&self) -> &[Step] {
-        &self.0.path
+        &self.0.location.path
     }
 
     /// How far into the message the fault lies.
@@ -112,6 +125,10 @@ impl DecodeError {
             Place::Offset(offset) => Some(offset),
             Place::Address(_) => None,
         }
+    }
+
+    fn at_byte(&self) -> String {
+        self.offset().map(|offset| format!(" at byte {offset}")).unwrap_or_default()
     }
 
     /// Notes that the fault lies in this field or argument.
@@ -128,13 +145,13 @@ impl DecodeError {
 
     #[cold]
     pub(crate) fn under(mut self, steps: &[Step]) -> Self {
-        self.0.path.splice(..0, steps.iter().cloned());
+        self.0.location.path.splice(..0, steps.iter().cloned());
         self
     }
 
     #[cold]
     pub(crate) fn in_member(mut self, entity: &Name, member: &Name) -> Self {
-        self.0.member = Some((entity.clone(), member.clone()));
+        self.0.location.member = Some((entity.clone(), member.clone()));
         self
     }
 
@@ -151,24 +168,9 @@ impl DecodeError {
     }
 }
 
-impl fmt::Display for DecodeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0.member {
-            Some((entity, member)) => write!(f, "{entity}.{member}")?,
-            None => f.write_str("value")?,
-        }
-        self.0.path.iter().try_for_each(|step| write!(f, "{step}"))?;
-        if let Some(offset) = self.offset() {
-            write!(f, " at byte {offset}")?;
-        }
-        write!(f, ": {}", self.0.problem)
-    }
-}
-
-impl Error for DecodeError {}
-
 /// A value with more bytes than its place can hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{length} bytes are over the limit of {limit}")]
 pub struct TooLong {
     /// Its length.
     pub length: usize,
@@ -183,11 +185,3 @@ impl TooLong {
         if length <= limit { Ok(length) } else { Err(Self { length, limit }) }
     }
 }
-
-impl fmt::Display for TooLong {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} bytes are over the limit of {}", self.length, self.limit)
-    }
-}
-
-impl Error for TooLong {}

@@ -34,6 +34,8 @@ pub mod zip;
 pub use bytes::{Blob, Pickle, Rest};
 pub use change::{Change, Nested, Step};
 pub use edit::Edit;
+#[cfg(feature = "dynamic")]
+pub(crate) use error::Location;
 pub use error::{DecodeError, Problem, TooLong};
 pub use path::{Descent, PathWriter, Target, index_bits};
 pub use reader::Reader;

@@ -1,40 +1,18 @@
 //! Seeded values, changes and damage.
 
 use bw_runtime::Value;
-use bw_runtime::dynamic::defs::{SequenceKind, Type};
+use bw_runtime::dynamic::defs::{Encoding, SequenceKind, Type};
 use bw_runtime::dynamic::{Codec, Dialect};
 use bw_runtime::stream::{Encode, Guid, PathWriter, Step};
 use fastrand::Rng;
 
 /// A valid value. Numbers are finite, so that values can be compared.
 pub(crate) fn value(ty: &Type, rng: &mut Rng) -> Value {
-    let float = |rng: &mut Rng| Value::Float((rng.f32() - 0.5) * 1e6);
     // Now and then, either side of where a packed length grows.
     let length = if rng.u8(..40) == 0 { rng.usize(253..258) } else { rng.usize(..4) };
-    let bytes = |rng: &mut Rng, length| Vec::from_iter((0..length).map(|_| rng.u8(..)));
     match ty {
-        Type::Int8 => rng.i8(..).into(),
-        Type::Int16 => rng.i16(..).into(),
-        Type::Int32 => rng.i32(..).into(),
-        Type::Int64 => rng.i64(..).into(),
-        Type::UInt8 => rng.u8(..).into(),
-        Type::UInt16 => rng.u16(..).into(),
-        Type::UInt32 => rng.u32(..).into(),
-        Type::UInt64 => rng.u64(..).into(),
-        Type::Float32 => float(rng),
-        Type::Float64 => (rng.f64() - 0.5).into(),
-        Type::Vector2 | Type::Vector3 | Type::Vector4 => {
-            Value::List((0..ty.min_size() / 4).map(|_| float(rng)).collect())
-        }
-        Type::String => Value::String(bytes(rng, length).into()),
-        Type::UnicodeString | Type::WString => Value::Text(
-            (0..length).map(|_| rng.choice(['a', '\0', 'é', '体', '🐺']).unwrap()).collect(),
-        ),
-        Type::Blob | Type::User(_) => Value::Blob(bytes(rng, length)),
-        Type::Python => Value::Blob(bytes(rng, length + 1)),
-        Type::Mailbox => Value::Blob(bytes(rng, 12)),
-        Type::UdoRef if rng.bool() => Value::None,
-        Type::UdoRef => Value::Guid(Guid([0; 4].map(|_| rng.u32(1..)))),
+        Type::Scalar(it) => scalar(it.encoding, length, rng),
+        Type::User(_) => Value::Blob(bytes(rng, length)),
         Type::Sequence(sequence) => {
             let is_small = sequence.element.size().is_some_and(|size| size <= 8);
             let length = sequence.len.unwrap_or(if is_small { length } else { length % 4 });
@@ -46,6 +24,31 @@ pub(crate) fn value(ty: &Type, rng: &mut Rng) -> Value {
             dict.fields.iter().map(|it| (it.name.clone().into(), value(&it.ty, rng))).collect(),
         ),
     }
+}
+
+/// A valid value of a scalar type, of about this length if it has one.
+fn scalar(encoding: Encoding, length: usize, rng: &mut Rng) -> Value {
+    let float = |rng: &mut Rng| Value::Float((rng.f32() - 0.5) * 1e6);
+    match encoding {
+        Encoding::Int(size) => (rng.i64(..) >> (64 - 8 * size)).into(),
+        Encoding::UInt(size) => (rng.u64(..) >> (64 - 8 * size)).into(),
+        Encoding::Float32 => float(rng),
+        Encoding::Float64 => (rng.f64() - 0.5).into(),
+        Encoding::Vector(count) => Value::List((0..count).map(|_| float(rng)).collect()),
+        Encoding::String => Value::String(bytes(rng, length).into()),
+        Encoding::Utf8 | Encoding::Utf16 => Value::Text(
+            (0..length).map(|_| rng.choice(['a', '\0', 'é', '体', '🐺']).unwrap()).collect(),
+        ),
+        Encoding::Blob => Value::Blob(bytes(rng, length)),
+        Encoding::Pickle => Value::Blob(bytes(rng, length + 1)),
+        Encoding::Mailbox => Value::Blob(bytes(rng, 12)),
+        Encoding::Guid if rng.bool() => Value::None,
+        Encoding::Guid => Value::Guid(Guid([0; 4].map(|_| rng.u32(1..)))),
+    }
+}
+
+fn bytes(rng: &mut Rng, length: usize) -> Vec<u8> {
+    (0..length).map(|_| rng.u8(..)).collect()
 }
 
 /// A nested change, and what a schema should report of it.
