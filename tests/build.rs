@@ -1,26 +1,18 @@
 //! Writes the macro calls whose arguments come from fixtures, so that tests run generated code for
 //! every vector, and for the corpus where there is one.
 
+mod corpus_sets;
+
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use bw_defs::rust::{EntityNames, MethodNames, Names, Passing, Speller};
-use bw_defs::{Dialect, Loader, MethodKind};
+use bw_defs::{Loader, MethodKind};
 use serde_json::Value;
 
-/// Each set of the corpus, with its dialect.
-const CORPUS: [(&str, &str); 8] = [
-    ("bigworld-simple", "stock"),
-    ("stargate_worlds", "stargate"),
-    ("wot_0_9_15_packed", "tanks"),
-    ("wot_1_10_0", "tanks"),
-    ("wowp_2_1_17", "warplanes"),
-    ("wows_0_8_0", "warships"),
-    ("wows_13_2_0", "warships"),
-    ("wows_15_6_0", "warships"),
-];
+use crate::corpus_sets::CORPUS;
 
 fn main() {
     let checkout = Path::new(&env::var("CARGO_MANIFEST_DIR").unwrap()).parent().unwrap().to_owned();
@@ -118,13 +110,11 @@ fn arena_calls(res: &Path) -> String {
 fn exposed<'n>(
     names: &'n Names<'n>,
 ) -> impl Iterator<Item = (&'n EntityNames<'n>, &'n MethodNames<'n>)> {
-    let is_stock = names.definitions.dialect == Dialect::Stock;
+    let dialect = names.definitions.dialect;
     names.client_types().flat_map(move |entity| {
         let methods =
             entity.methods(MethodKind::Base).iter().chain(entity.methods(MethodKind::Cell));
-        methods
-            .filter(move |it| !is_stock || it.def.return_values.is_none())
-            .map(move |it| (entity, it))
+        methods.filter(move |it| !it.def.call_stops_server(dialect)).map(move |it| (entity, it))
     })
 }
 

@@ -29,6 +29,7 @@ mod read;
 mod resources;
 pub mod rust;
 mod source;
+pub mod tables;
 mod xml;
 
 pub use diagnostic::{Diagnostic, Error, Warning};

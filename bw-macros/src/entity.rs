@@ -1,7 +1,7 @@
 //! The module of one client type.
 
-use bw_defs::rust::{EntityNames, Passing, PropertyNames};
-use bw_defs::{Encoding, MethodKind};
+use bw_defs::MethodKind;
+use bw_defs::rust::{EntityNames, PropertyNames};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -19,7 +19,8 @@ impl Generator<'_> {
         let properties = self.properties_struct(entity, entity.client_properties());
         let changes = self.changes(entity);
         let calls = self.calls(entity);
-        let stub_trait = self.stub(entity);
+        let stub_trait = self.stub_trait(entity);
+        let dispatch = self.stub_dispatch(entity);
         let mailboxes = SIDES.map(|(kind, side)| self.mailbox(entity, kind, side));
         quote! {
             pub use self::#module::{#name, #stub};
@@ -50,6 +51,7 @@ impl Generator<'_> {
                 }
 
                 #stub_trait
+                #dispatch
                 #calls
                 #changes
                 #(#mailboxes)*
@@ -82,78 +84,6 @@ impl Generator<'_> {
                 #[inline]
                 fn default() -> Self {
                     Self { #(#fields: #defaults),* }
-                }
-            }
-        }
-    }
-
-    fn stub(&self, entity: &EntityNames<'_>) -> TokenStream {
-        let name = ident(&entity.name);
-        let stub = ident(&entity.stub);
-        let doc = docs::line(&format!(
-            "The behaviour of one {}. `G` is the game state that is lent to each update.",
-            docs::code(&entity.def.name)
-        ));
-        let body = if self.options.has_required_methods { quote!(;) } else { quote!({}) };
-        let client_methods = entity.methods(MethodKind::Client);
-        let methods = client_methods.iter().map(|method| {
-            let doc = docs::method(method);
-            let function = ident(&method.function);
-            let parameters = self.parameters(method);
-            quote!(#doc fn #function(&mut self, cx: &mut bw::Context<'_, #name, G>, #parameters) #body)
-        });
-        let hooks = entity.client_properties().map(|property| {
-            let doc = docs::line(&format!("[`{name}::{}`] has changed.", property.field));
-            let (parameter, ty) = self.speller.hook_parameter(&property.def.ty);
-            let hook = ident(&property.hook);
-            let parameter = ident(parameter);
-            let ty = tokens(&ty);
-            quote!(#doc fn #hook(&mut self, cx: &mut bw::Context<'_, #name, G>, #parameter: #ty) {})
-        });
-
-        let call_arms = client_methods.iter().map(|method| {
-            let pattern = methods::pattern(method);
-            let function = ident(&method.function);
-            let args = self.passed(method);
-            quote!(Call::#pattern => U::#function(stub, cx, #(#args),*),)
-        });
-        let calls = (!client_methods.is_empty()).then(|| {
-            quote!(bw::Event::Call(super::EntityCall::#name(call)) => match call { #(#call_arms)* },)
-        });
-        let change_arms = entity.client_properties().map(|property| {
-            let variant = ident(&property.variant);
-            let hook = ident(&property.hook);
-            let ty = &property.def.ty;
-            let old = if ty.encoding() == Some(Encoding::String) {
-                quote!(bw::BStr::new(old))
-            } else if self.speller.passing(ty) == Passing::Copy && !self.speller.borrows(ty) {
-                quote!(*old)
-            } else {
-                quote!(old)
-            };
-            quote!(Changed::#variant(old) => U::#hook(stub, cx, #old),)
-        });
-        let changes = entity.client_properties().next().map(|_| {
-            quote!(bw::Event::Changed(super::EntityChange::#name(change)) => match change { #(#change_arms)* },)
-        });
-
-        quote! {
-            #doc
-            pub trait #stub<G = ()> {
-                #(#methods)*
-                #(#hooks)*
-                bw::__lifecycle!(methods, #name, G);
-            }
-
-            pub(super) fn dispatch<U: #stub<G>, G>(
-                stub: &mut U,
-                cx: &mut bw::Context<'_, #name, G>,
-                event: &bw::Event<'_, super::Entities>,
-            ) {
-                match event {
-                    #calls
-                    #changes
-                    _ => bw::__lifecycle!(dispatch, stub, cx, event),
                 }
             }
         }

@@ -14,6 +14,7 @@ mod options;
 mod root;
 mod server;
 mod server_tables;
+mod stub;
 mod tables;
 mod types;
 

@@ -142,10 +142,7 @@ impl Generator<'_> {
         method: &MethodNames<'_>,
         index: TokenStream,
     ) -> TokenStream {
-        // A stock server stops on an assertion when a client calls one of these.
-        if method.def.return_values.is_some()
-            && self.names.definitions.dialect == bw_defs::Dialect::Stock
-        {
+        if method.def.call_stops_server(self.names.definitions.dialect) {
             return quote!();
         }
         let function = ident(&method.function);

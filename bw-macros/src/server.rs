@@ -12,7 +12,8 @@ impl Generator<'_> {
     pub(crate) fn server_module(&self) -> Option<TokenStream> {
         let entities = self.options.has_server.then_some(&self.names.entities)?;
         let modules = entities.iter().enumerate().map(|(kind, it)| self.server_entity(kind, it));
-        let kinds = entities.iter().map(server_tables::kind);
+        let tables = bw_defs::tables::server_tables(self.names.definitions);
+        let kinds = tables.iter().map(server_tables::kind);
         let fields = self.field_constants();
         let called = entities.iter().enumerate().filter(|(_, it)| exposed(it).next().is_some());
         let handlers = called.clone().map(|(_, entity)| ident(&entity.handler));
@@ -31,7 +32,7 @@ impl Generator<'_> {
 
                 /// The tables to start a server with.
                 pub fn definitions() -> bw_server::Definitions {
-                    bw_server::Definitions { client: super::INFO.clone(), kinds: ::std::vec![#(#kinds),*] }
+                    bw_server::Definitions { client: super::INFO.clone(), kinds: Vec::from([#(#kinds),*]) }
                 }
 
                 /// Reads a request's arguments and calls the game's handler for it.

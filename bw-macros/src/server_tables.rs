@@ -1,62 +1,22 @@
-//! What a server needs to know of each entity type, as an expression.
+//! The server's table of each entity type, as an expression.
 
-use bw_defs::MethodKind;
-use bw_defs::rust::EntityNames;
+use bw_defs::tables::{ServerMethod, ServerProperty, ServerTable};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 
-pub(crate) fn kind(entity: &EntityNames<'_>) -> TokenStream {
-    let def = entity.def;
-    let name = &def.name;
-    let type_id = optional(def.type_id);
-    let has_cell = def.has_cell;
-    let volatile = def.volatile.distances().map(metres);
-    let is_detailed = def.detailed_position;
-    let levels = def.lod_levels.iter().map(|level| {
-        let [distance, hysteresis] = [level.distance, level.hysteresis].map(metres);
+pub(crate) fn kind(table: &ServerTable<'_>) -> TokenStream {
+    let ServerTable { name, has_cell, is_detailed, .. } = table;
+    let type_id = optional(table.type_id);
+    let volatile = table.volatile.map(Literal::f32_unsuffixed);
+    let levels = table.levels.iter().map(|&(distance, hysteresis)| {
+        let distance = Literal::f32_unsuffixed(distance);
+        let hysteresis = Literal::f32_unsuffixed(hysteresis);
         quote!((#distance, #hysteresis))
     });
-    let appeal_radius = metres(def.appeal_radius);
-    let properties = def.properties.iter().map(|it| {
-        let name = it.full_name();
-        let flags = it.flags;
-        let client_index =
-            optional(it.client_index.filter(|_| flags.is_client()).map(|it| it as u8));
-        let level =
-            optional(it.detail_level.filter(|_| flags.is_other_client()).map(|it| it as u8));
-        let is_base = flags.is_base();
-        let is_for_own_client = flags.is_own_client() && flags.is_cell();
-        let is_latest_only = it.send_latest_only;
-        let has_parts = !it.ty.has_tuple();
-        let is_reliable = it.reliable;
-        let layout = (def.is_saved && it.persistent).then(|| it.ty.layout());
-        let saved_as = optional(layout.map(|layout| quote!(bw::stream::Name::Static(#layout))));
-        quote! {
-            bw_server::PropertyRule {
-                name: bw::stream::Name::Static(#name),
-                client_index: #client_index,
-                is_base: #is_base,
-                is_for_own_client: #is_for_own_client,
-                level: #level,
-                is_latest_only: #is_latest_only,
-                is_reliable: #is_reliable,
-                has_parts: #has_parts,
-                saved_as: #saved_as,
-            }
-        }
-    });
-    let methods = def.exposed_methods(MethodKind::Client).into_iter().map(|it| {
-        let distance = metres(it.detail_distance.unwrap_or(f32::MAX));
-        let is_latest_only = it.send_latest_only;
-        let is_reliable = it.reliable;
-        quote! {
-            bw_server::MethodRule {
-                distance: #distance,
-                is_latest_only: #is_latest_only,
-                is_reliable: #is_reliable,
-            }
-        }
-    });
+    let appeal_radius = Literal::f32_unsuffixed(table.appeal_radius);
+    let properties = table.properties.iter().map(property_rule);
+    let methods = table.methods.iter().map(method_rule);
+    // Not `vec!`, whose content `write_to` could not lay out. A constant takes no stack.
     quote! {
         bw_server::Kind {
             name: bw::stream::Name::Static(#name),
@@ -64,19 +24,60 @@ pub(crate) fn kind(entity: &EntityNames<'_>) -> TokenStream {
             has_cell: #has_cell,
             volatile: [#(#volatile),*],
             is_detailed: #is_detailed,
-            levels: ::std::vec![#(#levels),*],
+            levels: Vec::from([#(#levels),*]),
             appeal_radius: #appeal_radius,
-            properties: ::std::vec![#(#properties),*],
-            methods: ::std::vec![#(#methods),*],
+            properties: <[bw_server::PropertyRule]>::to_vec(const { &[#(#properties),*] }),
+            methods: <[bw_server::MethodRule]>::to_vec(const { &[#(#methods),*] }),
+        }
+    }
+}
+
+fn property_rule(property: &ServerProperty) -> TokenStream {
+    let ServerProperty {
+        name,
+        is_base,
+        is_for_own_client,
+        is_latest_only,
+        is_reliable,
+        has_parts,
+        ..
+    } = property;
+    let client_index = optional(property.client_index);
+    let level = optional(property.level);
+    let saved_as = match &property.saved_as {
+        Some(layout) => quote!(Some(bw::stream::Name::Static(#layout))),
+        None => quote!(None),
+    };
+    quote! {
+        bw_server::PropertyRule {
+            name: bw::stream::Name::Static(#name),
+            client_index: #client_index,
+            is_base: #is_base,
+            is_for_own_client: #is_for_own_client,
+            level: #level,
+            is_latest_only: #is_latest_only,
+            is_reliable: #is_reliable,
+            has_parts: #has_parts,
+            saved_as: #saved_as,
+        }
+    }
+}
+
+fn method_rule(method: &ServerMethod) -> TokenStream {
+    let ServerMethod { is_latest_only, is_reliable, .. } = method;
+    let distance = Literal::f32_unsuffixed(method.distance);
+    quote! {
+        bw_server::MethodRule {
+            distance: #distance,
+            is_latest_only: #is_latest_only,
+            is_reliable: #is_reliable,
         }
     }
 }
 
 fn optional(value: Option<impl ToTokens>) -> TokenStream {
-    value.map_or(quote!(None), |value| quote!(Some(#value)))
-}
-
-/// A literal must be finite.
-fn metres(value: f32) -> Literal {
-    Literal::f32_unsuffixed(if value.is_finite() { value } else { f32::MAX })
+    match value {
+        Some(value) => quote!(Some(#value)),
+        None => quote!(None),
+    }
 }

@@ -1,12 +1,12 @@
 //! The constants and tables that describe the whole set.
 
-use bw_defs::rust::EntityNames;
-use bw_defs::{Exposure, MethodKind, StreamSize};
+use bw_defs::tables::{ClientMember, ClientTable, ExposedMethod, client_tables};
+use bw_defs::{MethodKind, StreamSize};
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::docs;
-use crate::generator::{Generator, SIDES, number, tokens};
+use crate::generator::{Generator, number, tokens};
 
 impl Generator<'_> {
     pub(crate) fn constants(&self) -> TokenStream {
@@ -37,9 +37,11 @@ impl Generator<'_> {
 
     pub(crate) fn tables(&self) -> TokenStream {
         let mut types = Vec::new();
-        for entity in self.names.client_types() {
-            types.resize(entity.def.type_id.unwrap_or_default().into(), quote!(None));
-            types.push(type_info(entity));
+        for table in client_tables(self.names.definitions) {
+            types.push(match table {
+                Some(table) => type_info(&table),
+                None => quote!(None),
+            });
         }
         quote! {
             static INFO: bw::schema::SchemaInfo = {
@@ -62,46 +64,51 @@ fn hex(bytes: &[u8]) -> TokenStream {
     quote!([#(#bytes),*])
 }
 
-fn type_info(entity: &EntityNames<'_>) -> TokenStream {
-    let def = entity.def;
-    let name = &def.name;
-    let id = number(def.type_id.unwrap_or_default().into());
-    let slots = def.client_slots.iter().map(|&index| &entity.properties[index]);
-    let properties = slots.map(|property| member(&property.full_name, property.def.stream_size));
-    let [base_properties, cell_properties] = [true, false].map(|is_base| {
-        let properties = def.client_properties().filter(|it| it.flags.is_base() == is_base);
-        let indices = properties.filter_map(|property| property.client_index).map(number);
-        quote!(#(#indices),*)
-    });
-    let client_methods = def.exposed_methods(MethodKind::Client);
-    let client_methods =
-        client_methods.iter().map(|method| member(&method.name, method.stream_size));
-    let [base_methods, cell_methods] = SIDES.map(|(kind, _)| {
-        let methods = def.exposed_methods(kind).into_iter().map(|method| {
-            let name = &method.name;
-            let is_own_client_only = method.exposure == Exposure::OwnClient;
-            quote!(ExposedInfo::new(#name, #is_own_client_only))
-        });
-        quote!(#(#methods),*)
-    });
+fn type_info(table: &ClientTable<'_>) -> TokenStream {
+    let name = table.name;
+    let id = number(table.id.into());
+    let properties = members(&table.properties);
+    let base_properties = indices(&table.base_properties);
+    let cell_properties = indices(&table.cell_properties);
+    let client_methods = members(&table.client_methods);
+    let base_methods = exposed_methods(&table.base_methods);
+    let cell_methods = exposed_methods(&table.cell_methods);
     quote! {
         Some(TypeInfo {
             name: bw::stream::Name::Static(#name),
             id: #id,
-            properties: Borrowed(&[#(#properties),*]),
-            base_properties: Borrowed(&[#base_properties]),
-            cell_properties: Borrowed(&[#cell_properties]),
-            client_methods: Borrowed(&[#(#client_methods),*]),
-            base_methods: Borrowed(&[#base_methods]),
-            cell_methods: Borrowed(&[#cell_methods]),
+            properties: Borrowed(#properties),
+            base_properties: Borrowed(#base_properties),
+            cell_properties: Borrowed(#cell_properties),
+            client_methods: Borrowed(#client_methods),
+            base_methods: Borrowed(#base_methods),
+            cell_methods: Borrowed(#cell_methods),
         })
     }
 }
 
-fn member(name: &str, size: StreamSize) -> TokenStream {
-    let (constructor, size) = match size {
-        StreamSize::Fixed(size) => (quote!(fixed), number(size)),
-        StreamSize::Variable(width) => (quote!(variable), number(width.into())),
-    };
-    quote!(MemberInfo::#constructor(#name, #size))
+fn indices(indices: &[u8]) -> TokenStream {
+    let indices = indices.iter().map(|&index| number(index.into()));
+    quote!(&[#(#indices),*])
+}
+
+fn members(members: &[ClientMember]) -> TokenStream {
+    let members = members.iter().map(|ClientMember { name, size }| match *size {
+        StreamSize::Fixed(size) => {
+            let size = number(size);
+            quote!(MemberInfo::fixed(#name, #size))
+        }
+        StreamSize::Variable(width) => {
+            let width = number(width.into());
+            quote!(MemberInfo::variable(#name, #width))
+        }
+    });
+    quote!(&[#(#members),*])
+}
+
+fn exposed_methods(methods: &[ExposedMethod<'_>]) -> TokenStream {
+    let methods = methods.iter().map(|ExposedMethod { name, is_own_client_only }| {
+        quote!(ExposedInfo::new(#name, #is_own_client_only))
+    });
+    quote!(&[#(#methods),*])
 }

@@ -191,68 +191,6 @@ impl<S: Schema, G> fmt::Debug for Stubs<S, G> {
     }
 }
 
-/// The provided methods that every stub trait has, and the `match` that calls them.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __lifecycle {
-    (methods, $entity:ty, $game:ty) => {
-        $crate::__lifecycle! { @methods $entity, $game;
-            /// It has become the player. Its base can be called.
-            on_become_player();
-            /// It has a place. This is the moment to block its entry or to choose its filter.
-            on_enter_aoi();
-            /// It is in the world.
-            on_enter_world();
-            /// It is about to leave the world.
-            on_leave_world();
-            /// It no longer has a place.
-            on_leave_aoi();
-            /// It is ceasing to be the player.
-            on_become_non_player();
-            /// It is about to be forgotten, and this stub dropped.
-            on_destroyed();
-            /// Its pose was set. With a filter, that is every frame.
-            on_position_updated();
-            /// The server overruled this client's moves of it.
-            on_position_corrected();
-            /// It is in another space.
-            on_change_space();
-            /// This client gained or lost control of its movement.
-            on_change_control(is_controlled, is_initialising);
-            /// The server began or ceased to stream its moves.
-            on_change_volatile(is_volatile);
-        }
-    };
-    (@methods $entity:ty, $game:ty; $($(#[$doc:meta])* $name:ident($($flag:ident),*);)+) => {$(
-        $(#[$doc])*
-        fn $name(
-            &mut self,
-            cx: &mut $crate::Context<'_, $entity, $game>,
-            $($flag: ::std::primitive::bool),*
-        ) {
-        }
-    )+};
-    (dispatch, $stub:ident, $cx:ident, $event:ident) => {
-        match *$event {
-            $crate::Event::Moved => $stub.on_position_updated($cx),
-            $crate::Event::BecomePlayer => $stub.on_become_player($cx),
-            $crate::Event::EnterAoi => $stub.on_enter_aoi($cx),
-            $crate::Event::EnterWorld => $stub.on_enter_world($cx),
-            $crate::Event::LeaveWorld => $stub.on_leave_world($cx),
-            $crate::Event::LeaveAoi => $stub.on_leave_aoi($cx),
-            $crate::Event::BecomeNonPlayer => $stub.on_become_non_player($cx),
-            $crate::Event::Destroyed => $stub.on_destroyed($cx),
-            $crate::Event::Corrected => $stub.on_position_corrected($cx),
-            $crate::Event::ChangeSpace => $stub.on_change_space($cx),
-            $crate::Event::ChangeControl { is_controlled, is_initialising } => {
-                $stub.on_change_control($cx, is_controlled, is_initialising)
-            }
-            $crate::Event::ChangeVolatile(is_volatile) => $stub.on_change_volatile($cx, is_volatile),
-            _ => {}
-        }
-    };
-}
-
 /// The methods of a generated factory that do not depend on the definitions.
 #[doc(hidden)]
 #[macro_export]

@@ -14,7 +14,7 @@
 use std::sync::Arc;
 
 use bw_runtime::Value;
-use bw_runtime::dynamic::defs::{self, Entity, MethodKind};
+use bw_runtime::dynamic::defs::tables::{ServerMethod, ServerProperty, ServerTable, server_tables};
 use bw_runtime::dynamic::{Codec, Dynamic};
 use bw_runtime::schema::Schema;
 use bw_runtime::stream::DecodeError;
@@ -23,44 +23,43 @@ use crate::{Definitions, GameError, Kind, MethodRule, PropertyRule, State};
 
 /// The tables that the macro would emit for these definitions.
 pub fn definitions(schema: &Dynamic) -> Definitions {
-    let loaded = schema.definitions();
-    Definitions { client: schema.info().clone(), kinds: kinds(loaded).map(kind).collect() }
+    let kinds = server_tables(schema.definitions()).into_iter().map(kind).collect();
+    Definitions { client: schema.info().clone(), kinds }
 }
 
-/// Client types come first, as they do among generated types.
-fn kinds(loaded: &defs::Definitions) -> impl Iterator<Item = &Entity> {
-    loaded
-        .client_types()
-        .chain(loaded.entities.iter().filter(|it| !it.is_client_type() && !it.is_service))
-}
-
-fn kind(entity: &Entity) -> Kind {
-    let property = |it: &defs::Property| PropertyRule {
-        name: it.full_name().into(),
-        client_index: it.client_index.filter(|_| it.flags.is_client()).map(|index| index as u8),
-        is_base: it.flags.is_base(),
-        is_for_own_client: it.flags.is_own_client() && it.flags.is_cell(),
-        level: it.detail_level.filter(|_| it.flags.is_other_client()).map(|level| level as u8),
-        is_latest_only: it.send_latest_only,
-        is_reliable: it.reliable,
-        has_parts: !it.ty.has_tuple(),
-        saved_as: (entity.is_saved && it.persistent).then(|| it.ty.layout().into()),
-    };
-    let method = |it: &defs::Method| MethodRule {
-        distance: it.detail_distance.unwrap_or(f32::MAX),
-        is_latest_only: it.send_latest_only,
-        is_reliable: it.reliable,
-    };
+fn kind(table: ServerTable<'_>) -> Kind {
     Kind {
-        name: entity.name.clone().into(),
-        type_id: entity.type_id,
-        has_cell: entity.has_cell,
-        volatile: entity.volatile.distances(),
-        is_detailed: entity.detailed_position,
-        levels: entity.lod_levels.iter().map(|level| (level.distance, level.hysteresis)).collect(),
-        appeal_radius: entity.appeal_radius,
-        properties: entity.properties.iter().map(property).collect(),
-        methods: entity.exposed_methods(MethodKind::Client).into_iter().map(method).collect(),
+        name: table.name.to_owned().into(),
+        type_id: table.type_id,
+        has_cell: table.has_cell,
+        volatile: table.volatile,
+        is_detailed: table.is_detailed,
+        levels: table.levels,
+        appeal_radius: table.appeal_radius,
+        properties: table.properties.into_iter().map(property_rule).collect(),
+        methods: table.methods.into_iter().map(method_rule).collect(),
+    }
+}
+
+fn property_rule(property: ServerProperty) -> PropertyRule {
+    PropertyRule {
+        name: property.name.into(),
+        client_index: property.client_index,
+        is_base: property.is_base,
+        is_for_own_client: property.is_for_own_client,
+        level: property.level,
+        is_latest_only: property.is_latest_only,
+        is_reliable: property.is_reliable,
+        has_parts: property.has_parts,
+        saved_as: property.saved_as.map(Into::into),
+    }
+}
+
+fn method_rule(method: ServerMethod) -> MethodRule {
+    MethodRule {
+        distance: method.distance,
+        is_latest_only: method.is_latest_only,
+        is_reliable: method.is_reliable,
     }
 }
 
@@ -77,26 +76,30 @@ impl DynamicState {
     /// The defaults of the type with this name.
     pub fn new(schema: &Dynamic, name: &str) -> Option<Self> {
         let loaded = schema.definitions();
-        let (kind, entity) = kinds(loaded).enumerate().find(|(_, entity)| entity.name == name)?;
-        let codecs =
-            entity.properties.iter().map(|it| (it.full_name(), Codec::new(&it.ty, loaded.dialect)));
-        let codecs: Arc<[_]> = codecs.collect();
-        let values = entity.properties.iter().zip(&*codecs).map(|(property, (_, codec))| {
-            codec.encode(&codec.default_value(&property.default)).ok().map(Arc::from)
-        });
-        Some(Self { kind, values: values.collect::<Option<_>>()?, codecs })
+        let (kind, entity) = loaded.server_types().enumerate().find(|(_, it)| it.name == name)?;
+        let mut codecs = Vec::new();
+        let mut values = Vec::with_capacity(entity.properties.len());
+        for property in &entity.properties {
+            let codec = Codec::new(&property.ty, loaded.dialect);
+            values.push(codec.encode(&codec.default_value(&property.default)).ok()?.into());
+            codecs.push((property.full_name(), codec));
+        }
+        Some(Self { kind, codecs: codecs.into(), values })
+    }
+
+    fn index_of(&self, name: &str) -> Option<usize> {
+        self.codecs.iter().position(|(other, _)| other == name)
     }
 
     /// The property with this name.
     pub fn get(&self, name: &str) -> Option<Value> {
-        let index = self.codecs.iter().position(|(other, _)| other == name)?;
+        let index = self.index_of(name)?;
         self.codecs[index].1.decode(&self.values[index]).ok()
     }
 
     /// Replaces the property with this name, before an entity is made of these.
     pub fn set(&mut self, name: &str, value: &Value) -> Result<(), GameError> {
-        let index = self.codecs.iter().position(|(other, _)| other == name);
-        let index = index.ok_or("there is no such property")?;
+        let index = self.index_of(name).ok_or("there is no such property")?;
         self.values[index] = self.codecs[index].1.encode(value)?.into();
         Ok(())
     }

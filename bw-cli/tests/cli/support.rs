@@ -9,17 +9,9 @@ use std::process::{Command, Stdio};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-/// Each set of the corpus that loads, with its dialect.
-pub(crate) const CORPUS: [(&str, &str); 8] = [
-    ("bigworld-simple", "stock"),
-    ("stargate_worlds", "stargate"),
-    ("wot_0_9_15_packed", "tanks"),
-    ("wot_1_10_0", "tanks"),
-    ("wowp_2_1_17", "warplanes"),
-    ("wows_0_8_0", "warships"),
-    ("wows_13_2_0", "warships"),
-    ("wows_15_6_0", "warships"),
-];
+#[path = "../../../tests/corpus_sets.rs"]
+mod corpus_sets;
+pub(crate) use corpus_sets::CORPUS;
 
 /// A path in the checkout, as an argument.
 pub(crate) fn checkout(path: &str) -> String {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Origin, Type, Value};
+use crate::{Dialect, Origin, Type, Value};
 
 /// A property of an entity type.
 #[derive(Clone, Debug)]
@@ -228,6 +228,12 @@ impl Method {
     /// Whether it travels between client and server, as every client method does.
     pub fn is_exposed(&self) -> bool {
         self.exposure != Exposure::None
+    }
+
+    /// Whether a client's call of it stops a server of this dialect. A stock server fails an
+    /// assertion if the method has `ReturnValues`.
+    pub fn call_stops_server(&self, dialect: Dialect) -> bool {
+        self.return_values.is_some() && dialect == Dialect::Stock
     }
 
     /// The engine's flag byte, which enters the digest.

@@ -61,6 +61,13 @@ impl Definitions {
         self.entities.iter().filter(|entity| entity.is_client_type())
     }
 
+    /// The types that a server can create: the client types by id, then the other entity types.
+    /// Services are left out.
+    pub fn server_types(&self) -> impl Iterator<Item = &Entity> {
+        let others = self.entities.iter().filter(|it| !it.is_client_type() && !it.is_service);
+        self.client_types().chain(others)
+    }
+
     /// The client type that has this id on the wire.
     pub fn client_type(&self, type_id: u16) -> Option<&Entity> {
         let index = type_id.checked_sub(self.dialect.first_type_id())?;

@@ -1,15 +1,13 @@
 //! The names of entity types and their members.
 
 use super::case::{Scope, camel, snake};
+use super::lifecycle::LIFECYCLE_METHODS;
 use super::{MODULES, PRELUDE};
 use crate::{Definitions, Entity, Method, MethodKind, Property};
 
 const GENERATED_TYPES: &str = "BaseMailbox Call CellMailbox Changed Clients Entities EntityCall \
     EntityChange EntityFactory EntityProperties Mut";
 const FACTORY_METHODS: &str = "build default dispatch new on_enter on_event on_leave";
-const LIFECYCLE_METHODS: &str = "on_become_non_player on_become_player on_change_control \
-    on_change_space on_change_volatile on_destroyed on_enter_aoi on_enter_world on_leave_aoi \
-    on_leave_world on_position_corrected on_position_updated";
 /// Parameters and locals that stand beside a method's arguments.
 const BESIDE_ARGUMENTS: &str = "call cx game reader stub world";
 
@@ -96,10 +94,11 @@ pub fn likely_names(entity: &str) -> [String; 3] {
 }
 
 pub(super) fn name(definitions: &Definitions) -> Vec<EntityNames<'_>> {
-    let others = definitions.entities.iter().filter(|it| !it.is_client_type() && !it.is_service);
     let mut types = top_scope();
-    let entities = definitions.client_types().chain(others);
-    let mut entities: Vec<_> = entities.map(|def| name_one(def, &mut types)).collect();
+    let mut entities = Vec::new();
+    for def in definitions.server_types() {
+        entities.push(name_one(def, &mut types));
+    }
     // After all the structs, so that a type called `DoorStub` keeps its name.
     for entity in &mut entities {
         entity.stub = types.claim(format!("{}Stub", camel(&entity.def.name)));
@@ -109,7 +108,7 @@ pub(super) fn name(definitions: &Definitions) -> Vec<EntityNames<'_>> {
 }
 
 fn name_one<'d>(def: &'d Entity, types: &mut Scope) -> EntityNames<'d> {
-    let mut hooks = Scope::reserving(&[LIFECYCLE_METHODS]);
+    let mut hooks = Scope::reserving(&LIFECYCLE_METHODS.map(|method| method.name));
     let methods = MethodKind::ALL.map(|kind| match kind {
         MethodKind::Client => name_methods(def.methods(kind), &mut hooks),
         _ => name_methods(def.methods(kind), &mut Scope::default()),

@@ -16,11 +16,13 @@
 mod case;
 mod entities;
 mod interfaces;
+mod lifecycle;
 mod spelling;
 mod types;
 
 pub use entities::{EntityNames, MethodNames, PropertyNames, likely_names};
 pub use interfaces::{Implementer, InterfaceNames};
+pub use lifecycle::{LIFECYCLE_METHODS, LifecycleMethod};
 pub use spelling::{Passing, Speller};
 pub use types::{Shape, TypeNames};
 

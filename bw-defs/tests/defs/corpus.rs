@@ -7,11 +7,16 @@ use serde_json::json;
 use crate::description::assert_agrees;
 use crate::support::{checkout, read_json, refusal};
 
+#[path = "../../../tests/corpus_sets.rs"]
+mod corpus_sets;
+
 fn loader(name: &str) -> Loader {
     Loader::new().root(checkout().join("../shared/corpus").join(name).join("res"))
 }
 
-fn load(name: &str, dialect: Dialect) -> Definitions {
+fn load(name: &str) -> Definitions {
+    let (_, dialect) = corpus_sets::CORPUS.into_iter().find(|&(set, _)| set == name).unwrap();
+    let dialect = dialect.parse().unwrap();
     loader(name).dialect(dialect).load().unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 
@@ -19,14 +24,14 @@ fn load(name: &str, dialect: Dialect) -> Definitions {
 #[ignore = "needs the corpus"]
 fn ids_agree_with_the_replay_parser() {
     let sets = [
-        ("wows_0_8_0", Dialect::Warships, 13),
-        ("wows_13_2_0", Dialect::Warships, 13),
-        ("wows_15_6_0", Dialect::Warships, 15),
-        ("wot_1_10_0", Dialect::Tanks, 18),
-        ("wowp_2_1_17", Dialect::Warplanes, 8),
+        ("wows_0_8_0", 13),
+        ("wows_13_2_0", 13),
+        ("wows_15_6_0", 15),
+        ("wot_1_10_0", 18),
+        ("wowp_2_1_17", 8),
     ];
-    for (name, dialect, trusted) in sets {
-        let ours = load(name, dialect);
+    for (name, trusted) in sets {
+        let ours = load(name);
         let peer = read_json(&checkout().join("../shared/corpus").join(name).join("peer.json"));
         let entities = peer["entities"].as_array().unwrap();
         assert_eq!(ours.client_types().count(), entities.len(), "{name}");
@@ -36,7 +41,7 @@ fn ids_agree_with_the_replay_parser() {
             assert_eq!(entity.name, peer["name"], "{place}");
             // The peer always counts from 1, but Warplanes replays count from 0.
             let type_id =
-                peer["type_id"].as_u64().unwrap() - u64::from(dialect == Dialect::Warplanes);
+                peer["type_id"].as_u64().unwrap() - u64::from(ours.dialect == Dialect::Warplanes);
             assert_eq!(entity.type_id.map(u64::from), Some(type_id), "{place}");
             if peer.get("differs_from_stock").is_some() {
                 continue;
@@ -55,14 +60,10 @@ fn ids_agree_with_the_replay_parser() {
 #[test]
 #[ignore = "needs the corpus"]
 fn ids_name_the_members_seen_in_replays() {
-    let sets = [
-        ("wows_0_8_0", Dialect::Warships, 403),
-        ("wows_13_2_0", Dialect::Warships, 562),
-        ("wot_1_10_0", Dialect::Tanks, 363),
-        ("wowp_2_1_17", Dialect::Warplanes, 183),
-    ];
-    for (name, dialect, rows) in sets {
-        let ours = load(name, dialect);
+    let sets =
+        [("wows_0_8_0", 403), ("wows_13_2_0", 562), ("wot_1_10_0", 363), ("wowp_2_1_17", 183)];
+    for (name, rows) in sets {
+        let ours = load(name);
         let path = checkout().join("../shared/corpus").join(name).join("payloads.jsonl");
         let payloads = std::fs::read_to_string(path).unwrap();
         assert_eq!(payloads.lines().count(), rows);
@@ -89,7 +90,7 @@ fn ids_name_the_members_seen_in_replays() {
 fn the_stock_example_agrees_in_every_field() {
     let expected =
         checkout().join("../shared/reference/vectors/defs/bigworld-simple.expected.json");
-    let ours = load("bigworld-simple", Dialect::Stock);
+    let ours = load("bigworld-simple");
     assert_eq!(
         assert_agrees("bigworld-simple", &ours, &read_json(&expected)),
         ["bigworld-simple: ClientAvatar.prop5"]
@@ -99,7 +100,7 @@ fn the_stock_example_agrees_in_every_field() {
 #[test]
 #[ignore = "needs the corpus"]
 fn packed_files_with_lower_case_names_load() {
-    let tanks = load("wot_0_9_15_packed", Dialect::Tanks);
+    let tanks = load("wot_0_9_15_packed");
     let vehicle = tanks.entity("Vehicle").unwrap();
     assert_eq!(vehicle.origin.to_string(), "scripts/entity_defs/vehicle.def");
     let health = vehicle.client_properties().find(|property| property.name == "health").unwrap();
@@ -111,7 +112,7 @@ fn packed_files_with_lower_case_names_load() {
 #[test]
 #[ignore = "needs the corpus"]
 fn stargate_skips_server_only_types_and_keeps_declared_order() {
-    let stargate = load("stargate_worlds", Dialect::Stargate);
+    let stargate = load("stargate_worlds");
     assert_eq!(stargate.entity("SGWBlackMarket").unwrap().type_id, None);
     assert_eq!(stargate.entity("Account").unwrap().type_id, Some(7));
     assert_eq!(stargate.constants.max_cell_methods, 226);
@@ -136,21 +137,19 @@ fn stock_refusals_say_what_the_set_is() {
 #[test]
 #[ignore = "needs the corpus"]
 fn each_publishers_set_is_recognised() {
-    let sets = [
-        ("wows_0_8_0/res", Dialect::Warships),
-        ("wows_13_2_0/res", Dialect::Warships),
-        ("wows_15_6_0/res", Dialect::Warships),
-        ("replays/versions/warships/0_11_0", Dialect::Warships),
-        ("replays/versions/warships/13_8_0", Dialect::Warships),
-        ("replays/versions/warships/15_5_0", Dialect::Warships),
-        ("wot_0_9_15_packed/res", Dialect::Tanks),
-        ("wot_1_10_0/res", Dialect::Tanks),
-        ("replays/versions/tanks/0.9.13", Dialect::Tanks),
-        ("replays/versions/tanks/0.9.14", Dialect::Tanks),
-        ("replays/versions/tanks/1.14.1", Dialect::Tanks),
-        ("wowp_2_1_17/res", Dialect::Warplanes),
-        ("stargate_worlds/res", Dialect::Stargate),
+    let mut sets = vec![
+        ("replays/versions/warships/0_11_0".to_owned(), "warships"),
+        ("replays/versions/warships/13_8_0".to_owned(), "warships"),
+        ("replays/versions/warships/15_5_0".to_owned(), "warships"),
+        ("replays/versions/tanks/0.9.13".to_owned(), "tanks"),
+        ("replays/versions/tanks/0.9.14".to_owned(), "tanks"),
+        ("replays/versions/tanks/1.14.1".to_owned(), "tanks"),
     ];
+    for (name, dialect) in corpus_sets::CORPUS {
+        if dialect != "stock" {
+            sets.push((format!("{name}/res"), dialect));
+        }
+    }
     for (root, dialect) in sets {
         let loader = Loader::new().root(checkout().join("../shared/corpus").join(root));
         refusal(&loader, &format!("set the `dialect` option to `{dialect}`, or to `stock`"));

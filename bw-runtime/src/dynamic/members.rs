@@ -1,11 +1,9 @@
 //! The codecs of one entity type's members. Their errors name the entity and the member.
 
-use bw_defs::{Entity, Exposure, MethodKind, StreamSize};
+use bw_defs::{Entity, MethodKind};
 
-use super::codec::Compiler;
-use super::{Codec, EncodeError};
-use crate::mercury::Length;
-use crate::schema::{ExposedInfo, MemberInfo, TypeInfo};
+use super::codec::{Codec, Compiler};
+use super::error::EncodeError;
 use crate::stream::{DecodeError, Edit, Name, Reader, Step};
 use crate::{Change, Value};
 
@@ -23,37 +21,28 @@ pub struct EntityCodec {
 impl EntityCodec {
     pub(super) fn new(entity: &Entity, compiler: &mut Compiler) -> Self {
         let name = Name::from(entity.name.clone());
-        let slots = entity.client_slots.iter().map(|&index| &entity.properties[index]);
-        let properties = slots.enumerate().map(|(index, property)| {
-            property.flags.is_client().then(|| PropertyCodec {
+        let mut properties = Vec::new();
+        for (client_index, &index) in entity.client_slots.iter().enumerate() {
+            let property = &entity.properties[index];
+            if !property.flags.is_client() {
+                properties.push(None);
+                continue;
+            }
+            properties.push(Some(PropertyCodec {
                 entity: name.clone(),
                 name: property.full_name().into(),
-                index,
+                index: client_index,
                 codec: compiler.compile(&property.ty),
                 default: property.default.clone(),
-            })
-        });
-        let properties = properties.collect();
-        let [client_methods, base_methods, cell_methods] = MethodKind::ALL.map(|kind| {
-            let methods =
-                entity.exposed_methods(kind).into_iter().enumerate().map(|(index, method)| {
-                    let args = method.args.iter().enumerate().map(|(at, arg)| {
-                        (
-                            arg.name.clone().unwrap_or_else(|| format!("arg{at}")).into(),
-                            compiler.compile(&arg.ty),
-                        )
-                    });
-                    MethodCodec {
-                        entity: name.clone(),
-                        name: method.name.clone().into(),
-                        index,
-                        args: args.collect(),
-                        has_return_values: method.return_values.is_some(),
-                    }
-                });
-            methods.collect()
-        });
-        Self { name, properties, client_methods, base_methods, cell_methods }
+            }));
+        }
+        Self {
+            properties,
+            client_methods: method_codecs(entity, &name, MethodKind::Client, compiler),
+            base_methods: method_codecs(entity, &name, MethodKind::Base, compiler),
+            cell_methods: method_codecs(entity, &name, MethodKind::Cell, compiler),
+            name,
+        }
     }
 
     /// Its name in the definitions.
@@ -118,44 +107,30 @@ impl EntityCodec {
             .map(|it| it.as_ref().map_or(Value::None, PropertyCodec::default_value))
             .collect()
     }
+}
 
-    pub(super) fn info(&self, entity: &Entity) -> TypeInfo {
-        let member = |name, size| MemberInfo {
-            name,
-            length: match size {
-                StreamSize::Fixed(size) => Length::Fixed(size as u32),
-                StreamSize::Variable(width) => Length::Variable(width),
-            },
-        };
-        let slots = entity.client_slots.iter().map(|&index| &entity.properties[index]);
-        let indices = |is_base| {
-            let properties = entity.client_properties().filter(|it| it.flags.is_base() == is_base);
-            properties.filter_map(|it| it.client_index).map(|index| index as u8).collect()
-        };
-        let methods = |kind| {
-            self.methods(kind).iter().map(|it| it.name.clone()).zip(entity.exposed_methods(kind))
-        };
-        let exposed = |kind| {
-            methods(kind)
-                .map(|(name, it)| ExposedInfo {
-                    name,
-                    is_own_client_only: it.exposure == Exposure::OwnClient,
-                })
-                .collect()
-        };
-        TypeInfo {
-            name: self.name.clone(),
-            id: entity.type_id.unwrap_or_default(),
-            properties: slots.map(|it| member(it.full_name().into(), it.stream_size)).collect(),
-            base_properties: indices(true),
-            cell_properties: indices(false),
-            client_methods: methods(MethodKind::Client)
-                .map(|(name, it)| member(name, it.stream_size))
-                .collect(),
-            base_methods: exposed(MethodKind::Base),
-            cell_methods: exposed(MethodKind::Cell),
+fn method_codecs(
+    entity: &Entity,
+    entity_name: &Name,
+    kind: MethodKind,
+    compiler: &mut Compiler,
+) -> Vec<MethodCodec> {
+    let mut codecs = Vec::new();
+    for (index, method) in entity.exposed_methods(kind).into_iter().enumerate() {
+        let mut args = Vec::new();
+        for (at, arg) in method.args.iter().enumerate() {
+            let name = arg.name.clone().unwrap_or_else(|| format!("arg{at}"));
+            args.push((name.into(), compiler.compile(&arg.ty)));
         }
+        codecs.push(MethodCodec {
+            entity: entity_name.clone(),
+            name: method.name.clone().into(),
+            index,
+            args,
+            call_stops_server: method.call_stops_server(compiler.dialect),
+        });
     }
+    codecs
 }
 
 /// Reads and writes the arguments of one method.
@@ -165,7 +140,7 @@ pub struct MethodCodec {
     name: Name,
     index: usize,
     args: Vec<(Name, Codec)>,
-    pub(super) has_return_values: bool,
+    pub(super) call_stops_server: bool,
 }
 
 impl MethodCodec {
@@ -185,24 +160,27 @@ impl MethodCodec {
             .map_err(|e| e.in_member(&self.entity, &self.name))
     }
 
-    /// The reverse of [`Self::decode`]. It takes values as [`Codec::encode`] does.
+    /// The body of a call with these arguments. It takes values as [`Codec::encode`] does.
     pub fn encode(&self, args: &[Value]) -> Result<Vec<u8>, EncodeError> {
-        let mut bytes = Vec::new();
-        let written = if args.len() == self.args.len() {
-            self.args.iter().zip(args).try_for_each(|((name, codec), value)| {
-                codec
-                    .write(value, &mut bytes)
-                    .map_err(|error| error.under(Step::Field(name.clone())))
-            })
-        } else {
+        self.write(args).map_err(|error| error.in_member(&self.entity, &self.name))
+    }
+
+    fn write(&self, args: &[Value]) -> Result<Vec<u8>, EncodeError> {
+        if args.len() != self.args.len() {
             let names: Vec<_> = self.args.iter().map(|(name, _)| name.to_string()).collect();
-            Err(EncodeError::new(format!(
+            return Err(EncodeError::new(format!(
                 "expected the arguments [{}], but got {}",
                 names.join(", "),
                 args.len()
-            )))
-        };
-        written.map(|()| bytes).map_err(|error| error.in_member(&self.entity, &self.name))
+            )));
+        }
+        let mut bytes = Vec::new();
+        for ((name, codec), value) in self.args.iter().zip(args) {
+            codec
+                .write(value, &mut bytes)
+                .map_err(|error| error.under(Step::Field(name.clone())))?;
+        }
+        Ok(bytes)
     }
 
     pub(super) fn read(&self, reader: &mut Reader<'_>) -> Result<Vec<Value>, DecodeError> {
@@ -249,7 +227,7 @@ impl PropertyCodec {
         self.codec.decode(body).map_err(|error| error.in_member(&self.entity, &self.name))
     }
 
-    /// The reverse of [`Self::decode`]. It takes a value as [`Codec::encode`] does.
+    /// The bytes of a whole value. It takes a value as [`Codec::encode`] does.
     pub fn encode(&self, value: &Value) -> Result<Vec<u8>, EncodeError> {
         self.codec.encode(value).map_err(|error| error.in_member(&self.entity, &self.name))
     }

@@ -24,9 +24,8 @@ mod encoding;
 mod error;
 mod members;
 mod scalar;
+mod tables;
 
-use std::error::Error;
-use std::fmt;
 use std::sync::Arc;
 
 pub use bw_defs::{self as defs, Definitions, Dialect, Loader, MethodKind};
@@ -38,7 +37,7 @@ use self::codec::Compiler;
 use crate::protocol::Side;
 use crate::schema::{self, Schema, SchemaInfo};
 use crate::stream::{DecodeError, Edit, Name, Nested, Part, Reader, Rest};
-use crate::{AnyEntity, Change, Constants, Hash, SendError, Value};
+use crate::{AnyEntity, Change, SendError, Value};
 
 /// A schema made of [`Definitions`]. Clones are cheap. See the [module](self).
 #[derive(Clone, Debug)]
@@ -56,29 +55,12 @@ impl Dynamic {
     /// Prepares a codec for every member of every client type.
     pub fn new(definitions: Definitions) -> Self {
         let mut compiler = Compiler::new(definitions.dialect);
-        let mut types = Vec::new();
         let mut entities = Vec::new();
         for entity in definitions.client_types() {
-            let id = usize::from(entity.type_id.unwrap_or_default());
-            let codec = EntityCodec::new(entity, &mut compiler);
-            types.resize(id, None);
-            types.push(Some(codec.info(entity)));
-            entities.resize(id, None);
-            entities.push(Some(codec));
+            entities.resize(entity.type_id.unwrap_or_default().into(), None);
+            entities.push(Some(EntityCodec::new(entity, &mut compiler)));
         }
-        let most = |kind| definitions.constants.max_methods(kind) as u16;
-        let info = SchemaInfo {
-            digest: Hash(definitions.digest.0),
-            fingerprint: Hash(definitions.fingerprint),
-            constants: Constants {
-                max_exposed_client_method_count: most(MethodKind::Client),
-                max_exposed_base_method_count: most(MethodKind::Base),
-                max_exposed_cell_method_count: most(MethodKind::Cell),
-                max_client_server_property_count: definitions.constants.max_client_properties
-                    as u16,
-            },
-            types: types.into(),
-        };
+        let info = tables::schema_info(&definitions);
         Self(Arc::new(Inner { definitions, info, entities }))
     }
 
@@ -109,7 +91,7 @@ impl AnyEntity<'_, Dynamic> {
         let codec = schema.entity_at(info.id).and_then(|it| it.method(side.into(), method));
         let codec =
             codec.ok_or_else(|| CallError::NoSuchMethod(info.name.clone(), side, method.into()))?;
-        if codec.has_return_values && schema.definitions().dialect == Dialect::Stock {
+        if codec.call_stops_server {
             return Err(CallError::HasReturnValues(info.name.clone(), codec.name().clone()));
         }
         let bytes = codec.encode(args).map_err(CallError::Arguments)?;
@@ -127,38 +109,22 @@ impl From<Side> for MethodKind {
 }
 
 /// Why a call by name was not made.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum CallError {
     /// This entity type exposes nothing of this name on this side.
+    #[error("{0} exposes no {1} method {2:?}")]
     NoSuchMethod(Name, Side, String),
     /// This entity type's method has `ReturnValues`, and a client's call of it stops a stock server.
+    #[error("{0}.{1} has <ReturnValues>, and a client's call stops a stock server")]
     HasReturnValues(Name, Name),
     /// The arguments do not fit.
+    #[error("{0}")]
     Arguments(EncodeError),
     /// The call cannot be sent.
+    #[error("{0}")]
     Send(SendError),
 }
-
-impl fmt::Display for CallError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoSuchMethod(entity, side, name) => {
-                write!(f, "{entity} exposes no {side} method {name:?}")
-            }
-            Self::HasReturnValues(entity, method) => {
-                write!(
-                    f,
-                    "{entity}.{method} has <ReturnValues>, and a client's call stops a stock server"
-                )
-            }
-            Self::Arguments(error) => error.fmt(f),
-            Self::Send(error) => error.fmt(f),
-        }
-    }
-}
-
-impl Error for CallError {}
 
 /// The properties of an entity, by client index.
 #[derive(Clone, Debug, PartialEq)]

@@ -24,12 +24,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 "#;
 
-/// The largest sets of the corpus: name, folder and dialect.
-const GAMES: [(&str, &str, &str); 4] = [
-    ("Stargate Worlds", "stargate_worlds", "stargate"),
-    ("World of Tanks 1.10", "wot_1_10_0", "tanks"),
-    ("World of Warplanes 2.1.17", "wowp_2_1_17", "warplanes"),
-    ("World of Warships 15.6", "wows_15_6_0", "warships"),
+#[path = "../../../../tests/corpus_sets.rs"]
+mod corpus_sets;
+
+/// The largest sets of the corpus: title and folder.
+const GAMES: [(&str, &str); 4] = [
+    ("Stargate Worlds", "stargate_worlds"),
+    ("World of Tanks 1.10", "wot_1_10_0"),
+    ("World of Warplanes 2.1.17", "wowp_2_1_17"),
+    ("World of Warships 15.6", "wows_15_6_0"),
 ];
 
 pub(crate) struct Client(PathBuf);
@@ -73,7 +76,11 @@ impl Client {
         let empty = self.check("")?;
         let mut table = String::from("| Definitions | Added to `cargo check` |\n| --- | ---: |\n");
         let arena = ("The arena", checkout().join("defs-fixtures/arena"), "stock");
-        let games = GAMES.map(|(name, folder, dialect)| (name, corpus.join(folder), dialect));
+        let games = GAMES.map(|(name, folder)| {
+            let set = corpus_sets::CORPUS.into_iter().find(|&(known, _)| known == folder);
+            let (_, dialect) = set.expect("each game is in the corpus");
+            (name, corpus.join(folder), dialect)
+        });
         for (name, folder, dialect) in [arena].into_iter().chain(games) {
             let res = folder.join("res");
             let call = format!("bw_runtime::bw_entities!({res:?}, dialect = {dialect:?}, quiet);");

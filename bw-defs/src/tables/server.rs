@@ -1,0 +1,120 @@
+//! What a server knows of each entity type, beyond what its clients know.
+
+use crate::{Definitions, Entity, MethodKind, Property};
+
+/// One entity type, as `bw_server::Kind` holds it. Distances are finite, and in metres.
+#[derive(Debug)]
+pub struct ServerTable<'d> {
+    /// Its name.
+    pub name: &'d str,
+    /// The type that clients see it as.
+    pub type_id: Option<u16>,
+    /// Whether it is meant to have a place in a space.
+    pub has_cell: bool,
+    /// How far position, yaw, pitch and roll are streamed. Below zero is never.
+    pub volatile: [f32; 4],
+    /// Whether its moves are sent as floats rather than packed.
+    pub is_detailed: bool,
+    /// The distance and hysteresis of each detail level, nearest first.
+    pub levels: Vec<(f32, f32)>,
+    /// How far outside an area of interest it is still seen.
+    pub appeal_radius: f32,
+    /// All its properties, as they are declared.
+    pub properties: Vec<ServerProperty>,
+    /// Its client methods, by exposed index.
+    pub methods: Vec<ServerMethod>,
+}
+
+/// Who gets a property, and how.
+#[derive(Debug)]
+pub struct ServerProperty {
+    /// Its name. A component's property is `component.name`.
+    pub name: String,
+    /// Its index on the wire, if any client gets it.
+    pub client_index: Option<u8>,
+    /// Whether it lives on the base.
+    pub is_base: bool,
+    /// Whether its changes go to the entity's own client.
+    pub is_for_own_client: bool,
+    /// The detail level from which other clients get it, if they do.
+    pub level: Option<u8>,
+    /// Its `SendLatestOnly`.
+    pub is_latest_only: bool,
+    /// Its `IsReliable`.
+    pub is_reliable: bool,
+    /// Whether a change to a part can be sent as such. A client cannot step into a `TUPLE`.
+    pub has_parts: bool,
+    /// Its type's [layout](crate::Type::layout), if it is saved.
+    pub saved_as: Option<String>,
+}
+
+/// Who gets a client method, and how.
+#[derive(Debug)]
+pub struct ServerMethod {
+    /// How far away other clients get it.
+    pub distance: f32,
+    /// Its `SendLatestOnly`.
+    pub is_latest_only: bool,
+    /// Its `IsReliable`.
+    pub is_reliable: bool,
+}
+
+/// The table of each of the [server's types](Definitions::server_types), in that order.
+pub fn server_tables(definitions: &Definitions) -> Vec<ServerTable<'_>> {
+    let mut tables = Vec::new();
+    for entity in definitions.server_types() {
+        tables.push(server_table(entity));
+    }
+    tables
+}
+
+fn server_table(entity: &Entity) -> ServerTable<'_> {
+    let mut table = ServerTable {
+        name: &entity.name,
+        type_id: entity.type_id,
+        has_cell: entity.has_cell,
+        volatile: entity.volatile.distances().map(finite),
+        is_detailed: entity.detailed_position,
+        levels: Vec::new(),
+        appeal_radius: finite(entity.appeal_radius),
+        properties: Vec::new(),
+        methods: Vec::new(),
+    };
+    for level in &entity.lod_levels {
+        table.levels.push((finite(level.distance), finite(level.hysteresis)));
+    }
+    for property in &entity.properties {
+        table.properties.push(server_property(entity, property));
+    }
+    for method in entity.exposed_methods(MethodKind::Client) {
+        table.methods.push(ServerMethod {
+            distance: method.detail_distance.unwrap_or(f32::MAX),
+            is_latest_only: method.send_latest_only,
+            is_reliable: method.reliable,
+        });
+    }
+    table
+}
+
+fn server_property(entity: &Entity, property: &Property) -> ServerProperty {
+    let flags = property.flags;
+    let client_index = if flags.is_client() { property.client_index } else { None };
+    let level = if flags.is_other_client() { property.detail_level } else { None };
+    let is_saved = entity.is_saved && property.persistent;
+    ServerProperty {
+        name: property.full_name(),
+        client_index: client_index.map(|index| index as u8),
+        is_base: flags.is_base(),
+        is_for_own_client: flags.is_own_client() && flags.is_cell(),
+        level: level.map(|level| level as u8),
+        is_latest_only: property.send_latest_only,
+        is_reliable: property.reliable,
+        has_parts: !property.ty.has_tuple(),
+        saved_as: is_saved.then(|| property.ty.layout()),
+    }
+}
+
+/// The macro writes each distance as a literal, which must be finite.
+fn finite(distance: f32) -> f32 {
+    if distance.is_finite() { distance } else { f32::MAX }
+}
