@@ -3,8 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use md5::{Digest as _, Md5};
-
 use crate::{DictKind, Entity, MethodKind, SequenceKind, StreamSize, Type};
 
 /// An MD5 of definitions. Its text form is 32 hex digits, written in upper case.
@@ -24,7 +22,7 @@ impl Digest {
         for entity in entities {
             describe_entity(entity, &mut bytes);
         }
-        Self(Md5::digest(bytes).into())
+        Self(md5::compute(bytes).0)
     }
 }
 
@@ -40,7 +38,7 @@ impl Type {
     pub fn digest(&self) -> Digest {
         let mut bytes = Vec::new();
         describe_type(self, &mut bytes);
-        Digest(Md5::digest(bytes).into())
+        Digest(md5::compute(bytes).0)
     }
 }
 

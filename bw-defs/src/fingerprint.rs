@@ -1,6 +1,6 @@
 //! A hash of everything that decides the bytes between client and server.
 
-use sha2::{Digest as _, Sha256};
+use hmac_sha256::Hash as Sha256;
 
 use crate::{Constants, Dialect, Digest, Entity, MethodKind, Type};
 
@@ -11,7 +11,8 @@ pub(crate) fn fingerprint(
     constants: Constants,
     entities: &[Entity],
 ) -> [u8; 32] {
-    let mut hash = Hasher(Sha256::new_with_prefix(digest.0));
+    let mut hash = Hasher(Sha256::new());
+    hash.0.update(digest.0);
     hash.text(dialect.name());
     for kind in MethodKind::ALL {
         // Only this effect of the longest list shows on the wire.
@@ -20,7 +21,7 @@ pub(crate) fn fingerprint(
     for entity in entities.iter().filter(|entity| entity.is_client_type()) {
         hash.entity(entity);
     }
-    hash.0.finalize().into()
+    hash.0.finalize()
 }
 
 struct Hasher(Sha256);

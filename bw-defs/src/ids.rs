@@ -1,6 +1,6 @@
 //! Wire indices and message ids.
 
-use crate::{Constants, Dialect, Entity, MethodKind, StreamSize};
+use crate::{Constants, Dialect, Entity, MethodKind, StreamSize, sort};
 
 /// The message ids set aside for one kind of entity member.
 ///
@@ -65,9 +65,11 @@ impl MethodKind {
 
 /// Fixed sizes ascending, then variable ones by header width. The engine compares sizes as 16-bit
 /// numbers, so a fixed size of 32 KiB or more lands elsewhere, and ids must follow it there.
-fn sort_key(size: StreamSize) -> (bool, u16) {
+fn size_rank(size: StreamSize) -> usize {
+    const FIRST_VARIABLE: usize = 1 << 16;
     let size = size.signed() as i16;
-    (size < 0, size.unsigned_abs())
+    let magnitude = usize::from(size.unsigned_abs());
+    if size < 0 { FIRST_VARIABLE + magnitude } else { magnitude }
 }
 
 /// Renumbers the client properties. Ties keep their order, so the result depends on this being done
@@ -75,13 +77,16 @@ fn sort_key(size: StreamSize) -> (bool, u16) {
 pub(crate) fn number_properties(entity: &mut Entity, dialect: Dialect) {
     let Entity { properties, client_slots, .. } = entity;
     if dialect.rules().sorts_by_size {
-        client_slots.sort_by_key(|&index| sort_key(properties[index].stream_size));
+        sort::by_rank(client_slots, |&index| size_rank(properties[index].stream_size));
     }
     for (slot, &index) in client_slots.iter().enumerate() {
         let property = &mut properties[index];
         property.client_index = Some(slot);
-        property.message_id =
-            MessageRange::CLIENT_PROPERTIES.id(slot).filter(|_| property.flags.is_client());
+        property.message_id = if property.flags.is_client() {
+            MessageRange::CLIENT_PROPERTIES.id(slot)
+        } else {
+            None
+        };
     }
 }
 
@@ -103,7 +108,7 @@ pub(crate) fn number_methods(entity: &mut Entity, constants: Constants, dialect:
         let mut exposed: Vec<_> =
             entity.methods_mut(kind).iter_mut().filter(|method| method.is_exposed()).collect();
         if dialect.rules().sorts_by_size {
-            exposed.sort_by_key(|method| sort_key(method.stream_size));
+            sort::by_rank(&mut exposed, |method| size_rank(method.stream_size));
         }
         for (position, method) in exposed.into_iter().enumerate() {
             method.exposed_index = Some(position);

@@ -28,6 +28,7 @@ mod python;
 mod read;
 mod resources;
 pub mod rust;
+mod sort;
 mod source;
 pub mod tables;
 mod xml;

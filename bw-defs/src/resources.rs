@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::source::Source;
-use crate::{Error, limits};
+use crate::{Error, limits, sort};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Root {
@@ -132,7 +132,7 @@ impl<'a> Resources<'a> {
                 found.extend(size.map(|size| Found { root: number, name, size, is_exact }));
             }
         }
-        found.sort_by_key(|file| !file.is_exact);
+        sort::by_rank(&mut found, |file| if file.is_exact { 0 } else { 1 });
         Ok(found)
     }
 

@@ -55,9 +55,10 @@ pub(crate) fn type_string(ty: &Type) -> String {
 
 /// The author's comment if there is one, then `facts` and where they are declared.
 pub(crate) fn item(comment: Option<&str>, facts: &str, origin: &Origin) -> TokenStream {
-    let comment = comment.map(|comment| format!(" {}\n\n", text(comment))).unwrap_or_default();
-    let doc = format!("{comment} {facts} Declared at {}.", code(&origin.to_string()));
-    quote!(#[doc = #doc])
+    let facts = line(&format!("{facts} Declared at {}.", code(&origin.to_string())));
+    let Some(comment) = comment else { return facts };
+    let comment = line(&text(comment));
+    quote!(#comment #[doc = ""] #facts)
 }
 
 pub(crate) fn line(text: &str) -> TokenStream {

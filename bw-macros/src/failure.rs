@@ -1,6 +1,5 @@
 //! One mistake, one error.
 
-use std::collections::BTreeSet;
 use std::fs;
 
 use bw_defs::rust::likely_names;
@@ -20,8 +19,12 @@ const ALWAYS_GENERATED: &str = "CONSTANTS DIGEST Entities EntityCall EntityChang
 /// of an import that has failed. It shows two equal errors as one.
 pub(crate) fn report(error: &syn::Error, arguments: TokenStream) -> TokenStream {
     let error = error.to_compile_error();
-    let mut names: BTreeSet<_> = ALWAYS_GENERATED.split_whitespace().map(String::from).collect();
-    names.extend(entity_types(arguments).flat_map(|entity| likely_names(&entity)));
+    let mut names: Vec<_> = ALWAYS_GENERATED.split_whitespace().map(String::from).collect();
+    for entity in entity_types(arguments) {
+        names.extend(likely_names(&entity));
+    }
+    names.sort();
+    names.dedup();
     let names = names.iter().map(|name| ident(name));
     quote! {
         #error
@@ -39,10 +42,17 @@ pub(crate) fn report(error: &syn::Error, arguments: TokenStream) -> TokenStream 
 
 /// The names of the `.def` files. Neither they nor the arguments may parse, so any string among
 /// the arguments is tried as a root.
-fn entity_types(arguments: TokenStream) -> impl Iterator<Item = String> {
-    let roots = arguments.into_iter().filter_map(|token| syn::parse2::<LitStr>(token.into()).ok());
-    roots
-        .filter_map(|root| fs::read_dir(loading::resolve(&root).join("scripts/entity_defs")).ok())
-        .flatten()
-        .filter_map(|file| Some(file.ok()?.file_name().to_str()?.strip_suffix(".def")?.to_owned()))
+fn entity_types(arguments: TokenStream) -> Vec<String> {
+    let mut names = Vec::new();
+    for token in arguments {
+        let Ok(root) = syn::parse2::<LitStr>(token.into()) else { continue };
+        let folder = loading::resolve(&root).join("scripts/entity_defs");
+        let Ok(files) = fs::read_dir(folder) else { continue };
+        for file in files.flatten() {
+            if let Some(name) = file.file_name().to_str().and_then(|it| it.strip_suffix(".def")) {
+                names.push(name.to_owned());
+            }
+        }
+    }
+    names
 }

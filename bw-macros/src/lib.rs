@@ -12,7 +12,9 @@ mod loading;
 mod methods;
 mod options;
 mod root;
+#[cfg(feature = "server")]
 mod server;
+#[cfg(feature = "server")]
 mod server_tables;
 mod stub;
 mod tables;

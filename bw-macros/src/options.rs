@@ -1,11 +1,10 @@
 //! The macro's arguments.
 
-use std::collections::HashSet;
 use std::fmt::Display;
 use std::str::FromStr;
 
 use bw_defs::{Dialect, Digest};
-use proc_macro2::{Ident, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 use syn::{LitStr, Token, braced, bracketed};
@@ -13,9 +12,10 @@ use syn::{LitStr, Token, braced, bracketed};
 const KNOWN: &str = "dialect, client_types, self_streaming, digest, replace, required_methods, \
     server, write_to and quiet";
 
+#[derive(Default)]
 pub(crate) struct Options {
     /// The `$crate` of the wrapping macro, which holds under any name for the dependency.
-    pub(crate) runtime: TokenTree,
+    pub(crate) runtime: TokenStream,
     pub(crate) roots: Vec<LitStr>,
     pub(crate) dialect: Option<Dialect>,
     pub(crate) client_types: Option<Vec<String>>,
@@ -30,19 +30,8 @@ pub(crate) struct Options {
 
 impl Parse for Options {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let mut options = Self {
-            runtime: input.parse()?,
-            roots: Vec::new(),
-            dialect: None,
-            client_types: None,
-            self_streaming: None,
-            digest: None,
-            replace: Vec::new(),
-            has_required_methods: false,
-            has_server: false,
-            write_to: None,
-            is_quiet: false,
-        };
+        let runtime: TokenTree = input.parse()?;
+        let mut options = Self { runtime: runtime.into(), ..Self::default() };
         input.parse::<Token![;]>()?;
         if !input.peek(LitStr) {
             return Err(input.error("expected the path of a resource folder, such as \"res\""));
@@ -59,9 +48,7 @@ impl Parse for Options {
                 options.parse_option(&name, input)?;
                 given.push(name);
             }
-            if !input.is_empty() {
-                input.parse::<Token![,]>()?;
-            }
+            separator(input)?;
         }
         Ok(options)
     }
@@ -69,15 +56,19 @@ impl Parse for Options {
 
 impl Options {
     fn parse_option(&mut self, name: &Ident, input: ParseStream<'_>) -> syn::Result<()> {
-        let value = || input.parse::<Token![=]>().map(|_| input);
         match &*name.to_string() {
-            "dialect" => self.dialect = Some(parsed_string(value()?)?),
-            "client_types" => self.client_types = Some(strings(value()?)?),
-            "self_streaming" => self.self_streaming = Some(strings(value()?)?),
-            "digest" => self.digest = Some(parsed_string(value()?)?),
-            "replace" => self.replace = replacements(value()?)?,
-            "write_to" => self.write_to = Some(value()?.parse()?),
+            "dialect" => self.dialect = Some(parsed_string(value(input)?)?),
+            "client_types" => self.client_types = Some(strings(value(input)?)?),
+            "self_streaming" => self.self_streaming = Some(strings(value(input)?)?),
+            "digest" => self.digest = Some(parsed_string(value(input)?)?),
+            "replace" => self.replace = replacements(value(input)?)?,
+            "write_to" => self.write_to = Some(value(input)?.parse()?),
             "required_methods" => self.has_required_methods = true,
+            "server" if !cfg!(feature = "server") => {
+                let message =
+                    "the `server` option needs `bw-server` among the crate's dependencies";
+                return Err(syn::Error::new(name.span(), message));
+            }
             "server" => self.has_server = true,
             "quiet" => self.is_quiet = true,
             _ => {
@@ -89,6 +80,12 @@ impl Options {
     }
 }
 
+/// Skips the `=` before an option's value.
+fn value(input: ParseStream<'_>) -> syn::Result<ParseStream<'_>> {
+    input.parse::<Token![=]>()?;
+    Ok(input)
+}
+
 fn parsed_string<T: FromStr<Err: Display>>(input: ParseStream<'_>) -> syn::Result<T> {
     let literal: LitStr = input.parse()?;
     literal.value().parse().map_err(|error| syn::Error::new(literal.span(), error))
@@ -97,31 +94,43 @@ fn parsed_string<T: FromStr<Err: Display>>(input: ParseStream<'_>) -> syn::Resul
 fn strings(input: ParseStream<'_>) -> syn::Result<Vec<String>> {
     let list;
     bracketed!(list in input);
-    Ok(list
-        .parse_terminated(<LitStr as Parse>::parse, Token![,])?
-        .iter()
-        .map(LitStr::value)
-        .collect())
+    let mut strings = Vec::new();
+    while !list.is_empty() {
+        strings.push(list.parse::<LitStr>()?.value());
+        separator(&list)?;
+    }
+    Ok(strings)
 }
 
 fn replacements(input: ParseStream<'_>) -> syn::Result<Vec<(Ident, syn::Path)>> {
     let map;
     braced!(map in input);
-    let entry = |input: ParseStream<'_>| {
-        let (name, _): (Ident, Token![:]) = (input.parse()?, input.parse()?);
-        Ok((name, input.parse::<syn::Path>()?))
-    };
-    let entries = Vec::from_iter(map.parse_terminated(entry, Token![,])?);
-    let mut names = HashSet::new();
-    let mut paths = HashSet::new();
-    for (name, path) in &entries {
-        if !names.insert(name) {
+    let mut entries = Vec::new();
+    let mut paths = Vec::new();
+    while !map.is_empty() {
+        let name: Ident = map.parse()?;
+        map.parse::<Token![:]>()?;
+        let path: syn::Path = map.parse()?;
+        separator(&map)?;
+
+        if entries.iter().any(|(other, _)| *other == name) {
             return Err(syn::Error::new(name.span(), format!("`{name}` is replaced twice")));
         }
-        if !paths.insert(path.to_token_stream().to_string()) {
+        let spelled = path.to_token_stream().to_string();
+        if paths.contains(&spelled) {
             let message = "one type cannot stream in two ways; wrap it in a type of its own";
             return Err(syn::Error::new_spanned(path, message));
         }
+        paths.push(spelled);
+        entries.push((name, path));
     }
     Ok(entries)
+}
+
+/// Skips the comma after an item of a list. The last item needs none.
+fn separator(list: ParseStream<'_>) -> syn::Result<()> {
+    if !list.is_empty() {
+        list.parse::<Token![,]>()?;
+    }
+    Ok(())
 }

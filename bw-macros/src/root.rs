@@ -23,7 +23,10 @@ impl Generator<'_> {
         let calls = self.any_call();
         let changes = self.any_change();
         let factory = self.factory();
+        #[cfg(feature = "server")]
         let server = self.server_module();
+        #[cfg(not(feature = "server"))]
+        let server = TokenStream::new();
         quote! {
             #[allow(unused_imports, unreachable_pub)]
             pub use bw_generated::*;

@@ -62,7 +62,7 @@
 /// | `replace = { Item: MyItem }` | A type of yours wherever `types::Item` would be. |
 /// | `required_methods` | A stub must implement every client method. |
 /// | `server` | Also emits what a game on `bw-server` needs. |
-/// | `write_to = "target/entities.rs"` | Also writes the code to a file for reading. It runs rustfmt. |
+/// | `write_to = "target/entities.rs"` | Also writes the code to a file for reading. |
 /// | `quiet` | Prints no warnings about the definitions. |
 ///
 /// A type in `replace` belongs to your crate, is `Clone + Debug + Default + PartialEq + Send +

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Method, MethodKind, Origin, Property};
+use crate::{Method, MethodKind, Origin, Property, sort};
 
 /// An entity type or a service, with all that it inherits and implements merged in.
 #[derive(Clone, Debug)]
@@ -93,7 +93,7 @@ impl Entity {
     pub fn exposed_methods(&self, kind: MethodKind) -> Vec<&Method> {
         let mut exposed: Vec<_> =
             self.methods(kind).iter().filter(|method| method.is_exposed()).collect();
-        exposed.sort_by_key(|method| method.exposed_index);
+        sort::by_rank(&mut exposed, |method| method.exposed_index.unwrap_or_default());
         exposed
     }
 

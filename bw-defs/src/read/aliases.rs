@@ -1,6 +1,6 @@
 //! `alias.xml`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Reader;
 use super::types::Typed;
@@ -13,8 +13,8 @@ pub(super) struct Aliases {
     positions: HashMap<String, usize>,
     /// The engine skips an alias that is wrong, and fails only where it is used. The cause is here.
     broken: HashMap<String, Error>,
-    /// Every name in the files, to tell a forward reference from a slip.
-    declared: Vec<String>,
+    /// Every name in the files, to tell a forward reference from a typo.
+    declared: HashSet<String>,
 }
 
 impl Aliases {
@@ -32,7 +32,7 @@ impl Aliases {
         if let Some(cause) = self.broken.get(&*name) {
             return cause.clone();
         }
-        let help = if self.declared.binary_search_by(|other| other.as_str().cmp(&name)).is_ok() {
+        let help = if self.declared.contains(&*name) {
             "an alias can use only the aliases that are defined before it"
         } else if self.declared.is_empty() {
             "it is not built in, and `scripts/entity_defs/alias.xml` is missing or empty"
@@ -51,10 +51,10 @@ impl Reader<'_> {
             let Some(document) = self.open(&format!("scripts/entity_defs/{file}"))? else {
                 continue;
             };
-            let nodes = || document.root().children();
-            self.aliases.declared.extend(nodes().map(|node| node.name().to_owned()));
-            self.aliases.declared.sort();
-            for node in nodes() {
+            for node in document.root().children() {
+                self.aliases.declared.insert(node.name().to_owned());
+            }
+            for node in document.root().children() {
                 self.define_alias(node);
                 // An exhausted budget is no fault of one alias, and must not be skipped with it.
                 self.spend(0, node)?;

@@ -7,7 +7,7 @@ use super::Reader;
 use super::assemble::Assembled;
 use super::games;
 use crate::xml::{Document, Element};
-use crate::{Entity, Error, Warning, limits};
+use crate::{Entity, Error, Warning, limits, sort};
 
 const ENTITIES: &str = "scripts/entities.xml";
 
@@ -53,7 +53,7 @@ impl Reader<'_> {
             }
         }
         if is_flat(catalog.root()) {
-            types.sort_by_key(|listed| !listed.is_client_type());
+            sort::by_rank(&mut types, |listed| if listed.is_client_type() { 0 } else { 1 });
         }
         for entry in services {
             let service = self.service(entry);

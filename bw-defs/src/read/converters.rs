@@ -78,7 +78,7 @@ impl Reader<'_> {
     fn warn_of_assumed_converters(&mut self, entities: &[Entity]) {
         let mut assumed = BTreeSet::new();
         visit_client_converters(entities, |converter| {
-            assumed.insert(converter);
+            assumed.insert(converter.to_owned());
             true
         });
         if !assumed.is_empty() {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
+use base64ct::{Base64, Encoding as _};
 
 use super::Reader;
 use crate::limits::{self, NODE_BYTES};
@@ -138,7 +138,7 @@ impl Reader<'_> {
     }
 
     fn base64(&mut self, node: Element<'_>) -> Option<Arc<[u8]>> {
-        let decoded = BASE64_STANDARD.decode(node.bytes()).ok();
+        let decoded = Base64::decode_vec(&node.text()).ok();
         if decoded.is_none() {
             self.warn(node.value_diagnostic("this default is not Base64, and is ignored"));
         }

@@ -3,7 +3,7 @@
 use super::case::{Scope, camel, snake};
 use super::lifecycle::LIFECYCLE_METHODS;
 use super::{MODULES, PRELUDE};
-use crate::{Definitions, Entity, Method, MethodKind, Property};
+use crate::{Definitions, Entity, Method, MethodKind, Property, sort};
 
 const GENERATED_TYPES: &str = "BaseMailbox Call CellMailbox Changed Clients Entities EntityCall \
     EntityChange EntityFactory EntityProperties Mut";
@@ -117,19 +117,19 @@ fn name_one<'d>(def: &'d Entity, types: &mut Scope) -> EntityNames<'d> {
     let mut fields = Scope::default();
     let mut variants = Scope::default();
     let mut order: Vec<_> = def.properties.iter().collect();
-    order.sort_by_key(|property| !property.flags.is_client());
-    let name_property = |def: &'d Property| {
+    sort::by_rank(&mut order, |property| if property.flags.is_client() { 0 } else { 1 });
+    let mut properties = Vec::new();
+    for def in order {
         let full_name = def.full_name();
-        PropertyNames {
+        properties.push(PropertyNames {
             def,
             field: fields.claim(snake(&full_name)),
             hook: hooks.claim(snake(&format!("set_{full_name}"))),
             variant: variants.claim(camel(&full_name)),
             full_name,
-        }
-    };
-    let mut properties: Vec<_> = order.into_iter().map(name_property).collect();
-    properties.sort_by_key(|property| property.def.index);
+        });
+    }
+    sort::by_rank(&mut properties, |property| property.def.index);
 
     EntityNames {
         def,

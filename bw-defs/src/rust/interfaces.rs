@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::case::{Scope, camel, snake};
 use super::entities::position;
-use super::{MODULES, MethodNames, Names, PRELUDE, PropertyNames, Speller};
-use crate::{MethodKind, Part};
+use super::{EntityNames, MODULES, MethodNames, Names, PRELUDE, PropertyNames, Speller};
+use crate::{MethodKind, Part, sort};
 
 /// The names of a parent or an interface.
 ///
@@ -45,59 +45,84 @@ pub(super) fn name<'d>(names: &Names<'d>) -> Vec<InterfaceNames<'d>> {
     let mut by_file = HashMap::new();
     for (at, entity) in names.client_types().enumerate() {
         for def in &entity.def.parts {
-            let known = *by_file.entry(&def.origin.file).or_insert_with(|| {
+            let known = *by_file.entry(&def.origin.file).or_insert(interfaces.len());
+            if known == interfaces.len() {
                 let module = scope.claim(snake(&def.name));
                 let name = scope.claim(camel(&def.name));
                 interfaces.push(InterfaceNames { def, module, name, implementers: Vec::new() });
-                interfaces.len() - 1
+            }
+            interfaces[known].implementers.push(Implementer {
+                entity: at,
+                properties: client_properties(def, entity),
+                methods: MethodKind::ALL.map(|kind| exposed_methods(def, entity, kind)),
             });
-            let properties = def.members.properties.iter().map(|&index| &entity.properties[index]);
-            let properties = properties.filter(|it| it.def.flags.is_client()).cloned().collect();
-            let methods = MethodKind::ALL.map(|kind| {
-                let exposed = entity.methods(kind);
-                let find = |index| exposed.binary_search_by_key(index, |it| it.def.index).ok();
-                def.members
-                    .methods(kind)
-                    .iter()
-                    .filter_map(find)
-                    .map(|at| exposed[at].clone())
-                    .collect()
-            });
-            interfaces[known].implementers.push(Implementer { entity: at, properties, methods });
         }
     }
 
     let speller = Speller { names, runtime: "", types: "" };
     for InterfaceNames { implementers, .. } in &mut interfaces {
-        keep_common(implementers.iter_mut().map(|it| &mut it.properties), |property| {
+        let lists = implementers.iter_mut().map(|it| &mut it.properties);
+        keep_common(lists.collect(), |property| {
             vec![property.full_name.clone(), speller.owned(&property.def.ty)]
         });
         for kind in MethodKind::ALL {
-            keep_common(
-                implementers.iter_mut().map(|it| &mut it.methods[position(kind)]),
-                |method| {
-                    let types = method.def.args.iter().map(|arg| speller.owned(&arg.ty));
-                    types.chain([method.def.name.clone()]).collect()
-                },
-            );
+            let lists = implementers.iter_mut().map(|it| &mut it.methods[position(kind)]);
+            keep_common(lists.collect(), |method| {
+                let mut signature = vec![method.def.name.clone()];
+                for arg in &method.def.args {
+                    signature.push(speller.owned(&arg.ty));
+                }
+                signature
+            });
         }
     }
     interfaces
 }
 
-/// Keeps the members whose signature is in every list, in the order of the first.
-fn keep_common<'l, M: 'l>(
-    lists: impl Iterator<Item = &'l mut Vec<M>>,
-    signature: impl Fn(&M) -> Vec<String>,
-) {
-    let mut lists: Vec<_> = lists.collect();
-    let mut seen = HashMap::<_, (usize, usize)>::new();
-    for (at, member) in lists.iter().flat_map(|list| list.iter().enumerate()) {
-        seen.entry(signature(member)).or_insert((at, 0)).1 += 1;
+fn client_properties<'d>(part: &Part, entity: &EntityNames<'d>) -> Vec<PropertyNames<'d>> {
+    let mut properties = Vec::new();
+    for &index in &part.members.properties {
+        let property = &entity.properties[index];
+        if property.def.flags.is_client() {
+            properties.push(property.clone());
+        }
     }
-    let everywhere = lists.len();
-    for list in &mut lists {
-        list.retain(|member| seen[&signature(member)].1 == everywhere);
-        list.sort_by_cached_key(|member| seen[&signature(member)].0);
+    properties
+}
+
+fn exposed_methods<'d>(
+    part: &Part,
+    entity: &EntityNames<'d>,
+    kind: MethodKind,
+) -> Vec<MethodNames<'d>> {
+    let exposed = entity.methods(kind);
+    let mut methods = Vec::new();
+    for index in part.members.methods(kind) {
+        if let Ok(at) = exposed.binary_search_by_key(index, |method| method.def.index) {
+            methods.push(exposed[at].clone());
+        }
+    }
+    methods
+}
+
+/// Where a signature is first met in a list, and how many lists have it.
+struct Occurrences {
+    first_position: usize,
+    count: usize,
+}
+
+/// Keeps the members whose signature is in every list, in the order of the first.
+fn keep_common<M>(lists: Vec<&mut Vec<M>>, signature: impl Fn(&M) -> Vec<String>) {
+    let mut seen = HashMap::new();
+    for list in &lists {
+        for (first_position, member) in list.iter().enumerate() {
+            let first = Occurrences { first_position, count: 0 };
+            seen.entry(signature(member)).or_insert(first).count += 1;
+        }
+    }
+    let list_count = lists.len();
+    for list in lists {
+        list.retain(|member| seen[&signature(member)].count == list_count);
+        sort::by_rank(list, |member| seen[&signature(member)].first_position);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::case::{Scope, camel, snake};
 use super::{EntityNames, PRELUDE};
-use crate::{Dict, MethodKind, Type};
+use crate::{Dict, MethodKind, Type, sort};
 
 /// The name of a generated type.
 #[derive(Debug)]
@@ -62,9 +62,14 @@ impl TypeTable {
         // Those that the definitions name themselves choose first.
         let mut scope = Scope::reserving(&[PRELUDE]);
         let mut order: Vec<_> = table.types.iter_mut().collect();
-        order.sort_by_key(|named| match &named.shape {
-            Shape::Struct(dict, _) => (dict.type_name.is_none(), dict.alias.is_none()),
-            Shape::Bytes(_) => (true, false),
+        sort::by_rank(&mut order, |named| match &named.shape {
+            Shape::Struct(dict, _) => match (&dict.type_name, &dict.alias) {
+                (Some(_), Some(_)) => 0,
+                (Some(_), None) => 1,
+                (None, Some(_)) => 2,
+                (None, None) => 3,
+            },
+            Shape::Bytes(_) => 2,
         });
         for named in order {
             named.name = scope.claim(std::mem::take(&mut named.name));

@@ -1,6 +1,6 @@
 //! Packed binary XML, read back to the text that it was packed from.
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
+use base64ct::{Base64, Encoding as _};
 
 use super::{Node, name_too_long, nested_too_deep};
 use crate::limits;
@@ -45,7 +45,7 @@ fn node(kind: u32, data: &[u8], names: &[String], depth: usize) -> Result<Node, 
         FLOATS => floats(data)?,
         BOOLEAN => (!data.is_empty()).to_string().into_bytes(),
         // The packer stores any text that happens to be Base64 this way, such as `INT8`.
-        BASE64 => BASE64_STANDARD.encode(data).into_bytes(),
+        BASE64 => Base64::encode_string(data).into_bytes(),
         _ => return Err(format!("a value is of the unknown or encrypted kind {kind}")),
     };
     Ok(Node { value, ..Node::default() })

@@ -168,10 +168,6 @@ fn the_expansion_is_written_out(user: &UserCrate) {
     let source =
         format!("world::bw_entities!({game:?}, {engine:?}, write_to = \"out/game.rs\", quiet);");
     user.set("2024", &source);
-    // The option formats with rustfmt, which a minimal toolchain lacks.
-    if !Command::new("rustfmt").arg("--version").output().is_ok_and(|it| it.status.success()) {
-        return user.assert_refused("rustfmt");
-    }
     user.cargo(&["check"]);
     let listing = fs::read_to_string(user.0.join("out/game.rs")).unwrap();
     assert!(listing.contains("\n            pub health: i16,\n"), "{listing}");
