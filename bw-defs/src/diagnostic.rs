@@ -7,7 +7,7 @@ use std::{fmt, mem};
 use crate::source::Source;
 
 /// Characters of a long line shown on each side of the place.
-const EXCERPT_REACH: usize = 80;
+const MAX_EXCERPT_SIDE: usize = 80;
 
 /// Why a set of definitions was refused.
 ///
@@ -48,8 +48,8 @@ pub struct Diagnostic {
     help: Vec<String>,
     depends_on_dialect: bool,
     is_fatal: bool,
-    /// The errors that were found after this one. They have no followers of their own.
-    followers: Vec<Self>,
+    /// The errors that were found after this one. None of them holds further ones.
+    later_errors: Vec<Self>,
 }
 
 impl Diagnostic {
@@ -90,18 +90,18 @@ impl Diagnostic {
     /// assert_eq!(lines, [Some(2), Some(3)]);
     /// ```
     pub fn split(mut self) -> Vec<Self> {
-        let mut all = mem::take(&mut self.followers);
+        let mut all = mem::take(&mut self.later_errors);
         all.insert(0, self);
         all
     }
 
-    pub(crate) fn followed_by(mut self, errors: impl IntoIterator<Item = Self>) -> Self {
-        self.followers.extend(errors.into_iter().flat_map(Self::split));
-        self
+    /// Adds an error that was found after those that it holds.
+    pub(crate) fn push(&mut self, error: Self) {
+        self.later_errors.append(&mut error.split());
     }
 
     pub(crate) fn count(&self) -> usize {
-        1 + self.followers.len()
+        1 + self.later_errors.len()
     }
 
     pub(crate) fn new(message: impl AsRef<str>) -> Self {
@@ -112,7 +112,7 @@ impl Diagnostic {
             help: Vec::new(),
             depends_on_dialect: false,
             is_fatal: false,
-            followers: Vec::new(),
+            later_errors: Vec::new(),
         }
     }
 
@@ -135,7 +135,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn depends_on_dialect(&self) -> bool {
-        self.depends_on_dialect || self.followers.iter().any(Self::depends_on_dialect)
+        self.depends_on_dialect || self.later_errors.iter().any(Self::depends_on_dialect)
     }
 
     /// Marks a limit on the work of a load, after which nothing more may be read.
@@ -159,12 +159,12 @@ impl Diagnostic {
         let before = shown(before);
         let after = shown(after.trim_ascii_end());
 
-        let skipped = before.chars().count().saturating_sub(EXCERPT_REACH);
+        let skipped = before.chars().count().saturating_sub(MAX_EXCERPT_SIDE);
         let mut line = String::from(if skipped > 0 { "..." } else { "" });
         line.extend(before.chars().skip(skipped));
         let indent = " ".repeat(line.chars().count());
 
-        let kept: String = after.chars().take(EXCERPT_REACH).collect();
+        let kept: String = after.chars().take(MAX_EXCERPT_SIDE).collect();
         let token = match kept.find(if kept.starts_with('<') { '>' } else { '<' }) {
             Some(end) if kept.starts_with('<') => &kept[..=end],
             Some(end) => &kept[..end],
@@ -203,15 +203,22 @@ impl fmt::Display for Diagnostic {
         if let Some(file) = self.file() {
             write!(f, "\n{gutter}--> {}", printable(&file.to_string_lossy()))?;
         }
-        if let Some((column, (line, carets))) = self.column().zip(self.excerpt()) {
+        if let Some(column) = self.column()
+            && let Some((line, carets)) = self.excerpt()
+        {
             write!(f, ":{number}:{column}\n{gutter} |\n{number} | {line}\n{gutter} | {carets}")?;
         }
-        self.help.iter().try_for_each(|help| write!(f, "\n{gutter} = help: {help}"))?;
-        self.followers.iter().try_for_each(|error| write!(f, "\n\nerror: {error}"))
+        for help in &self.help {
+            write!(f, "\n{gutter} = help: {help}")?;
+        }
+        for error in &self.later_errors {
+            write!(f, "\n\nerror: {error}")?;
+        }
+        Ok(())
     }
 }
 
-/// The same as `Display`, so that `unwrap` and a `main` that returns the error stay readable.
+/// Shows the message, so that `unwrap` and a `main` that returns the error stay readable.
 impl fmt::Debug for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -150,3 +150,6 @@ impl fmt::Display for ParseDialectError {
 }
 
 impl std::error::Error for ParseDialectError {}
+
+#[cfg(test)]
+mod tests;

@@ -24,6 +24,7 @@ mod ids;
 pub mod limits;
 mod loader;
 mod model;
+mod options;
 mod python;
 mod read;
 mod resources;
@@ -31,6 +32,8 @@ pub mod rust;
 mod sort;
 mod source;
 pub mod tables;
+#[cfg(test)]
+mod testing;
 mod xml;
 
 pub use diagnostic::{Diagnostic, Error, Warning};
@@ -39,3 +42,4 @@ pub use digest::{Digest, ParseDigestError};
 pub use ids::MessageRange;
 pub use loader::Loader;
 pub use model::*;
+pub use source::Origin;

@@ -1,8 +1,8 @@
 //! The entry point and its options.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use crate::options::Options;
 use crate::resources::Root;
 use crate::{Definitions, Dialect, Digest, Error, read};
 
@@ -24,11 +24,7 @@ use crate::{Definitions, Dialect, Digest, Error, read};
 #[derive(Clone, Debug, Default)]
 #[must_use = "a loader does nothing until `load` is called"]
 pub struct Loader {
-    pub(crate) roots: Vec<Root>,
-    pub(crate) dialect: Option<Dialect>,
-    pub(crate) client_types: Option<BTreeSet<String>>,
-    pub(crate) self_streaming: Option<BTreeSet<String>>,
-    pub(crate) digest: Option<Digest>,
+    options: Options,
 }
 
 impl Loader {
@@ -41,7 +37,7 @@ impl Loader {
     ///
     /// Each file comes whole from the first root that has it, so add the game before the engine.
     pub fn root(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.roots.push(Root::Folder(folder.into()));
+        self.options.roots.push(Root::Folder(folder.into()));
         self
     }
 
@@ -67,7 +63,7 @@ impl Loader {
         files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>,
     ) -> Self {
         let files = files.into_iter().map(|(name, bytes)| (name.into(), bytes.into()));
-        self.roots.push(Root::Memory(files.collect()));
+        self.options.roots.push(Root::Memory(files.collect()));
         self
     }
 
@@ -75,8 +71,9 @@ impl Loader {
     ///
     /// Until this is called, the stock rules apply, and a set that is recognised as the game of
     /// another dialect is refused. Naming [`Dialect::Stock`] loads such a set all the same.
-    pub fn dialect(self, dialect: Dialect) -> Self {
-        Self { dialect: Some(dialect), ..self }
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        self.options.dialect = Some(dialect);
+        self
     }
 
     /// Names the types of a flat `entities.xml` that have a client script, in any order.
@@ -96,8 +93,9 @@ impl Loader {
     /// assert_eq!(definitions.entity("Door").unwrap().type_id, Some(0));
     /// # Ok::<(), bw_defs::Error>(())
     /// ```
-    pub fn client_types(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { client_types: Some(names.into_iter().map(Into::into).collect()), ..self }
+    pub fn client_types(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.client_types = Some(names.into_iter().map(Into::into).collect());
+        self
     }
 
     /// Names the `implementedBy` converters, as `module.object`, that have both `addToStream` and
@@ -106,13 +104,18 @@ impl Loader {
     /// Until this is called, if only with an empty list, the stock dialect reads the answer from the
     /// Python source of each converter that reaches a client, and refuses the set if that cannot
     /// tell. Other dialects take such converters as plain, with a warning.
-    pub fn self_streaming(self, converters: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { self_streaming: Some(converters.into_iter().map(Into::into).collect()), ..self }
+    pub fn self_streaming(
+        mut self,
+        converters: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.options.self_streaming = Some(converters.into_iter().map(Into::into).collect());
+        self
     }
 
     /// Sets [`Definitions::digest`], for a server that computes another. Ids do not change.
-    pub fn digest(self, digest: Digest) -> Self {
-        Self { digest: Some(digest), ..self }
+    pub fn digest(mut self, digest: Digest) -> Self {
+        self.options.digest = Some(digest);
+        self
     }
 
     /// Reads and checks the definitions.
@@ -123,26 +126,27 @@ impl Loader {
     /// of the [`limits`](crate::limits), as one [`Error`]. If other dialects would take the set,
     /// it names them.
     pub fn load(&self) -> Result<Definitions, Error> {
-        let dialect = self.dialect.unwrap_or_default();
-        read::definitions(self, dialect).map_err(|error| self.suggest_dialect(error, dialect))
+        let dialect = self.options.dialect.unwrap_or_default();
+        read::definitions(&self.options, dialect)
+            .map_err(|error| self.suggest_dialect(error, dialect))
     }
 
     fn suggest_dialect(&self, error: Error, tried: Dialect) -> Error {
         if !error.depends_on_dialect() {
             return error;
         }
-        let takers: Vec<_> = Dialect::ALL
+        let accepting: Vec<_> = Dialect::ALL
             .into_iter()
-            .filter(|&other| other != tried && read::definitions(self, other).is_ok())
+            .filter(|&other| other != tried && read::definitions(&self.options, other).is_ok())
             .map(|other| format!("`{other}`"))
             .collect();
-        if takers.is_empty() {
+        if accepting.is_empty() {
             return error;
         }
         error.with_help(format!(
             "these definitions load with the `dialect` option set to {}; use it only for that \
              game's files, since a dialect also changes ids or encodings",
-            takers.join(" or ")
+            accepting.join(" or ")
         ))
     }
 }

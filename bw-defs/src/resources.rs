@@ -129,7 +129,9 @@ impl<'a> Resources<'a> {
                 let size =
                     root.size(&name).map_err(|error| unreadable(&root.path(&name), &error))?;
                 let is_exact = name == exact;
-                found.extend(size.map(|size| Found { root: number, name, size, is_exact }));
+                if let Some(size) = size {
+                    found.push(Found { root: number, name, size, is_exact });
+                }
             }
         }
         sort::by_rank(&mut found, |file| if file.is_exact { 0 } else { 1 });

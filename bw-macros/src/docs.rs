@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 /// Longer type strings are cut: the Rust type beside them says the rest.
-const MAX_TYPE: usize = 120;
+const MAX_TYPE_LENGTH: usize = 120;
 
 /// Keeps any character from being read as Markdown or HTML, or upsetting the compiler.
 pub(crate) fn text(raw: &str) -> String {
@@ -26,7 +26,9 @@ pub(crate) fn text(raw: &str) -> String {
             ':' => is_at(at + 1, |&next| next == '/'),
             _ => "\\`*[]<&|~".contains(letter),
         };
-        escaped.extend(is_markup.then_some('\\'));
+        if is_markup {
+            escaped.push('\\');
+        }
         escaped.push(if is_visible(letter) { letter } else { char::REPLACEMENT_CHARACTER });
     }
     escaped
@@ -46,8 +48,8 @@ pub(crate) fn code(raw: &str) -> String {
 
 pub(crate) fn type_string(ty: &Type) -> String {
     let mut spelled = ty.to_string();
-    if spelled.len() > MAX_TYPE {
-        spelled.truncate(spelled.floor_char_boundary(MAX_TYPE));
+    if spelled.len() > MAX_TYPE_LENGTH {
+        spelled.truncate(spelled.floor_char_boundary(MAX_TYPE_LENGTH));
         spelled.push_str(" ...");
     }
     code(&spelled)
@@ -68,10 +70,12 @@ pub(crate) fn line(text: &str) -> TokenStream {
 
 pub(crate) fn property(property: &PropertyNames<'_>) -> TokenStream {
     let def = property.def;
-    let wire = match (def.client_index.filter(|_| def.flags.is_client()), def.message_id) {
-        (Some(index), Some(id)) => format!(", index {index}, message {id}"),
-        (Some(index), None) => format!(", index {index}"),
-        (None, _) => String::new(),
+    let wire = match (def.client_index, def.message_id) {
+        (Some(index), Some(id)) if def.flags.is_client() => {
+            format!(", index {index}, message {id}")
+        }
+        (Some(index), None) if def.flags.is_client() => format!(", index {index}"),
+        _ => String::new(),
     };
     let name = code(&property.full_name);
     let ty = type_string(&def.ty);

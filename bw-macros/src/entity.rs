@@ -90,7 +90,10 @@ impl Generator<'_> {
     }
 
     fn calls(&self, entity: &EntityNames<'_>) -> Option<TokenStream> {
-        let list = Some(entity.methods(MethodKind::Client)).filter(|list| !list.is_empty())?;
+        let list = entity.methods(MethodKind::Client);
+        if list.is_empty() {
+            return None;
+        }
         let doc = docs::line(&format!(
             "A client method of {}, with its arguments.",
             docs::code(&entity.def.name)
@@ -136,8 +139,10 @@ impl Generator<'_> {
     }
 
     fn changes(&self, entity: &EntityNames<'_>) -> Option<TokenStream> {
-        let list =
-            Some(Vec::from_iter(entity.client_properties())).filter(|list| !list.is_empty())?;
+        let list = Vec::from_iter(entity.client_properties());
+        if list.is_empty() {
+            return None;
+        }
         let name = ident(&entity.name);
         let doc = docs::line(&format!(
             "A property of [`{name}`] that has changed, with what it was before."
@@ -202,7 +207,10 @@ impl Generator<'_> {
         kind: MethodKind,
         side: &str,
     ) -> Option<TokenStream> {
-        let list = Some(entity.methods(kind)).filter(|list| !list.is_empty())?;
+        let list = entity.methods(kind);
+        if list.is_empty() {
+            return None;
+        }
         let name = ident(&entity.name);
         let mailbox = format_ident!("{side}Mailbox");
         let has = format_ident!("Has{side}");

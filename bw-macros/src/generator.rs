@@ -68,16 +68,20 @@ pub(crate) fn read_fields(
 ) -> TokenStream {
     /// The most that `Reader::fields` reads at once.
     const MAX_TUPLE: usize = 16;
-    let narrow = size.filter(|_| locals.len() > MAX_TUPLE).map(number);
-    let narrow = narrow.map(|size| quote!(let reader = &mut reader.fixed::<#size>()?;));
-    let reads = (0..locals.len()).step_by(MAX_TUPLE).map(|start| {
+    let mut statements = TokenStream::new();
+    if locals.len() > MAX_TUPLE
+        && let Some(size) = size.map(number)
+    {
+        statements.extend(quote!(let reader = &mut reader.fixed::<#size>()?;));
+    }
+    for start in (0..locals.len()).step_by(MAX_TUPLE) {
         let run = start..locals.len().min(start + MAX_TUPLE);
         let types = types.map(|types| &types[run.clone()]).map(|types| quote!(: (#(#types,)*)));
         let locals = &locals[run.clone()];
         let names = names(run);
-        quote!(let (#(#locals,)*) #types = reader.fields(#names)?;)
-    });
-    quote!(#narrow #(#reads)*)
+        statements.extend(quote!(let (#(#locals,)*) #types = reader.fields(#names)?;));
+    }
+    statements
 }
 
 /// The sides of the server, with the names of their mailboxes.

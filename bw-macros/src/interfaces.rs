@@ -79,8 +79,10 @@ impl Generator<'_> {
     }
 
     fn shared_calls(&self, interface: &InterfaceNames<'_>) -> Option<TokenStream> {
-        let list = Some(interface.implementers[0].methods(MethodKind::Client))
-            .filter(|list| !list.is_empty())?;
+        let list = interface.implementers[0].methods(MethodKind::Client);
+        if list.is_empty() {
+            return None;
+        }
         let mut types = list.iter().flat_map(|method| &method.def.args).map(|arg| &arg.ty);
         let borrows =
             types.any(|ty| self.speller.borrows(ty) || self.speller.passing(ty) != Passing::Copy);
@@ -127,7 +129,10 @@ impl Generator<'_> {
         side: &str,
         indices: TokenStream,
     ) -> Option<TokenStream> {
-        let list = Some(interface.implementers[0].methods(kind)).filter(|list| !list.is_empty())?;
+        let list = interface.implementers[0].methods(kind);
+        if list.is_empty() {
+            return None;
+        }
         let name = ident(&interface.name);
         let mailbox = format_ident!("{side}Mailbox");
         let function = ident(kind.name());

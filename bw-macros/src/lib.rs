@@ -28,7 +28,10 @@ use crate::options::Options;
 #[doc(hidden)]
 #[proc_macro]
 pub fn expand(input: TokenStream) -> TokenStream {
-    try_expand(input.clone()).unwrap_or_else(|error| failure::report(&error, input.into())).into()
+    match try_expand(input.clone()) {
+        Ok(code) => code.into(),
+        Err(error) => failure::report(&error, input.into()).into(),
+    }
 }
 
 fn try_expand(input: TokenStream) -> syn::Result<proc_macro2::TokenStream> {

@@ -7,14 +7,14 @@ use crate::options::Options;
 
 /// The most memory for one entity's properties, one call's arguments or one element of a `Vec`.
 /// An array with a size lies inline, and unoptimised code keeps several copies on the stack.
-const INLINE_BYTES: usize = 96 << 10;
+const MAX_INLINE_BYTES: usize = 96 << 10;
 
 pub(crate) fn check(names: &Names<'_>, options: &Options) -> syn::Result<()> {
     let refuse = |origin: &Origin| {
         let message = format!(
             "arrays with a size take more than the limit of {} KiB here\n --> {origin}\n  \
              = help: they lie on the stack in generated code; the `dynamic` feature has no such limit",
-            INLINE_BYTES >> 10
+            MAX_INLINE_BYTES >> 10
         );
         Err(syn::Error::new(options.roots[0].span(), message))
     };
@@ -23,12 +23,12 @@ pub(crate) fn check(names: &Names<'_>, options: &Options) -> syn::Result<()> {
         let mut total = 0;
         for property in properties.filter(|it| it.flags.is_client() || options.has_server) {
             total += memory(&property.ty);
-            if total > INLINE_BYTES {
+            if total > MAX_INLINE_BYTES {
                 return refuse(&property.origin);
             }
         }
         for method in MethodKind::ALL.into_iter().flat_map(|kind| entity.methods(kind)) {
-            if method.def.args.iter().map(|arg| memory(&arg.ty)).sum::<usize>() > INLINE_BYTES {
+            if method.def.args.iter().map(|arg| memory(&arg.ty)).sum::<usize>() > MAX_INLINE_BYTES {
                 return refuse(&method.def.origin);
             }
         }
@@ -40,7 +40,7 @@ pub(crate) fn check(names: &Names<'_>, options: &Options) -> syn::Result<()> {
 fn memory(ty: &Type) -> usize {
     let size = match ty {
         Type::Sequence(sequence) => match (sequence.len, memory(&sequence.element)) {
-            (None, ..=INLINE_BYTES) => size_of::<Vec<u8>>(),
+            (None, ..=MAX_INLINE_BYTES) => size_of::<Vec<u8>>(),
             (len, element) => element.saturating_mul(len.unwrap_or(1)),
         },
         Type::Dict(dict) if !dict.self_streamed => {
@@ -48,5 +48,5 @@ fn memory(ty: &Type) -> usize {
         }
         _ => ty.size().unwrap_or(size_of::<Vec<u8>>()),
     };
-    size.min(INLINE_BYTES + 1)
+    size.min(MAX_INLINE_BYTES + 1)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bw_defs::rust::{MethodNames, Passing};
-use bw_defs::{Arg, Encoding, Type};
+use bw_defs::{Arg, Encoding, MethodKind, Type};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -28,6 +28,11 @@ pub(crate) fn pattern(method: &MethodNames<'_>) -> TokenStream {
 }
 
 impl Generator<'_> {
+    /// Whether any client method of any type borrows from its packet.
+    pub(crate) fn calls_borrow(&self) -> bool {
+        self.names.client_types().any(|entity| self.any_borrows(entity.methods(MethodKind::Client)))
+    }
+
     pub(crate) fn any_borrows(&self, methods: &[MethodNames<'_>]) -> bool {
         methods.iter().flat_map(|method| &method.def.args).any(|arg| self.speller.borrows(&arg.ty))
     }
@@ -43,7 +48,7 @@ impl Generator<'_> {
         quote!(#doc #variant)
     }
 
-    /// The same, for the caller to document.
+    /// A variant whose fields have the types that `spell` gives, for the caller to document.
     pub(crate) fn bare_variant(
         &self,
         method: &MethodNames<'_>,
@@ -70,7 +75,9 @@ impl Generator<'_> {
             types.push(tokens(&self.speller.received(&arg.ty, "")));
             locals.push(local);
         }
-        if let ([local], [ty], [name]) = (&locals[..], &types[..], &names[..]) {
+        if let [local] = &locals[..] {
+            let ty = &types[0];
+            let name = &names[0];
             return quote!(let #local: #ty = reader.field(#name)?;);
         }
         let names = |run: Range<usize>| {

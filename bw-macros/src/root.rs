@@ -78,15 +78,11 @@ impl Generator<'_> {
         }
     }
 
-    pub(crate) fn calls_borrow(&self) -> bool {
-        self.names.client_types().any(|entity| self.any_borrows(entity.methods(MethodKind::Client)))
-    }
-
-    fn with_methods(&self) -> impl Iterator<Item = &EntityNames<'_>> + Clone {
+    fn with_methods(&self) -> impl Iterator<Item = &EntityNames<'_>> {
         self.names.client_types().filter(|entity| !entity.methods(MethodKind::Client).is_empty())
     }
 
-    fn with_properties(&self) -> impl Iterator<Item = &EntityNames<'_>> + Clone {
+    fn with_properties(&self) -> impl Iterator<Item = &EntityNames<'_>> {
         self.names.client_types().filter(|entity| entity.client_properties().next().is_some())
     }
 
@@ -240,6 +236,7 @@ impl Generator<'_> {
 }
 
 /// What is said of each of several entity types, side by side.
+#[derive(Default)]
 struct Columns {
     name: Vec<proc_macro2::Ident>,
     module: Vec<proc_macro2::Ident>,
@@ -248,15 +245,14 @@ struct Columns {
 }
 
 impl Columns {
-    fn of<'e>(entities: impl Iterator<Item = &'e EntityNames<'e>> + Clone) -> Self {
-        Self {
-            name: entities.clone().map(|entity| ident(&entity.name)).collect(),
-            module: entities.clone().map(|entity| ident(&entity.module)).collect(),
-            id: entities
-                .clone()
-                .map(|it| number(it.def.type_id.unwrap_or_default().into()))
-                .collect(),
-            doc: entities.map(|entity| docs::line(&format!("Of [`{}`].", entity.name))).collect(),
+    fn of<'e>(entities: impl Iterator<Item = &'e EntityNames<'e>>) -> Self {
+        let mut columns = Self::default();
+        for entity in entities {
+            columns.name.push(ident(&entity.name));
+            columns.module.push(ident(&entity.module));
+            columns.id.push(number(entity.def.type_id.unwrap_or_default().into()));
+            columns.doc.push(docs::line(&format!("Of [`{}`].", entity.name)));
         }
+        columns
     }
 }

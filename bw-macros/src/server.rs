@@ -10,12 +10,15 @@ use crate::{docs, methods, server_tables};
 
 impl Generator<'_> {
     pub(crate) fn server_module(&self) -> Option<TokenStream> {
-        let entities = self.options.has_server.then_some(&self.names.entities)?;
+        if !self.options.has_server {
+            return None;
+        }
+        let entities = &self.names.entities;
         let modules = entities.iter().enumerate().map(|(kind, it)| self.server_entity(kind, it));
         let tables = bw_defs::tables::server_tables(self.names.definitions);
         let kinds = tables.iter().map(server_tables::kind);
         let fields = self.field_constants();
-        let called = entities.iter().enumerate().filter(|(_, it)| exposed(it).next().is_some());
+        let called = entities.iter().enumerate().filter(|(_, it)| !exposed(it).is_empty());
         let handlers = called.clone().map(|(_, entity)| ident(&entity.handler));
         let arms = called.map(|(kind, entity)| {
             let kind = number(kind);
@@ -149,7 +152,10 @@ impl Generator<'_> {
     }
 
     fn clients(&self, entity: &EntityNames<'_>) -> Option<TokenStream> {
-        let list = Some(entity.methods(MethodKind::Client)).filter(|list| !list.is_empty())?;
+        let list = entity.methods(MethodKind::Client);
+        if list.is_empty() {
+            return None;
+        }
         let doc = docs::line(&format!("The client methods of [`{}`].", entity.name));
         let senders = list.iter().map(|method| {
             let doc = docs::method(method);
@@ -178,18 +184,21 @@ impl Generator<'_> {
     }
 
     fn handler(&self, entity: &EntityNames<'_>) -> Option<TokenStream> {
-        exposed(entity).next()?;
+        let exposed = exposed(entity);
+        if exposed.is_empty() {
+            return None;
+        }
         let name = ident(&entity.name);
         let handler = ident(&entity.handler);
         let doc = docs::line(&format!(
             "What clients may ask of a [`{name}`]. A method that is left out does nothing."
         ));
-        let functions = exposed(entity).map(|(_, function, method)| {
+        let functions = exposed.iter().map(|Exposed { function, method, .. }| {
             let doc = docs::method(method);
             let parameters = self.parameters(method);
             quote!(#doc fn #function(&mut self, cx: &mut bw_server::Call<'_, #name>, #parameters) {})
         });
-        let arms = exposed(entity).map(|(side, function, method)| {
+        let arms = exposed.iter().map(|Exposed { side, function, method }| {
             let index = number(method.index);
             let reads = self.decode_arguments(method);
             let locals = Vec::from_iter(methods::arguments(method).map(|(name, _)| name));
@@ -248,14 +257,24 @@ impl Generator<'_> {
     }
 }
 
-/// Each method that a client can call, with its side and its name in the handler.
-fn exposed<'e>(
-    entity: &'e EntityNames<'e>,
-) -> impl Iterator<Item = (Ident, Ident, &'e MethodNames<'e>)> {
-    SIDES.into_iter().filter(|_| entity.def.can_be_on_client()).flat_map(move |(kind, side)| {
-        entity.methods(kind).iter().map(move |method| {
-            let function = format_ident!("{}_{}", kind.name(), method.function);
-            (ident(side), function, method)
-        })
-    })
+/// A method that a client can call.
+struct Exposed<'e> {
+    /// Its variant of `Side`.
+    side: Ident,
+    /// Its name in the handler.
+    function: Ident,
+    method: &'e MethodNames<'e>,
+}
+
+fn exposed<'e>(entity: &'e EntityNames<'e>) -> Vec<Exposed<'e>> {
+    let mut exposed = Vec::new();
+    if entity.def.can_be_on_client() {
+        for (kind, side) in SIDES {
+            for method in entity.methods(kind) {
+                let function = format_ident!("{}_{}", kind.name(), method.function);
+                exposed.push(Exposed { side: ident(side), function, method });
+            }
+        }
+    }
+    exposed
 }

@@ -68,26 +68,22 @@ impl Generator<'_> {
             (0..fields.len() - 1).map(number).map(|index| quote!(#index)).chain([quote!(_)]);
 
         let size: Option<usize> = dict.fields.iter().map(|field| self.plain_size(&field.ty)).sum();
-        let (copy, size_constant, length, narrow_writer) = match size.map(number) {
-            Some(size) => (
-                quote!(Copy,),
-                quote!(const SIZE: Option<usize> = Some(#size);),
-                quote!(#size),
-                quote!(let writer = &mut writer.fixed::<#size>();),
-            ),
-            None => {
-                let length =
-                    quote!([#(bw::stream::Encode::encoded_len(&self.#field)),*].iter().sum());
-                (quote!(), quote!(), length, quote!())
-            }
+        let fixed_size = size.map(number);
+        let copy = fixed_size.is_some().then(|| quote!(Copy,));
+        let size_constant =
+            fixed_size.as_ref().map(|it| quote!(const SIZE: Option<usize> = Some(#it);));
+        let narrow_writer =
+            fixed_size.as_ref().map(|it| quote!(let writer = &mut writer.fixed::<#it>();));
+        let length = match &fixed_size {
+            Some(size) => quote!(#size),
+            None => quote!([#(bw::stream::Encode::encoded_len(&self.#field)),*].iter().sum()),
         };
-        let [encode_all, decode_all] = ["encode", "decode"].map(ident).map(|way| {
-            let size = size.filter(|size| (1..=MAX_IN_REGISTERS).contains(size)).map(number);
-            size.map(|size| quote!(bw::__plain!(#way, #size);))
-        });
-        let names = |run: Range<usize>| match number(run.start) {
-            start if run.start > 0 => quote!(&Self::__FIELDS[#start..]),
-            _ => quote!(Self::__FIELDS),
+        let small_size = size.filter(|size| (1..=MAX_IN_REGISTERS).contains(size)).map(number);
+        let encode_all = small_size.as_ref().map(|size| quote!(bw::__plain!(encode, #size);));
+        let decode_all = small_size.as_ref().map(|size| quote!(bw::__plain!(decode, #size);));
+        let names = |run: Range<usize>| {
+            let start = number(run.start);
+            if run.start > 0 { quote!(&Self::__FIELDS[#start..]) } else { quote!(Self::__FIELDS) }
         };
         // As a local, `reader` would hide the reader, and `_1` could be taken for a wrapper's name.
         let is_unfit = |field: &Ident| field == "reader" || field.to_string().starts_with('_');

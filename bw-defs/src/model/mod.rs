@@ -6,9 +6,7 @@ mod scalar;
 mod types;
 mod value;
 
-use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 pub use entity::{Compression, Entity, LodLevel, Members, Part, PartKind, Reach, Volatile};
 pub use member::{Arg, Exposure, Flags, Method, MethodKind, Property, ReplayExposure, StreamSize};
@@ -96,21 +94,5 @@ impl Constants {
             MethodKind::Base => self.max_base_methods,
             MethodKind::Cell => self.max_cell_methods,
         }
-    }
-}
-
-/// Where something is declared. Displays as `file:line`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Origin {
-    /// The path below the resource root, such as `scripts/entity_defs/Avatar.def`.
-    pub file: Arc<str>,
-    /// The line, from 1. Packed files have none.
-    pub line: Option<usize>,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.file)?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
     }
 }

@@ -186,9 +186,9 @@ impl Type {
             Self::Dict(dict) => {
                 let fields =
                     dict.fields.iter().map(|it| format!("{}: {}", it.name, it.ty.layout()));
-                let content = match dict.implemented_by.as_ref().filter(|_| dict.self_streamed) {
-                    Some(converter) => format!("bytes by {converter}"),
-                    None => format!("{{{}}}", Vec::from_iter(fields).join(", ")),
+                let content = match &dict.implemented_by {
+                    Some(converter) if dict.self_streamed => format!("bytes by {converter}"),
+                    _ => format!("{{{}}}", Vec::from_iter(fields).join(", ")),
                 };
                 content + if dict.allow_none { "?" } else { "" }
             }
@@ -251,10 +251,11 @@ impl fmt::Display for Type {
                 if dict.allow_none {
                     f.write_str(" [None Allowed]")?;
                 }
-                dict.fields.iter().enumerate().try_for_each(|(position, field)| {
+                for (position, field) in dict.fields.iter().enumerate() {
                     let lead = if position == 0 { " props" } else { "," };
-                    write!(f, "{lead} {}:({})", field.name, field.ty)
-                })
+                    write!(f, "{lead} {}:({})", field.name, field.ty)?;
+                }
+                Ok(())
             }
             _ => Ok(()),
         }

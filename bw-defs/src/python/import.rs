@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::rc::Rc;
 
-use super::Doubt;
 use super::statement::{self, Statement};
+use super::undecidable::Undecidable;
 use crate::resources::{Found, Resources};
 use crate::source::Source;
 
@@ -34,8 +34,8 @@ pub(super) struct Module {
 }
 
 impl Module {
-    pub(super) fn doubt(&self, statement: &Statement, cause: impl Display) -> Doubt {
-        Doubt::at(&self.source, statement.offset, cause)
+    pub(super) fn undecidable(&self, statement: &Statement, cause: impl Display) -> Undecidable {
+        Undecidable::at(&self.source, statement.offset, cause)
     }
 
     pub(super) fn file_name(&self) -> &str {
@@ -71,7 +71,7 @@ impl<'i, 'r> Importer<'i, 'r> {
     }
 
     /// The module with this absolute, dotted name.
-    pub(super) fn import(&mut self, name: &str) -> Result<Option<Rc<Module>>, Doubt> {
+    pub(super) fn import(&mut self, name: &str) -> Result<Option<Rc<Module>>, Undecidable> {
         let (first, rest) = name.split_once('.').unwrap_or((name, ""));
         for folder in self.path {
             let files = self.files(&format!("scripts/{folder}/{first}"))?;
@@ -88,7 +88,7 @@ impl<'i, 'r> Importer<'i, 'r> {
         &mut self,
         importing: &Rc<Module>,
         name: &str,
-    ) -> Result<Option<Rc<Module>>, Doubt> {
+    ) -> Result<Option<Rc<Module>>, Undecidable> {
         let mut package = match importing.folder() {
             Some(_) => Some(importing.clone()),
             None => importing.parent.clone(),
@@ -119,13 +119,13 @@ impl<'i, 'r> Importer<'i, 'r> {
         &mut self,
         package: &Rc<Module>,
         name: &str,
-    ) -> Result<Option<Rc<Module>>, Doubt> {
+    ) -> Result<Option<Rc<Module>>, Undecidable> {
         let mut module = package.clone();
         for part in name.split_terminator('.') {
             let Some(folder) = module.folder() else { return Ok(None) };
             let mentions_path = |it: &&Statement| it.tokens.iter().any(|token| token == "__path__");
             if let Some(statement) = module.statements.iter().find(mentions_path) {
-                return Err(module.doubt(statement, "`__path__` can lead imports elsewhere"));
+                return Err(module.undecidable(statement, "`__path__` can lead imports elsewhere"));
             }
             let files = self.files(&format!("{folder}/{part}"))?;
             let Some(file) = files.iter().find(|file| file.root == module.root) else {
@@ -137,7 +137,7 @@ impl<'i, 'r> Importer<'i, 'r> {
     }
 
     /// The files in any root that could be the module `stem`, in the order of [`SUFFIXES`].
-    fn files(&mut self, stem: &str) -> Result<Vec<Found>, Doubt> {
+    fn files(&mut self, stem: &str) -> Result<Vec<Found>, Undecidable> {
         let mut files = Vec::new();
         for suffix in SUFFIXES {
             files.extend(self.resources.find_all(&format!("{stem}{suffix}"))?);
@@ -146,13 +146,20 @@ impl<'i, 'r> Importer<'i, 'r> {
         Ok(files)
     }
 
-    fn load(&mut self, file: &Found, parent: Option<Rc<Module>>) -> Result<Rc<Module>, Doubt> {
+    fn load(
+        &mut self,
+        file: &Found,
+        parent: Option<Rc<Module>>,
+    ) -> Result<Rc<Module>, Undecidable> {
         let key = (file.root, file.name.clone());
         if let Some(module) = self.cache.get(&key) {
             return Ok(module.clone());
         }
         if !file.name.ends_with(".py") {
-            return Err(Doubt(format!("`{}` is compiled, and only source is read", file.name)));
+            return Err(Undecidable(format!(
+                "`{}` is compiled, and only source is read",
+                file.name
+            )));
         }
         let source = self.resources.read(file)?;
         let statements = statement::parse(&source)?;

@@ -1,24 +1,21 @@
 //! Reads from a converter's Python source whether it streams itself, without running it.
 //!
 //! The engine imports the module, takes the named object, and looks for two attributes on it. This
-//! follows only the plain ways of making such an object. Anything else is a [`Doubt`].
+//! follows only the plain ways of making such an object. Anything else is [`Undecidable`].
 
 mod converter;
 mod import;
 mod names;
 mod side_effects;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod tokens;
-
-use std::fmt;
+mod undecidable;
 
 use self::import::{Importer, ModuleCache};
-use crate::Error;
+pub(crate) use self::undecidable::Undecidable;
 use crate::resources::Resources;
-use crate::source::Source;
-
-/// A converter streams itself if it has both. The engine disregards one without the other.
-const STREAM_METHODS: [&str; 2] = ["addToStream", "createFromStream"];
 
 /// A program that imports converters.
 struct Process {
@@ -48,27 +45,6 @@ const PROCESSES: [Process; 4] = [
     Process { name: "a client", is_server: false, path: &["client", "common", "common/Lib"] },
 ];
 
-/// Why the source gives no sure answer.
-pub(crate) struct Doubt(String);
-
-impl Doubt {
-    fn at(source: &Source, offset: usize, cause: impl fmt::Display) -> Self {
-        Self(format!("{cause} ({})", source.origin(offset)))
-    }
-}
-
-impl From<Error> for Doubt {
-    fn from(error: Error) -> Self {
-        Self(error.message().to_owned())
-    }
-}
-
-impl fmt::Display for Doubt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
 /// The Python files of one load.
 #[derive(Default)]
 pub(crate) struct Scripts {
@@ -81,7 +57,7 @@ impl Scripts {
         &mut self,
         resources: &mut Resources<'_>,
         converter: &str,
-    ) -> Result<bool, Doubt> {
+    ) -> Result<bool, Undecidable> {
         let (module_name, object) = converter.rsplit_once('.').unwrap_or_default();
         let mut streaming = None;
         let mut plain = None;
@@ -103,13 +79,17 @@ impl Scripts {
             }
         }
         if !is_found {
-            return Err(Doubt(format!(
+            return Err(Undecidable(format!(
                 "the module `{module_name}` is not in `scripts/common` or another folder that the \
                  engine imports from"
             )));
         }
-        if let Some((streaming, plain)) = streaming.zip(plain) {
-            return Err(Doubt(format!("it streams itself in {streaming}, but not in {plain}")));
+        if let Some(streaming) = streaming
+            && let Some(plain) = plain
+        {
+            return Err(Undecidable(format!(
+                "it streams itself in {streaming}, but not in {plain}"
+            )));
         }
         Ok(streaming.is_some())
     }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::Doubt;
 use super::import::{Importer, Module};
 use super::statement::{Import, Statement};
 use super::tokens::{self, Token};
+use super::undecidable::Undecidable;
 
 /// Look-ups for one converter. It ends cycles of imports, and bounds the recursion.
 const MAX_LOOKUPS: usize = 200;
@@ -37,8 +37,8 @@ impl Place {
         &self.module.statements[self.index]
     }
 
-    pub(super) fn doubt(&self, cause: impl std::fmt::Display) -> Doubt {
-        self.module.doubt(self.statement(), cause)
+    pub(super) fn undecidable(&self, cause: impl std::fmt::Display) -> Undecidable {
+        self.module.undecidable(self.statement(), cause)
     }
 }
 
@@ -71,7 +71,7 @@ impl<'i, 'r> Resolver<'i, 'r> {
         &mut self,
         module: &Rc<Module>,
         name: &str,
-    ) -> Result<Option<Object>, Doubt> {
+    ) -> Result<Option<Object>, Undecidable> {
         self.lookup(module, name, module.statements.len())
     }
 
@@ -80,8 +80,8 @@ impl<'i, 'r> Resolver<'i, 'r> {
         &mut self,
         place: &Place,
         expression: &[Token],
-    ) -> Result<Object, Doubt> {
-        let unknown = || place.doubt("only running this line would tell what it gives");
+    ) -> Result<Object, Undecidable> {
+        let unknown = || place.undecidable("only running this line would tell what it gives");
         let call = tokens::call(expression);
         let dotted = call.map_or(expression, |(callee, _)| callee);
         let names = tokens::dotted_name(dotted).ok_or_else(unknown)?;
@@ -90,7 +90,9 @@ impl<'i, 'r> Resolver<'i, 'r> {
             Some(object) => object,
             None if BUILT_IN_CLASSES.contains(&names[0]) => Object::BuiltInClass,
             None => {
-                return Err(place.doubt(format!("`{}` is not defined before this line", names[0])));
+                return Err(
+                    place.undecidable(format!("`{}` is not defined before this line", names[0]))
+                );
             }
         };
         for name in &names[1..] {
@@ -110,10 +112,10 @@ impl<'i, 'r> Resolver<'i, 'r> {
         module: &Rc<Module>,
         name: &str,
         end: usize,
-    ) -> Result<Option<Object>, Doubt> {
+    ) -> Result<Option<Object>, Undecidable> {
         self.lookups += 1;
         if self.lookups > MAX_LOOKUPS {
-            return Err(Doubt(format!(
+            return Err(Undecidable(format!(
                 "its imports or base classes take more than {MAX_LOOKUPS} steps to follow"
             )));
         }
@@ -146,19 +148,23 @@ impl<'i, 'r> Resolver<'i, 'r> {
     }
 
     /// What the statement at `place` binds `name` to.
-    fn bound_object(&mut self, place: &Place, name: &str) -> Result<Object, Doubt> {
+    fn bound_object(&mut self, place: &Place, name: &str) -> Result<Object, Undecidable> {
         let statement = place.statement();
         if statement.keyword() == "class" {
             return Ok(Object::Class(place.clone()));
         }
         if statement.keyword() == "def" {
-            return Err(place.doubt(format!("`{name}` is a function, which would have to be run")));
+            return Err(
+                place.undecidable(format!("`{name}` is a function, which would have to be run"))
+            );
         }
         if let Some(value) = statement.value_of(name) {
             return self.evaluate(place, value);
         }
         let Some(import) = statement.imports().into_iter().rfind(|it| it.bound_as == name) else {
-            return Err(place.doubt(format!("what `{name}` is depends on running this statement")));
+            return Err(
+                place.undecidable(format!("what `{name}` is depends on running this statement"))
+            );
         };
         let module = self.imported_module(place, &import)?;
         match &import.member {
@@ -168,9 +174,11 @@ impl<'i, 'r> Resolver<'i, 'r> {
     }
 
     /// What `name` gets from the `import *` at `place`, if anything.
-    fn star_import(&mut self, place: &Place, name: &str) -> Result<Option<Object>, Doubt> {
+    fn star_import(&mut self, place: &Place, name: &str) -> Result<Option<Object>, Undecidable> {
         let Some(import) = place.statement().imports().pop() else {
-            return Err(place.doubt(format!("an `import *` in this block could replace `{name}`")));
+            return Err(
+                place.undecidable(format!("an `import *` in this block could replace `{name}`"))
+            );
         };
         let module = self.imported_module(place, &import)?;
         match is_listed_in_all(&module, name)? {
@@ -180,15 +188,24 @@ impl<'i, 'r> Resolver<'i, 'r> {
         }
     }
 
-    fn imported_module(&mut self, place: &Place, import: &Import) -> Result<Rc<Module>, Doubt> {
+    fn imported_module(
+        &mut self,
+        place: &Place,
+        import: &Import,
+    ) -> Result<Rc<Module>, Undecidable> {
         let module = self.importer.import_from(&place.module, &import.module)?;
         module.ok_or_else(|| {
-            place.doubt(format!("the module `{}` is not in the roots", import.module))
+            place.undecidable(format!("the module `{}` is not in the roots", import.module))
         })
     }
 
     /// A global or a submodule of `module`, which the statement at `place` asks for.
-    fn member(&mut self, place: &Place, module: &Rc<Module>, name: &str) -> Result<Object, Doubt> {
+    fn member(
+        &mut self,
+        place: &Place,
+        module: &Rc<Module>,
+        name: &str,
+    ) -> Result<Object, Undecidable> {
         // A package that imports from itself has run only up to that statement.
         let is_itself = Rc::ptr_eq(module, &place.module);
         let end = if is_itself { place.index } else { module.statements.len() };
@@ -197,13 +214,15 @@ impl<'i, 'r> Resolver<'i, 'r> {
         }
         match self.importer.submodule(module, name)? {
             Some(submodule) => Ok(Object::Module(submodule)),
-            None => Err(place.doubt(format!("`{}` does not define `{name}`", module.file_name()))),
+            None => {
+                Err(place.undecidable(format!("`{}` does not define `{name}`", module.file_name())))
+            }
         }
     }
 }
 
 /// Whether the `__all__` of `module` holds `name`, or `None` if there is no such list.
-fn is_listed_in_all(module: &Module, name: &str) -> Result<Option<bool>, Doubt> {
+fn is_listed_in_all(module: &Module, name: &str) -> Result<Option<bool>, Undecidable> {
     let changes_all = |it: &&Statement| it.may_bind("__all__") || it.keyword() == "__all__";
     let Some(statement) = module.statements.iter().rfind(changes_all) else { return Ok(None) };
     let is_literal = |token: &Token| tokens::is_string(token) || "[](),".contains(token.as_str());
@@ -211,6 +230,6 @@ fn is_listed_in_all(module: &Module, name: &str) -> Result<Option<bool>, Doubt> 
         Some(list) if list.iter().all(is_literal) => {
             Ok(Some(list.iter().any(|token| token.trim_matches(['"', '\'']) == name)))
         }
-        _ => Err(module.doubt(statement, "`__all__` is not a plain list")),
+        _ => Err(module.undecidable(statement, "`__all__` is not a plain list")),
     }
 }

@@ -9,7 +9,10 @@ use std::rc::Rc;
 use super::import::Module;
 use super::statement::Statement;
 use super::tokens::{self, Token};
-use super::{Doubt, STREAM_METHODS};
+use super::undecidable::Undecidable;
+
+/// A converter streams itself if it has both. The engine disregards one without the other.
+pub(super) const STREAM_METHODS: [&str; 2] = ["addToStream", "createFromStream"];
 
 /// Ways to bind a name that the source does not spell out.
 const REFLECTION: [&str; 11] = [
@@ -38,12 +41,12 @@ const HARMLESS_CALLS: [&str; 7] =
     ["__init__", "id", "isinstance", "issubclass", "len", "super", "type"];
 
 /// `names` are those of the converter and its classes in `modules`.
-pub(super) fn check(modules: &[Rc<Module>], mut names: HashSet<String>) -> Result<(), Doubt> {
+pub(super) fn check(modules: &[Rc<Module>], mut names: HashSet<String>) -> Result<(), Undecidable> {
     names.extend(["self".to_owned(), "cls".to_owned()]);
     for Code { module, statement, .. } in import_time_code(modules) {
         names.extend(aliases(statement, &names));
         if let Some(cause) = side_effect(statement, &names) {
-            return Err(module.doubt(statement, cause));
+            return Err(module.undecidable(statement, cause));
         }
     }
     Ok(())

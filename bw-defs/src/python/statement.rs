@@ -4,8 +4,8 @@ use std::iter::Peekable;
 use std::mem;
 use std::vec::IntoIter;
 
-use super::Doubt;
 use super::tokens::{self, Line, Token, split};
+use super::undecidable::Undecidable;
 use crate::source::Source;
 
 /// Python's own limit on indentation, which bounds the recursion here.
@@ -34,7 +34,7 @@ pub(super) struct Import {
     pub(super) bound_as: String,
 }
 
-pub(super) fn parse(source: &Source) -> Result<Vec<Statement>, Doubt> {
+pub(super) fn parse(source: &Source) -> Result<Vec<Statement>, Undecidable> {
     let mut parser = Parser { source, lines: tokens::lines(source)?.into_iter().peekable() };
     parser.block(0, 0)
 }
@@ -83,7 +83,8 @@ impl Statement {
         }
         // In Python 2 the variable of a list comprehension outlives it, like that of a loop.
         for after_for in self.tokens.split(|token| token == "for").skip(1) {
-            targets.extend(after_for.split(|token| token == "in").next());
+            let end = after_for.iter().position(|token| token == "in").unwrap_or(after_for.len());
+            targets.push(&after_for[..end]);
         }
         targets
     }
@@ -144,12 +145,12 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     /// The statements from here on that have this indentation.
-    fn block(&mut self, indent: usize, depth: usize) -> Result<Vec<Statement>, Doubt> {
+    fn block(&mut self, indent: usize, depth: usize) -> Result<Vec<Statement>, Undecidable> {
         let mut statements = Vec::new();
         let mut decorators = Vec::new();
         while let Some(line) = self.lines.next_if(|line| line.indent >= indent) {
             if line.indent > indent || depth > MAX_DEPTH {
-                return Err(Doubt::at(self.source, line.offset, "the indentation is wrong"));
+                return Err(Undecidable::at(self.source, line.offset, "the indentation is wrong"));
             }
             if line.tokens[0] == "@" {
                 decorators.push(line.tokens[1..].to_vec());
@@ -166,12 +167,14 @@ impl Parser<'_> {
         Ok(statements)
     }
 
-    fn compound_statement(&mut self, line: &Line, depth: usize) -> Result<Statement, Doubt> {
+    fn compound_statement(&mut self, line: &Line, depth: usize) -> Result<Statement, Undecidable> {
         let header = split(&line.tokens, ":")[0];
         let next_indent = self.lines.peek().map_or(0, |next| next.indent);
         let body = match &line.tokens[header.len()..] {
             [_colon] if next_indent > line.indent => self.block(next_indent, depth + 1)?,
-            [] | [_] => return Err(Doubt::at(self.source, line.offset, "a block has no body")),
+            [] | [_] => {
+                return Err(Undecidable::at(self.source, line.offset, "a block has no body"));
+            }
             [_colon, same_line @ ..] => simple_statements(same_line, line.offset),
         };
         Ok(Statement { offset: line.offset, tokens: header.to_vec(), decorators: Vec::new(), body })

@@ -2,7 +2,7 @@
 //!
 //! It works on bytes. Names are ASCII, so the encoding of comments and strings does not matter.
 
-use super::Doubt;
+use super::undecidable::Undecidable;
 use crate::source::Source;
 
 const TAB_WIDTH: usize = 8;
@@ -19,7 +19,7 @@ pub(super) struct Line {
     pub(super) tokens: Vec<Token>,
 }
 
-pub(super) fn lines(source: &Source) -> Result<Vec<Line>, Doubt> {
+pub(super) fn lines(source: &Source) -> Result<Vec<Line>, Undecidable> {
     let mut lexer = Lexer { source, at: 0 };
     let mut lines = Vec::new();
     while lexer.at < source.bytes.len() {
@@ -126,7 +126,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn rest_of_line(&mut self) -> Result<Vec<Token>, Doubt> {
+    fn rest_of_line(&mut self) -> Result<Vec<Token>, Undecidable> {
         let start = self.at;
         let mut tokens = Vec::new();
         let mut depth = 0;
@@ -153,12 +153,16 @@ impl<'a> Lexer<'a> {
             }
         }
         if depth != 0 {
-            return Err(Doubt::at(self.source, start, "the brackets of this line do not match"));
+            return Err(Undecidable::at(
+                self.source,
+                start,
+                "the brackets of this line do not match",
+            ));
         }
         Ok(tokens)
     }
 
-    fn token(&mut self) -> Result<Token, Doubt> {
+    fn token(&mut self) -> Result<Token, Undecidable> {
         let start = self.at;
         let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
         match self.rest() {
@@ -167,13 +171,13 @@ impl<'a> Lexer<'a> {
             // Kept whole, so that a lone `=` always assigns.
             [b'=' | b'!' | b'<' | b'>', b'=', ..] => self.at += 2,
             [byte, ..] if byte.is_ascii_punctuation() => self.at += 1,
-            _ => return Err(Doubt::at(self.source, start, "this line is not Python 2")),
+            _ => return Err(Undecidable::at(self.source, start, "this line is not Python 2")),
         }
         Ok(String::from_utf8_lossy(&self.source.bytes[start..self.at]).into_owned())
     }
 
     /// A prefix such as `r` needs no care: a backslash keeps a quote from ending any string.
-    fn skip_string(&mut self) -> Result<(), Doubt> {
+    fn skip_string(&mut self) -> Result<(), Undecidable> {
         let start = self.at;
         let is_triple = self.rest().starts_with(b"'''") || self.rest().starts_with(b"\"\"\"");
         let quote = &self.rest()[..if is_triple { 3 } else { 1 }];
@@ -183,7 +187,7 @@ impl<'a> Lexer<'a> {
                 [b'\\', b'\r', b'\n', ..] => self.at += 3,
                 [b'\\', _, ..] => self.at += 2,
                 [byte, ..] if is_triple || !b"\r\n".contains(byte) => self.at += 1,
-                _ => return Err(Doubt::at(self.source, start, "a string does not end")),
+                _ => return Err(Undecidable::at(self.source, start, "a string does not end")),
             }
         }
         self.at += quote.len();

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Reader;
-use super::types::Typed;
+use super::types::TypeWithDefault;
 use crate::xml::Element;
 use crate::{Alias, Error};
 
@@ -18,9 +18,9 @@ pub(super) struct Aliases {
 }
 
 impl Aliases {
-    pub(super) fn get(&self, name: &str) -> Option<Typed> {
+    pub(super) fn get(&self, name: &str) -> Option<TypeWithDefault> {
         let alias = &self.usable[*self.positions.get(name)?];
-        Some(Typed { ty: alias.ty.clone(), default: alias.default.clone() })
+        Some(TypeWithDefault { ty: alias.ty.clone(), default: alias.default.clone() })
     }
 
     /// Why the type that `node` names is not known.
@@ -72,10 +72,11 @@ impl Reader<'_> {
         if self.aliases.positions.contains_key(name) {
             let message =
                 format!("the alias `{name}` is defined again; the first definition counts");
-            return self.warn(node.diagnostic(message));
+            self.warn(node.diagnostic(message));
+            return;
         }
         match node.checked_name().and_then(|name| self.build_type(node, Some(name))) {
-            Ok(Typed { ty, default }) => {
+            Ok(TypeWithDefault { ty, default }) => {
                 let name = name.to_owned();
                 let origin = node.origin();
                 let comment = node.comment();

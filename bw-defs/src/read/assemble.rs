@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::Reader;
-use super::parts::{Ledger, Member};
+use super::parts::{Declarations, Member};
 use super::settings::Levels;
 use crate::xml::{Document, Element, ElementId};
 use crate::{Arg, Entity, Error, Method, MethodKind, PartKind, Volatile, ids, limits};
@@ -50,7 +50,7 @@ impl Reader<'_> {
             entity: blank_entity(name.clone(), root, is_service),
             client_name: None,
             levels: Levels::default(),
-            ledger: Ledger::default(),
+            declarations: Declarations::default(),
             chain: vec![(root.id(), name)],
             includes: 0,
             properties: HashMap::new(),
@@ -61,8 +61,8 @@ impl Reader<'_> {
         };
         assembly.definition(root)?;
 
-        let Assembly { mut entity, client_name, levels, ledger, .. } = assembly;
-        entity.parts = ledger.into_parts();
+        let Assembly { mut entity, client_name, levels, declarations, .. } = assembly;
+        entity.parts = declarations.into_parts();
         if let Some(index) = levels.apply(&mut entity) {
             let message = format!(
                 "a stock server sends `{}.{}` with another detail level than the one that it names",
@@ -91,7 +91,7 @@ struct Assembly<'r, 'a> {
     entity: Entity,
     client_name: Option<String>,
     levels: Levels,
-    ledger: Ledger,
+    declarations: Declarations,
     /// The roots and names of the files being read, outermost first.
     chain: Vec<(ElementId, String)>,
     includes: usize,
@@ -124,7 +124,10 @@ impl Assembly<'_, '_> {
 
     /// Reports the error of a step, so that the next one can be read.
     fn recover(&mut self, step: Result<(), Error>) -> Result<(), Error> {
-        step.or_else(|error| self.reader.errors.report(error))
+        match step {
+            Ok(()) => Ok(()),
+            Err(error) => self.reader.errors.report(error),
+        }
     }
 
     /// Reports the error of a step that could have declared detail levels.
@@ -211,14 +214,14 @@ impl Assembly<'_, '_> {
             return Err(tag.value_diagnostic(message));
         }
 
-        let start = self.ledger.position();
+        let start = self.declarations.position();
         self.chain.push((root.id(), name.clone()));
         match kind {
             PartKind::Parent => self.definition(root)?,
             PartKind::Interface => self.body(root)?,
         }
         self.chain.pop();
-        self.ledger.close_part(name, kind, root, start);
+        self.declarations.close_part(name, kind, root, start);
         Ok(())
     }
 
@@ -235,27 +238,31 @@ impl Assembly<'_, '_> {
     }
 
     fn members(&mut self, root: Element<'_>, component: Option<&str>) -> Result<(), Error> {
-        let lists: &[_] = if self.entity.is_service {
-            &[("Methods", MethodKind::Base)]
-        } else {
-            if let Some(block) = root.child("Properties") {
-                for node in block.children() {
-                    let added = self.property(node, component);
-                    self.recover(added)?;
-                }
-                ids::number_properties(&mut self.entity, self.reader.dialect);
-            }
-            &[
-                ("BaseMethods", MethodKind::Base),
-                ("CellMethods", MethodKind::Cell),
-                ("ClientMethods", MethodKind::Client),
-            ]
-        };
-        for &(tag, kind) in lists {
-            for node in root.child(tag).into_iter().flat_map(Element::children) {
-                let added = self.method(node, kind, component);
+        if self.entity.is_service {
+            return self.method_list(root.child("Methods"), MethodKind::Base, component);
+        }
+        if let Some(block) = root.child("Properties") {
+            for node in block.children() {
+                let added = self.property(node, component);
                 self.recover(added)?;
             }
+            ids::number_properties(&mut self.entity, self.reader.dialect);
+        }
+        self.method_list(root.child("BaseMethods"), MethodKind::Base, component)?;
+        self.method_list(root.child("CellMethods"), MethodKind::Cell, component)?;
+        self.method_list(root.child("ClientMethods"), MethodKind::Client, component)
+    }
+
+    fn method_list(
+        &mut self,
+        list: Option<Element<'_>>,
+        kind: MethodKind,
+        component: Option<&str>,
+    ) -> Result<(), Error> {
+        let Some(list) = list else { return Ok(()) };
+        for node in list.children() {
+            let added = self.method(node, kind, component);
+            self.recover(added)?;
         }
         Ok(())
     }
@@ -293,7 +300,7 @@ impl Assembly<'_, '_> {
             Some(replaced) => *replaced = property,
             None => properties.push(property),
         }
-        self.ledger.declare(Member::Property(index), node);
+        self.declarations.declare(Member::Property(index), node);
         Ok(())
     }
 
@@ -307,15 +314,18 @@ impl Assembly<'_, '_> {
         self.reader.spend(MEMBER_BYTES, node)?;
         let methods = self.entity.methods_mut(kind);
         let index = *self.methods.entry((kind, method.name.clone())).or_insert(methods.len());
-        self.ledger.declare(Member::Method(kind, index), node);
+        self.declarations.declare(Member::Method(kind, index), node);
         let Some(first) = methods.get_mut(index) else {
             method.index = index;
-            method.components.extend(component.map(str::to_owned));
+            if let Some(component) = component {
+                method.components.push(component.to_owned());
+            }
             methods.push(method);
             return Ok(());
         };
 
-        if let Some((component, previous)) = component.zip(first.components.last())
+        if let Some(component) = component
+            && let Some(previous) = first.components.last()
             && component != previous
             && same_signature(first, &method)
         {

@@ -47,7 +47,9 @@ impl Reader<'_> {
         for &(entry, group) in &entries {
             let failures = self.errors.failures();
             let entity = self.entity(entry, group);
-            types.extend(self.errors.recover(entity)?);
+            if let Some(entity) = self.errors.recover(entity)? {
+                types.push(entity);
+            }
             if self.errors.failures() > failures {
                 faulty.insert(entry.name());
             }
@@ -57,7 +59,9 @@ impl Reader<'_> {
         }
         for entry in services {
             let service = self.service(entry);
-            types.extend(self.errors.recover(service)?);
+            if let Some(service) = self.errors.recover(service)? {
+                types.push(service);
+            }
         }
         self.assign_type_ids(&mut types, &faulty)?;
         Ok(types.into_iter().map(|listed| listed.entity).collect())
@@ -84,13 +88,15 @@ impl Reader<'_> {
         let has_types_file = self.resources.has_entry("scripts/entity_defs/types.xml")?
             && !self.resources.has_entry("scripts/entity_defs/alias.xml")?;
         let marker = catalog.children().find_map(|entry| entry.child("hasClient"));
-        match marker.or((has_types_file && is_flat(catalog)).then_some(catalog)) {
-            Some(place) => Err(place.diagnostic("these are definitions for KBEngine, not BigWorld").with_help(
-                "KBEngine's files look alike (but for `hasClient` and `types.xml`), and it speaks \
-                 another protocol, so no `dialect` covers it",
-            )),
-            None => Ok(()),
-        }
+        let place = match marker {
+            Some(marker) => marker,
+            None if has_types_file && is_flat(catalog) => catalog,
+            None => return Ok(()),
+        };
+        Err(place.diagnostic("these are definitions for KBEngine, not BigWorld").with_help(
+            "KBEngine's files look alike (but for `hasClient` and `types.xml`), and it speaks \
+             another protocol, so no `dialect` covers it",
+        ))
     }
 
     fn warn_of_unread_files(&mut self) -> Result<(), Error> {
@@ -323,14 +329,14 @@ fn entries(catalog: Element<'_>) -> Vec<(Element<'_>, Option<bool>)> {
     if is_flat(catalog) {
         return listed_in(catalog).map(|entry| (entry, None)).collect();
     }
-    let group = |tag, on_client| {
-        catalog
-            .child(tag)
-            .into_iter()
-            .flat_map(listed_in)
-            .map(move |entry| (entry, Some(on_client)))
-    };
-    group("ClientServerEntities", true).chain(group("ServerOnlyEntities", false)).collect()
+    let mut entries = Vec::new();
+    for (tag, on_client) in [("ClientServerEntities", true), ("ServerOnlyEntities", false)] {
+        let Some(group) = catalog.child(tag) else { continue };
+        for entry in listed_in(group) {
+            entries.push((entry, Some(on_client)));
+        }
+    }
+    entries
 }
 
 /// The index of the client type `name`, which clients see `listed` as. `target` is the type of that name.

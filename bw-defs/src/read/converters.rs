@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Reader;
-use crate::python::{Doubt, Scripts};
+use crate::python::{Scripts, Undecidable};
 use crate::{Dialect, Entity, Error, MethodKind, Type, Warning};
 
 /// What the source of each converter says, by its name.
-type Answers<'a> = BTreeMap<&'a str, Result<bool, Doubt>>;
+type Answers<'a> = BTreeMap<&'a str, Result<bool, Undecidable>>;
 
 impl Reader<'_> {
     /// The converters that stream themselves: those of the option, or else those whose source says so.
@@ -96,7 +96,7 @@ impl Reader<'_> {
 
 fn self_streaming_by_source(answers: &Answers<'_>) -> Result<BTreeSet<String>, Error> {
     let mut streaming = BTreeSet::new();
-    let mut doubtful = Vec::new();
+    let mut undecidable = Vec::new();
     let mut findings = Vec::new();
     for (&converter, answer) in answers {
         match answer {
@@ -106,16 +106,16 @@ fn self_streaming_by_source(answers: &Answers<'_>) -> Result<BTreeSet<String>, E
                 findings
                     .push(format!("`{converter}` does stream itself, so the list must name it"));
             }
-            Err(doubt) => {
-                doubtful.push(converter);
-                findings.push(format!("`{converter}`: {doubt}"));
+            Err(cause) => {
+                undecidable.push(converter);
+                findings.push(format!("`{converter}`: {cause}"));
             }
         }
     }
-    if doubtful.is_empty() {
+    if undecidable.is_empty() {
         return Ok(streaming);
     }
-    let names = doubtful.join("`, `");
+    let names = undecidable.join("`, `");
     let error =
         Error::new(format!("cannot tell whether these converters stream themselves: `{names}`"));
     Err(findings.iter().fold(error, Error::with_help).with_help(

@@ -117,7 +117,7 @@ impl Reader<'_> {
         if !is_exact && (len != 3 || components.len() != 3) {
             components = vec![0.0; len];
         }
-        if let Some(node) = node.filter(|_| !is_exact) {
+        if !is_exact && let Some(node) = node {
             self.warn_read_as(
                 node,
                 &format!("{len} numbers between spaces"),
@@ -166,25 +166,29 @@ impl Reader<'_> {
         sequence: &Sequence,
         node: Option<Element<'_>>,
     ) -> Result<Value, Error> {
-        let items = node.into_iter().flat_map(Element::children);
-        let head: Arc<[Value]> = items
-            .take(sequence.len.unwrap_or(usize::MAX))
-            .map(|item| self.default(&sequence.element, Some(item), Placement::Elsewhere))
-            .collect::<Result<_, _>>()?;
+        let mut head = Vec::new();
+        if let Some(node) = node {
+            for item in node.children().take(sequence.len.unwrap_or(usize::MAX)) {
+                head.push(self.default(&sequence.element, Some(item), Placement::Elsewhere)?);
+            }
+        }
         let missing = sequence.len.map_or(0, |len| len - head.len());
         let tail = (missing > 0).then(|| (Arc::new(sequence.element_default.clone()), missing));
-        Ok(Value::List(List { head, tail }))
+        Ok(Value::List(List { head: head.into(), tail }))
     }
 
     fn dict_default(&mut self, dict: &Dict, node: Option<Element<'_>>) -> Result<Value, Error> {
-        Ok(match node.filter(|node| node.children().len() > 0) {
-            None if dict.allow_none => Value::None,
-            _ if dict.self_streamed => Value::NeedsPython,
-            _ => Value::Dict(match node {
-                Some(node) => self.field_values(&dict.fields, node)?.into(),
-                None => dict.fields.iter().map(|field| field.default.clone()).collect(),
-            }),
-        })
+        let has_fields = node.is_some_and(|node| node.children().len() > 0);
+        if dict.allow_none && !has_fields {
+            return Ok(Value::None);
+        }
+        if dict.self_streamed {
+            return Ok(Value::NeedsPython);
+        }
+        Ok(Value::Dict(match node {
+            Some(node) => self.field_values(&dict.fields, node)?.into(),
+            None => dict.fields.iter().map(|field| field.default.clone()).collect(),
+        }))
     }
 
     /// For each field, the child of `node` that has its name, or else its default so far.
@@ -198,15 +202,17 @@ impl Reader<'_> {
         for child in node.children() {
             given.entry(child.name()).or_insert(child);
         }
-        let values = fields.iter().map(|field| match given.get(&*field.name) {
-            Some(&child) => {
-                // Fields can share a name, and then each reads the same child.
-                self.spend(child.bytes().len() + child.children().len() * NODE_BYTES, child)?;
-                self.default(&field.ty, Some(child), Placement::Elsewhere)
-            }
-            None => Ok(field.default.clone()),
-        });
-        values.collect()
+        let mut values = Vec::new();
+        for field in fields {
+            let Some(&child) = given.get(&*field.name) else {
+                values.push(field.default.clone());
+                continue;
+            };
+            // Fields can share a name, and then each reads the same child.
+            self.spend(child.bytes().len() + child.children().len() * NODE_BYTES, child)?;
+            values.push(self.default(&field.ty, Some(child), Placement::Elsewhere)?);
+        }
+        Ok(values)
     }
 
     /// Defaults share their parts as types do, so a small file can describe a vast one.
@@ -239,13 +245,16 @@ fn count_values(value: &Value, expanded: &mut usize) -> usize {
         _ => return 1,
     };
     let mut count = 0_usize;
-    for (item, times) in
-        items.iter().map(|item| (item, 1)).chain(tail.map(|(item, times)| (&**item, *times)))
-    {
+    for item in items.iter() {
         if *expanded > limits::EXPANDED_TYPE_BYTES {
             break;
         }
-        count = count.saturating_add(count_values(item, expanded).saturating_mul(times));
+        count = count.saturating_add(count_values(item, expanded));
+    }
+    if let Some((item, times)) = tail
+        && *expanded <= limits::EXPANDED_TYPE_BYTES
+    {
+        count = count.saturating_add(count_values(item, expanded).saturating_mul(*times));
     }
     count.max(1)
 }

@@ -53,7 +53,16 @@ impl Errors {
     /// The outcome of the whole, which fails if any step did.
     pub(super) fn finish<T>(&mut self, outcome: Result<T, Error>) -> Result<T, Error> {
         let mut errors = mem::take(&mut self.distinct).into_iter();
-        let Some(first) = errors.next() else { return outcome };
-        Err(first.followed_by(errors.chain(outcome.err())))
+        let Some(mut all) = errors.next() else { return outcome };
+        for error in errors {
+            all.push(error);
+        }
+        if let Err(last) = outcome {
+            all.push(last);
+        }
+        Err(all)
     }
 }
+
+#[cfg(test)]
+mod tests;

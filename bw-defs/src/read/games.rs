@@ -44,12 +44,12 @@ const GAMES: [Game; 4] = [
 pub(super) fn refuse_known(entries: &[Element<'_>]) -> Result<(), Error> {
     let find = |name: &&str| entries.iter().find(|entry| entry.name() == *name);
     for game in &GAMES {
-        let signs: Vec<_> = game.types.iter().filter_map(find).collect();
-        if signs.len() < game.types.len() {
+        let markers: Vec<_> = game.types.iter().filter_map(find).collect();
+        if markers.len() < game.types.len() {
             continue;
         }
         let message = format!("these are definitions of {}, but no dialect is named", game.title);
-        let mut error = signs[0]
+        let mut error = markers[0]
             .diagnostic(message)
             .with_help(format!("only that game lists the types `{}`", game.types.join("`, `")))
             .with_help(format!(

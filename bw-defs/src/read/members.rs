@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Reader;
 use super::defaults::Placement;
-use super::types::Typed;
+use super::types::TypeWithDefault;
 use crate::xml::Element;
 use crate::{
     Arg, Error, Exposure, Flags, Method, MethodKind, Property, ReplayExposure, StreamSize, Type,
@@ -18,7 +18,7 @@ impl Reader<'_> {
     /// `None` for an `EDITOR_ONLY` property, which is checked and then dropped.
     pub(super) fn property(&mut self, node: Element<'_>) -> Result<Option<Property>, Error> {
         let type_node = node.required_child("Type")?;
-        let Typed { ty, mut default } = self.member_type(type_node)?;
+        let TypeWithDefault { ty, mut default } = self.member_type(type_node)?;
         let choices = Flags::ALL.map(|flags| (flags.name(), Some(flags)));
         let choices = [&choices[..], &[("EDITOR_ONLY", None)]].concat();
         let flags = choose(node.required_child("Flags")?, &choices)?;
@@ -140,11 +140,15 @@ impl Reader<'_> {
     }
 
     fn bare_args(&mut self, method: Element<'_>, is_sent: bool) -> Result<Vec<Arg>, Error> {
-        let args = method.children().filter(|node| node.name() == "Arg").map(|node| {
-            let name = node.filled_child("ArgName").filter(|_| self.rules.has_arg_name);
-            self.arg(node, name.map(Element::value_as_name).transpose()?, is_sent)
-        });
-        args.collect()
+        let mut args = Vec::new();
+        for node in method.children().filter(|node| node.name() == "Arg") {
+            let name = match node.filled_child("ArgName") {
+                Some(tag) if self.rules.has_arg_name => Some(tag.value_as_name()?),
+                _ => None,
+            };
+            args.push(self.arg(node, name, is_sent)?);
+        }
+        Ok(args)
     }
 
     fn arg(
@@ -153,7 +157,7 @@ impl Reader<'_> {
         name: Option<String>,
         is_sent: bool,
     ) -> Result<Arg, Error> {
-        let Typed { ty, default } = self.member_type(node)?;
+        let TypeWithDefault { ty, default } = self.member_type(node)?;
         self.check_default(&default, node)?;
         if is_sent {
             self.check_sendable(&ty, node)?;
@@ -208,10 +212,11 @@ fn exposure(method: Element<'_>, kind: MethodKind) -> Result<Exposure, Error> {
 
 /// The meaning of the word that is the value of `tag`.
 pub(super) fn choose<T: Copy>(tag: Element<'_>, choices: &[(&str, T)]) -> Result<T, Error> {
-    let chosen = choices.iter().find(|(word, _)| word.as_bytes() == tag.bytes());
-    chosen.map(|&(_, meaning)| meaning).ok_or_else(|| {
-        let words: Vec<_> = choices.iter().map(|&(word, _)| word).collect();
-        tag.value_diagnostic(format!("{} is not a value of <{}>", tag.quoted(), tag.name()))
-            .with_help(format!("write one of {}", words.join(", ")))
-    })
+    if let Some(&(_, meaning)) = choices.iter().find(|(word, _)| word.as_bytes() == tag.bytes()) {
+        return Ok(meaning);
+    }
+    let words: Vec<_> = choices.iter().map(|&(word, _)| word).collect();
+    Err(tag
+        .value_diagnostic(format!("{} is not a value of <{}>", tag.quoted(), tag.name()))
+        .with_help(format!("write one of {}", words.join(", "))))
 }

@@ -20,11 +20,12 @@ use self::errors::Errors;
 use crate::diagnostic::Identity;
 use crate::dialect::Rules;
 use crate::fingerprint::fingerprint;
+use crate::options::Options;
 use crate::resources::{Found, Resources};
 use crate::xml::{Document, Element, ElementId, numbers};
-use crate::{Definitions, Dialect, Digest, Entity, Error, Loader, Warning, ids, limits};
+use crate::{Definitions, Dialect, Digest, Entity, Error, Warning, ids, limits};
 
-pub(crate) fn definitions(options: &Loader, dialect: Dialect) -> Result<Definitions, Error> {
+pub(crate) fn definitions(options: &Options, dialect: Dialect) -> Result<Definitions, Error> {
     let listed = options.self_streaming.clone().unwrap_or_default();
     let mut reader = Reader::new(options, dialect, Resources::new(&options.roots)?, listed);
     let outcome = reader.entities_and_converters();
@@ -58,7 +59,7 @@ pub(crate) fn definitions(options: &Loader, dialect: Dialect) -> Result<Definiti
 }
 
 struct Reader<'a> {
-    options: &'a Loader,
+    options: &'a Options,
     dialect: Dialect,
     rules: &'static Rules,
     resources: Resources<'a>,
@@ -73,7 +74,7 @@ struct Reader<'a> {
     errors: Errors,
     /// The roots of files whose cycle is reported. Every type in a cycle would meet it anew.
     in_cycles: HashSet<ElementId>,
-    /// Whether the want of `client_types` is reported. It is one mistake, however many types there are.
+    /// Whether the lack of `client_types` is reported. It is one mistake, however many types there are.
     has_asked_for_client_types: bool,
     /// How much of [`limits::EXPANDED_SET_BYTES`] is spent.
     expanded: usize,
@@ -81,7 +82,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(
-        options: &'a Loader,
+        options: &'a Options,
         dialect: Dialect,
         resources: Resources<'a>,
         self_streaming: BTreeSet<String>,
@@ -175,7 +176,7 @@ impl<'a> Reader<'a> {
             return Err(at
                 .diagnostic(format!(
                     "with every alias, parent and interface written out, the definitions pass the \
-                 limit of {} MiB",
+                     limit of {} MiB",
                     limits::EXPANDED_SET_BYTES >> 20
                 ))
                 .fatal());
@@ -186,13 +187,15 @@ impl<'a> Reader<'a> {
     /// The child `name` as `true` or `false`, in any letter case.
     fn flag(&mut self, parent: Element<'_>, name: &str, default: bool) -> bool {
         let Some(child) = parent.child(name) else { return default };
-        [true, false]
-            .into_iter()
-            .find(|word| child.text().eq_ignore_ascii_case(&word.to_string()))
-            .unwrap_or_else(|| {
-                self.warn_read_as(child, "`true` or `false`", default);
-                default
-            })
+        let text = child.text();
+        if text.eq_ignore_ascii_case("true") {
+            true
+        } else if text.eq_ignore_ascii_case("false") {
+            false
+        } else {
+            self.warn_read_as(child, "`true` or `false`", default);
+            default
+        }
     }
 
     /// The child `name` as an integer. To the engine, a zero that is not spelt `0` is no number.

@@ -15,19 +15,19 @@ pub(super) enum Member {
 
 /// Every declaration in the order met. Those of one part are a range of it.
 #[derive(Default)]
-pub(super) struct Ledger {
-    declarations: Vec<(Member, ElementId)>,
+pub(super) struct Declarations {
+    all: Vec<(Member, ElementId)>,
     parts: Vec<(Part, Range<usize>)>,
     seen: HashSet<ElementId>,
 }
 
-impl Ledger {
+impl Declarations {
     pub(super) fn declare(&mut self, member: Member, node: Element<'_>) {
-        self.declarations.push((member, node.id()));
+        self.all.push((member, node.id()));
     }
 
     pub(super) fn position(&self) -> usize {
-        self.declarations.len()
+        self.all.len()
     }
 
     /// Notes that all declarations since `start` came through the file of `root`.
@@ -39,18 +39,23 @@ impl Ledger {
         start: usize,
     ) {
         if self.seen.insert(root.id()) {
-            let (members, overridden) = Default::default();
-            let origin = root.origin();
-            let comment = root.comment();
-            let part = Part { name, kind, members, overridden, origin, comment };
-            self.parts.push((part, start..self.declarations.len()));
+            let part = Part {
+                name,
+                kind,
+                members: Members::default(),
+                overridden: Members::default(),
+                origin: root.origin(),
+                comment: root.comment(),
+            };
+            self.parts.push((part, start..self.all.len()));
         }
     }
 
     pub(super) fn into_parts(self) -> Vec<Part> {
-        let in_entity = in_force(&self.declarations);
-        let parts = self.parts.into_iter().map(|(mut part, range)| {
-            let declarations = &self.declarations[range];
+        let in_entity = in_force(&self.all);
+        let mut parts = Vec::new();
+        for (mut part, range) in self.parts {
+            let declarations = &self.all[range];
             let mut in_part = in_force(declarations);
             for &(member, _) in declarations {
                 let Some(declaration) = in_part.remove(&member) else { continue };
@@ -59,9 +64,9 @@ impl Ledger {
                     add(&mut part.overridden, member);
                 }
             }
-            part
-        });
-        parts.collect()
+            parts.push(part);
+        }
+        parts
     }
 }
 

@@ -30,13 +30,14 @@ impl Levels {
     pub(super) fn apply(self, entity: &mut Entity) -> Option<usize> {
         let mut misplaced = None;
         for property in entity.properties.iter_mut().filter(|it| it.flags.is_other_client()) {
-            let level = property.detail_level.map_or(self.0.len(), |declared| {
-                let level = self.0[declared].0;
-                if self.0[level].0 != declared {
-                    misplaced.get_or_insert(property.index);
-                }
-                level
-            });
+            let Some(declared) = property.detail_level else {
+                property.detail_level = Some(self.0.len());
+                continue;
+            };
+            let level = self.0[declared].0;
+            if self.0[level].0 != declared && misplaced.is_none() {
+                misplaced = Some(property.index);
+            }
             property.detail_level = Some(level);
         }
         entity.lod_levels = self.0.into_iter().map(|(_, level)| level).collect();
@@ -111,8 +112,10 @@ impl Reader<'_> {
     }
 
     fn reach(&mut self, node: Option<Element<'_>>) -> Reach {
+        if node.is_none() {
+            return Reach::Never;
+        }
         match self.float(node, -1.0) as f32 {
-            _ if node.is_none() => Reach::Never,
             -1.0 => Reach::Always,
             // The engine keeps only the square.
             distance => Reach::Within(distance.abs()),

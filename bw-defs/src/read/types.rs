@@ -18,7 +18,7 @@ const ERROR_BYTES: usize = 256;
 
 /// A type, and the default that its node gives it.
 #[derive(Clone)]
-pub(super) struct Typed {
+pub(super) struct TypeWithDefault {
     pub(super) ty: Type,
     pub(super) default: Value,
 }
@@ -27,7 +27,7 @@ pub(super) struct Typed {
 pub(super) struct KnownTypes {
     /// The types of members, so that a file used by several entities gives each the same dicts.
     /// The flag says whether the node holds a `TypeName`.
-    by_node: HashMap<ElementId, (Typed, bool)>,
+    by_node: HashMap<ElementId, (TypeWithDefault, bool)>,
     type_names: HashMap<String, Origin>,
     /// The `implementedBy` of every `FIXED_DICT`.
     pub(super) converters: HashSet<String>,
@@ -36,7 +36,7 @@ pub(super) struct KnownTypes {
 impl Reader<'_> {
     /// The type of a property or argument. A wrong one is reported and has a stand-in, so that the
     /// rest of the member is checked too.
-    pub(super) fn member_type(&mut self, node: Element<'_>) -> Result<Typed, Error> {
+    pub(super) fn member_type(&mut self, node: Element<'_>) -> Result<TypeWithDefault, Error> {
         let typed = match self.types.by_node.get(&node.id()).cloned() {
             Some((typed, holds_type_name)) => {
                 if holds_type_name && self.dialect == Dialect::Stock {
@@ -64,7 +64,7 @@ impl Reader<'_> {
         &mut self,
         node: Element<'_>,
         alias: Option<String>,
-    ) -> Result<Typed, Error> {
+    ) -> Result<TypeWithDefault, Error> {
         let name = node.text();
         if let Some(typed) = self.aliases.get(&name) {
             return Ok(typed);
@@ -87,11 +87,11 @@ impl Reader<'_> {
         check_limits(ty.measure(), node)?;
         let default = self.default(&ty, node.child("Default"), Placement::InType)?;
         self.check_default(&default, node)?;
-        Ok(Typed { ty, default })
+        Ok(TypeWithDefault { ty, default })
     }
 
     fn sequence(&mut self, node: Element<'_>, kind: SequenceKind) -> Result<Type, Error> {
-        let Typed { ty: element, default: element_default } =
+        let TypeWithDefault { ty: element, default: element_default } =
             self.build_type(node.required_child("of")?, None)?;
         let len = match self.integer(node, "size", 0) {
             ..0 => {
@@ -130,11 +130,16 @@ impl Reader<'_> {
             }
         }
 
-        let fixed_dict_tag = |name| node.filled_child(name).filter(|_| kind == DictKind::FixedDict);
+        let fixed_dict_tag = |name| match kind {
+            DictKind::FixedDict => node.filled_child(name),
+            DictKind::Class => None,
+        };
         let implemented_by = fixed_dict_tag("implementedBy").map(converter).transpose()?;
         let type_name =
             fixed_dict_tag("TypeName").map(|tag| self.claim_type_name(tag)).transpose()?;
-        self.types.converters.extend(implemented_by.clone());
+        if let Some(converter) = &implemented_by {
+            self.types.converters.insert(converter.clone());
+        }
         let self_streamed = implemented_by
             .as_ref()
             .is_some_and(|converter| self.self_streaming.contains(converter));
@@ -193,7 +198,8 @@ impl Reader<'_> {
         let mut errors = Errors::default();
         for node in list.children() {
             match errors.recover(self.field(node)) {
-                Ok(field) => fields.extend(field),
+                Ok(Some(field)) => fields.push(field),
+                Ok(None) => {}
                 Err(fatal) => return errors.finish(Err(fatal)),
             }
         }
@@ -201,7 +207,8 @@ impl Reader<'_> {
     }
 
     fn field(&mut self, field: Element<'_>) -> Result<Field, Error> {
-        let Typed { ty, default } = self.build_type(field.required_child("Type")?, None)?;
+        let TypeWithDefault { ty, default } =
+            self.build_type(field.required_child("Type")?, None)?;
         if let Some(ignored) = field.child("Default") {
             let message = format!(
                 "the engine ignores this default of the field `{}`, since it is outside <Type>",
@@ -237,9 +244,9 @@ impl Reader<'_> {
 }
 
 /// Takes the place of a wrong type.
-fn stand_in() -> Typed {
+fn stand_in() -> TypeWithDefault {
     let scalar = Scalar::named("INT8").expect("INT8 is built in");
-    Typed { ty: Type::Scalar(scalar), default: Value::Int(0) }
+    TypeWithDefault { ty: Type::Scalar(scalar), default: Value::Int(0) }
 }
 
 fn converter(tag: Element<'_>) -> Result<String, Error> {

@@ -7,6 +7,16 @@ const KEYWORDS: &str = "Self abstract as async await become box break const cont
     priv pub ref return self static struct super trait true try type typeof unsafe unsized use \
     virtual where while yield";
 
+/// Names that generated code uses as they are, and that users expect to keep their meaning.
+pub(super) const PRELUDE: &str = "AsMut AsRef AsyncFn AsyncFnMut AsyncFnOnce Box Clone Copy Default \
+    DoubleEndedIterator Drop Eq Err ExactSizeIterator Extend Fn FnMut FnOnce From FromIterator \
+    Future Into IntoFuture IntoIterator Iterator None Ok Option Ord PartialEq PartialOrd Result \
+    Send Sized Some String Sync ToOwned ToString TryFrom TryInto Unpin Vec G U";
+
+/// Modules that generated code refers to, and the primitive types.
+pub(super) const MODULES: &str = "alloc bool bw bw_generated bw_runtime bw_server char core f32 f64 i8 i16 \
+    i32 i64 i128 interfaces isize server std str types u8 u16 u32 u64 u128 user_types usize";
+
 /// Splits at punctuation and where the case changes: `onNPCHit2` is on, npc, hit2.
 fn words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();

@@ -1,8 +1,7 @@
 //! The names of entity types and their members.
 
-use super::case::{Scope, camel, snake};
+use super::case::{MODULES, PRELUDE, Scope, camel, snake};
 use super::lifecycle::LIFECYCLE_METHODS;
-use super::{MODULES, PRELUDE};
 use crate::{Definitions, Entity, Method, MethodKind, Property, sort};
 
 const GENERATED_TYPES: &str = "BaseMailbox Call CellMailbox Changed Clients Entities EntityCall \
@@ -145,16 +144,20 @@ fn name_one<'d>(def: &'d Entity, types: &mut Scope) -> EntityNames<'d> {
 fn name_methods<'d>(methods: &'d [Method], functions: &mut Scope) -> Vec<MethodNames<'d>> {
     let mut variants = Scope::default();
     let beside = Scope::reserving(&[BESIDE_ARGUMENTS]);
-    let name_method = |def: &'d Method| {
-        let index = def.exposed_index?;
+    let mut named = Vec::new();
+    for def in methods {
+        let Some(index) = def.exposed_index else { continue };
         let mut scope = beside.clone();
-        let args = def.args.iter().enumerate().map(|(at, arg)| {
-            let name = arg.name.as_deref().filter(|&name| name != "Arg");
-            scope.claim(name.map_or_else(|| format!("arg{at}"), snake))
-        });
+        let mut args = Vec::new();
+        for (at, arg) in def.args.iter().enumerate() {
+            args.push(scope.claim(match arg.name.as_deref() {
+                None | Some("Arg") => format!("arg{at}"),
+                Some(name) => snake(name),
+            }));
+        }
         let function = functions.claim(snake(&def.name));
         let variant = variants.claim(camel(&def.name));
-        Some(MethodNames { def, index, function, variant, args: args.collect() })
-    };
-    methods.iter().filter_map(name_method).collect()
+        named.push(MethodNames { def, index, function, variant, args });
+    }
+    named
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::case::{Scope, camel, snake};
+use super::case::{MODULES, PRELUDE, Scope, camel, snake};
 use super::entities::position;
-use super::{EntityNames, MODULES, MethodNames, Names, PRELUDE, PropertyNames, Speller};
+use super::{EntityNames, MethodNames, Names, PropertyNames, Speller};
 use crate::{MethodKind, Part, sort};
 
 /// The names of a parent or an interface.

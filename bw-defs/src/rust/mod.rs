@@ -29,16 +29,6 @@ pub use types::{Shape, TypeNames};
 use self::types::TypeTable;
 use crate::Definitions;
 
-/// Names that generated code uses as they are, and that users expect to keep their meaning.
-const PRELUDE: &str = "AsMut AsRef AsyncFn AsyncFnMut AsyncFnOnce Box Clone Copy Default \
-    DoubleEndedIterator Drop Eq Err ExactSizeIterator Extend Fn FnMut FnOnce From FromIterator \
-    Future Into IntoFuture IntoIterator Iterator None Ok Option Ord PartialEq PartialOrd Result \
-    Send Sized Some String Sync ToOwned ToString TryFrom TryInto Unpin Vec G U";
-
-/// Modules that generated code refers to, and the primitive types.
-const MODULES: &str = "alloc bool bw bw_generated bw_runtime bw_server char core f32 f64 i8 i16 \
-    i32 i64 i128 interfaces isize server std str types u8 u16 u32 u64 u128 user_types usize";
-
 /// The Rust names of one set of definitions.
 #[derive(Debug)]
 pub struct Names<'d> {
@@ -74,7 +64,10 @@ impl<'d> Names<'d> {
     /// Puts a user's type, at `path`, in the place of the generated type called `name`. Returns
     /// whether there is such a type.
     pub fn replace(&mut self, name: &str, path: String) -> bool {
-        let found = self.table.types.iter_mut().find(|named| named.name == name);
-        found.map(|named| named.replacement = Some(path)).is_some()
+        let Some(named) = self.table.types.iter_mut().find(|named| named.name == name) else {
+            return false;
+        };
+        named.replacement = Some(path);
+        true
     }
 }

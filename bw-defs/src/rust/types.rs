@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::case::{Scope, camel, snake};
-use super::{EntityNames, PRELUDE};
+use super::case::{PRELUDE, Scope, camel, snake};
+use super::entities::EntityNames;
 use crate::{Dict, MethodKind, Type, sort};
 
 /// The name of a generated type.
@@ -82,7 +82,7 @@ impl TypeTable {
     }
 
     fn visit_members(&mut self, entity: &EntityNames<'_>, is_on_client: bool) {
-        // An inherited member is named after the file that declares it, not the first heir.
+        // An inherited member is named after the file that declares it, not the first type that has it.
         let place = |file: &str, member: &str| {
             let file = file.rsplit('/').next().unwrap_or(file).trim_end_matches(".def");
             format!("{file} {member}")
@@ -115,7 +115,9 @@ impl TypeTable {
             }
             _ => return,
         };
-        self.positions.extend(Key::of(ty).map(|key| (key, self.types.len())));
+        if let Some(key) = Key::of(ty) {
+            self.positions.insert(key, self.types.len());
+        }
         self.types.push(TypeNames { name, shape, is_on_client, replacement: None });
     }
 
@@ -123,13 +125,12 @@ impl TypeTable {
         if dict.self_streamed {
             return Shape::Bytes(dict.implemented_by.as_deref().unwrap_or_default().into());
         }
+        let mut scope = Scope::default();
+        let mut fields = Vec::new();
         for field in &dict.fields {
             self.visit(&field.ty, &format!("{name} {}", field.name), is_on_client);
+            fields.push(scope.claim(snake(&field.name)));
         }
-        let mut scope = Scope::default();
-        Shape::Struct(
-            dict.clone(),
-            dict.fields.iter().map(|it| scope.claim(snake(&it.name))).collect(),
-        )
+        Shape::Struct(dict.clone(), fields)
     }
 }

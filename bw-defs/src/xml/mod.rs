@@ -1,5 +1,6 @@
 //! The engine's view of a file, text or packed: a tree of names, each with one value.
 
+mod node;
 mod normalise;
 pub(crate) mod numbers;
 mod packed;
@@ -8,22 +9,10 @@ mod text;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use self::node::{Node, name_too_long};
 use crate::diagnostic::printable;
 use crate::source::Source;
 use crate::{Diagnostic, Error, Origin, Warning, limits};
-
-#[derive(Default)]
-struct Node {
-    name: String,
-    value: Vec<u8>,
-    children: Vec<Node>,
-    /// Where its tag begins in a text file.
-    offset: usize,
-    /// Where its value begins in a text file.
-    value_offset: Option<usize>,
-    /// The comment before it; for the root, the one that opens it.
-    comment: Option<Arc<str>>,
-}
 
 pub(crate) struct Document {
     pub(crate) source: Arc<Source>,
@@ -153,12 +142,4 @@ fn check_name(name: &str) -> Result<String, String> {
     } else {
         Ok(name.to_owned())
     }
-}
-
-fn name_too_long() -> String {
-    format!("a name is longer than the limit of {} bytes", limits::NAME_BYTES)
-}
-
-fn nested_too_deep() -> String {
-    format!("elements are nested deeper than the limit of {}", limits::XML_DEPTH)
 }

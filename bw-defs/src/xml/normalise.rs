@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::{name_too_long, nested_too_deep};
+use super::node::{name_too_long, nested_too_deep};
 use crate::source::Source;
 use crate::{Error, Warning, limits};
 
@@ -59,7 +59,9 @@ pub(super) fn decode(text: &str) -> Vec<u8> {
     let mut pieces = text.split('_');
     let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
     for (hex, rest) in pieces.filter_map(|piece| piece.split_at_checked(2)) {
-        bytes.extend(u8::from_str_radix(hex, 16));
+        if let Ok(byte) = u8::from_str_radix(hex, 16) {
+            bytes.push(byte);
+        }
         bytes.extend(rest.as_bytes());
     }
     bytes

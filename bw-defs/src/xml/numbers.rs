@@ -32,8 +32,10 @@ fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
 /// The digits before and after the point, the exponent, and the rest.
 fn parts<'a>(text: &'a str, radix: u32, marker: &str) -> Option<(&'a str, &'a str, i128, &'a str)> {
     let (whole, rest) = leading(text, |c| c.is_digit(radix));
-    let (fraction, rest) =
-        rest.strip_prefix('.').map_or(("", rest), |rest| leading(rest, |c| c.is_digit(radix)));
+    let (fraction, rest) = match rest.strip_prefix('.') {
+        Some(after_point) => leading(after_point, |c| c.is_digit(radix)),
+        None => ("", rest),
+    };
     let exponent = strip_word(rest, marker).filter(|rest| !rest.starts_with(char::is_whitespace));
     let (exponent, rest) = exponent.and_then(integer).unwrap_or((0, rest));
     (!whole.is_empty() || !fraction.is_empty()).then_some((whole, fraction, exponent, rest))

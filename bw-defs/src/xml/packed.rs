@@ -2,7 +2,7 @@
 
 use base64ct::{Base64, Encoding as _};
 
-use super::{Node, name_too_long, nested_too_deep};
+use super::node::{Node, name_too_long, nested_too_deep};
 use crate::limits;
 
 const NESTED: u32 = 0;
@@ -106,3 +106,6 @@ fn matrix(data: &[u8]) -> Result<Node, String> {
     }
     Ok(matrix)
 }
+
+#[cfg(test)]
+mod tests;

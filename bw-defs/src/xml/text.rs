@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Node;
+use super::node::Node;
 use super::normalise::{Normalised, decode, decode_name, normalise};
 use crate::diagnostic::printable;
 use crate::source::Source;

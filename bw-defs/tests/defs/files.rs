@@ -4,7 +4,9 @@ use std::fs;
 
 use bw_defs::{Loader, Value};
 
-use crate::support::{assert_warns, checkout, dict, property, refusal, set, thing, thing_file};
+use crate::support::{
+    assert_warns, checkout, dict, property, refusal, set, thing, thing_file, vectors,
+};
 
 const CLEAN: &str = "<root>
   <!-- A thing.
@@ -189,9 +191,18 @@ fn a_wrong_root_is_explained() {
 
 #[test]
 fn the_files_read_include_the_client_scripts_that_decide_ids() {
-    let res = crate::support::vectors().join("defs/entities-flat/res");
+    let res = vectors().join("defs/entities-flat/res");
     let files = Loader::new().root(&res).load().unwrap().files;
     assert!(files.contains(&res.join("scripts/entities.xml")));
     assert!(files.iter().any(|file| file.starts_with(res.join("scripts/client"))));
     assert!(files.is_sorted() && files.iter().all(|file| file.is_file()));
+}
+
+#[test]
+fn a_converters_source_is_among_the_files_that_the_result_depends_on() {
+    for tree in ["implemented-by", "implemented-by-streaming"] {
+        let res = vectors().join("defs").join(tree).join("res");
+        let files = Loader::new().root(&res).load().unwrap().files;
+        assert!(files.contains(&res.join("scripts/common/Grid.py")), "{files:?}");
+    }
 }

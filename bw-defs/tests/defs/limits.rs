@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use bw_defs::{Loader, Value, limits};
 
-use crate::support::{checkout, dict, property, refusal, set, thing, thing_file};
+use crate::support::{checkout, dict, packed, property, refusal, set, thing, thing_file};
 
 fn typed(ty: &str) -> Loader {
     thing(&format!("<Properties>{}</Properties>", property("x", ty)))
@@ -115,7 +115,7 @@ fn names_files_and_lists_have_a_largest_size() {
 fn damaged_files_load_or_give_a_clean_error() {
     let defs = checkout().join("defs-fixtures/arena/res/scripts/entity_defs");
     let aliases = fs::read(defs.join("alias.xml")).unwrap();
-    let samples = [fs::read(defs.join("Creature.def")).unwrap(), crate::packed::sample()];
+    let samples = [fs::read(defs.join("Creature.def")).unwrap(), packed::sample()];
     let splices: [&[u8]; 14] = [
         b"<",
         b">",
@@ -145,8 +145,12 @@ fn damaged_files_load_or_give_a_clean_error() {
         match below(4) {
             0 => bytes[at] = below(256) as u8,
             1 => bytes.truncate(at),
-            2 => drop(bytes.drain(at..bytes.len().min(at + below(30)))),
-            _ => drop(bytes.splice(at..at, splices[below(splices.len())].iter().copied())),
+            2 => {
+                bytes.drain(at..bytes.len().min(at + below(30)));
+            }
+            _ => {
+                bytes.splice(at..at, splices[below(splices.len())].iter().copied());
+            }
         }
         let [thing, aliases] = files;
         let loaded = thing_file(thing).files([("scripts/entity_defs/alias.xml", aliases)]).load();

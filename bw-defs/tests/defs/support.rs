@@ -1,9 +1,13 @@
-//! Small sets of definitions in memory, and where the larger ones are.
+//! Where the fixtures are, and the unit tests' small sets of definitions.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use bw_defs::{Definitions, Error, Loader};
+pub(crate) use testing::*;
+
+#[path = "../../src/testing/mod.rs"]
+mod testing;
 
 pub(crate) fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -16,50 +20,4 @@ pub(crate) fn vectors() -> PathBuf {
 pub(crate) fn read_json(path: &Path) -> serde_json::Value {
     let text = fs::read(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     serde_json::from_slice(&text).unwrap()
-}
-
-/// A set whose client types are `entities`. The files are named from `scripts/entity_defs`.
-pub(crate) fn set(entities: &[&str], files: &[(&str, &str)]) -> Loader {
-    let list: String = entities.iter().map(|name| format!("<{name}/>")).collect();
-    let catalog = format!("<root><ClientServerEntities>{list}</ClientServerEntities></root>");
-    let files = files.iter().map(|&(name, text)| (format!("scripts/entity_defs/{name}"), text));
-    Loader::new().files(files.chain([("scripts/entities.xml".to_owned(), catalog.as_str())]))
-}
-
-/// A set of the one type `Thing`, whose root holds `body`.
-pub(crate) fn thing(body: &str) -> Loader {
-    set(&["Thing"], &[("Thing.def", &format!("<root>{body}</root>"))])
-}
-
-/// The error of a set that must be refused for `cause`.
-#[track_caller]
-pub(crate) fn refusal(loader: &Loader, cause: &str) -> Error {
-    let Err(error) = loader.load() else { panic!("loaded, but expected: {cause}") };
-    assert!(error.to_string().contains(cause), "expected `{cause}` in:\n{error}");
-    error
-}
-
-/// A set of the one type `Thing`, whose file is `content`.
-pub(crate) fn thing_file(content: impl Into<Vec<u8>>) -> Loader {
-    let catalog = b"<root><ClientServerEntities><Thing/></ClientServerEntities></root>".to_vec();
-    let thing = ("scripts/entity_defs/Thing.def", content.into());
-    Loader::new().files([("scripts/entities.xml", catalog), thing])
-}
-
-/// A property that all clients see.
-pub(crate) fn property(name: &str, ty: &str) -> String {
-    format!("<{name}><Type>{ty}</Type><Flags>ALL_CLIENTS</Flags></{name}>")
-}
-
-/// A `FIXED_DICT` of these fields, as the content of a type node.
-pub(crate) fn dict(fields: &[(&str, &str)]) -> String {
-    let fields = fields.iter().map(|(name, ty)| format!("<{name}><Type>{ty}</Type></{name}>"));
-    format!("FIXED_DICT<Properties>{}</Properties>", fields.collect::<String>())
-}
-
-#[track_caller]
-pub(crate) fn assert_warns(definitions: &Definitions, cause: &str) {
-    let warnings = &definitions.warnings;
-    let matching = warnings.iter().filter(|warning| warning.to_string().contains(cause));
-    assert_eq!(matching.count(), 1, "expected `{cause}` once in {warnings:#?}");
 }

@@ -1,8 +1,7 @@
 //! Each rule that a dialect changes.
 
-use bw_defs::{Dialect, Loader};
-
-use crate::support::{assert_warns, property, refusal, set, thing};
+use crate::testing::{assert_warns, property, refusal, set, thing};
+use crate::{Dialect, Loader};
 
 #[test]
 fn names_round_trip() {

@@ -1,8 +1,7 @@
 //! One load reports each independent mistake once, and none that follows from another.
 
-use bw_defs::{Loader, limits};
-
-use crate::support::{dict, property, refusal, set, thing};
+use crate::testing::{dict, property, refusal, set, thing};
+use crate::{Loader, limits};
 
 fn messages(loader: &Loader) -> Vec<String> {
     let errors = loader.load().unwrap_err().split();

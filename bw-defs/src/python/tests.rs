@@ -1,8 +1,7 @@
 //! Whether a converter streams itself, as read from its Python source.
 
-use bw_defs::{Loader, StreamSize};
-
-use crate::support::{assert_warns, dict, property, refusal, thing, vectors};
+use crate::testing::{assert_warns, dict, property, refusal, thing};
+use crate::{Loader, StreamSize};
 
 const BOTH: &str = "
 class Both(object):
@@ -280,15 +279,6 @@ fn the_option_overrides_the_source_with_a_warning() {
     let named = grid("converter = Neither()").self_streaming(["Grid.converter"]).load().unwrap();
     assert_eq!(named.entities[0].properties[0].stream_size, StreamSize::Variable(1));
     assert_warns(&named, "does not stream itself, but the `self_streaming` option names it");
-}
-
-#[test]
-fn the_source_is_among_the_files_that_the_result_depends_on() {
-    for tree in ["implemented-by", "implemented-by-streaming"] {
-        let res = vectors().join("defs").join(tree).join("res");
-        let files = Loader::new().root(&res).load().unwrap().files;
-        assert!(files.contains(&res.join("scripts/common/Grid.py")), "{files:?}");
-    }
 }
 
 #[test]
