@@ -189,7 +189,7 @@ fn corpus(corpus: &Path) -> Vec<Set> {
     )
 }
 
-/// A module for each set, and `sets()`, which lists them for `tests/twins`.
+/// A module for each set, and `sets()`, which lists them for `tests/differential`.
 fn modules(sets: &[Set]) -> String {
     let mut code = String::new();
     let mut list = String::new();
@@ -197,7 +197,7 @@ fn modules(sets: &[Set]) -> String {
         let module = name.replace('-', "_");
         let loader = Loader::new().roots(roots).dialect(dialect.parse().unwrap());
         let definitions = loader.self_streaming(self_streaming.iter().copied()).load().unwrap();
-        let probe = probe(&Names::new(&definitions), &module);
+        let typed_access = typed_access(&Names::new(&definitions), &module);
         let roots: String = roots.iter().map(|root| format!("{root:?},")).collect();
         writeln!(
             code,
@@ -209,20 +209,26 @@ fn modules(sets: &[Set]) -> String {
                 );
             }}
             #[allow(unused, clippy::all)]
-            const _: () = {{ {probe} }};"
+            const _: () = {{ {typed_access} }};"
         )
         .unwrap();
         let loading = format!("&[{roots}], {dialect:?}, &{self_streaming:?}");
         let generated = format!("{module}::Entities, {module}::server::definitions()");
-        writeln!(list, "crate::twins::Twins::new({name:?}, {generated}, {loading}),").unwrap();
+        writeln!(list, "crate::differential::SchemaPair::new({name:?}, {generated}, {loading}),")
+            .unwrap();
     }
-    code + &format!("pub(crate) fn sets() -> Vec<crate::twins::Twins> {{ vec![{list}] }}")
+    code + &format!(
+        "pub(crate) fn sets() -> Vec<crate::differential::SchemaPair> {{ vec![{list}] }}"
+    )
 }
 
-/// An implementation of `Probe`, which reaches each generated item by its Rust name.
-fn probe(names: &Names<'_>, module: &str) -> String {
+/// An implementation of `TypedAccess`, which reaches each generated item by its Rust name.
+fn typed_access(names: &Names<'_>, module: &str) -> String {
     let speller = Speller { names, runtime: "bw_runtime", types: "set::types" };
-    let [mut properties, mut calls, mut players, mut sends] = [const { String::new() }; 4];
+    let mut properties = String::new();
+    let mut calls = String::new();
+    let mut players = String::new();
+    let mut sends = String::new();
     for entity in names.client_types() {
         let name = &entity.name;
         let id = entity.def.type_id.unwrap();
@@ -252,9 +258,9 @@ fn probe(names: &Names<'_>, module: &str) -> String {
     }
     format!(
         "use {module} as set;
-        use crate::twins::probe::{{Probe, Sender, append, play}};
+        use crate::differential::generated::{{TypedAccess, Sender, append, play}};
 
-        impl Probe for set::Entities {{
+        impl TypedAccess for set::Entities {{
             fn write_property(properties: &Self::Properties, index: usize, out: &mut Vec<u8>) {{
                 match (properties, index) {{ {properties} _ => unreachable!() }}
             }}

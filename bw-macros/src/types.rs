@@ -146,14 +146,14 @@ impl Generator<'_> {
                 }
             }
 
-            impl bw::stream::Wire for #name {
+            impl bw::stream::DataType for #name {
                 #[inline]
                 fn change(
                     &mut self,
-                    descent: &mut bw::stream::Descent<'_>,
+                    path: &mut bw::stream::PathReader<'_>,
                 ) -> Result<Box<dyn bw::stream::Part>, bw::stream::DecodeError> {
-                    match descent.field_among(Self::__FIELDS)? {
-                        #(#indices => descent.visit(&mut self.#field),)*
+                    match path.field_among(Self::__FIELDS)? {
+                        #(#indices => path.visit(&mut self.#field),)*
                     }
                 }
             }

@@ -2,6 +2,15 @@
 //!
 //! [`bw_entities!`](crate::bw_entities) implements these traits. Programs that serve any game
 //! read the tables here; others need none of it.
+//!
+//! ```
+//! use bw_runtime::schema::Schema;
+//!
+//! bw_runtime::bw_entities!("doc-res");
+//!
+//! let avatar = Entities.info().find("Avatar").unwrap();
+//! assert!(avatar.client_methods.iter().any(|method| &*method.name == "onChat"));
+//! ```
 
 use std::borrow::Cow;
 use std::fmt::Debug;
@@ -108,9 +117,9 @@ pub struct TypeInfo {
     pub id: u16,
     /// Its client properties, by client index.
     pub properties: Cow<'static, [MemberInfo]>,
-    /// The client indices of those that come with the base player, in the order that they come.
+    /// The client indices of the properties that come with the base player, in stream order.
     pub base_properties: Cow<'static, [u8]>,
-    /// The same for the cell player.
+    /// The client indices of the properties that come with the cell player, in stream order.
     pub cell_properties: Cow<'static, [u8]>,
     /// Its client methods, by exposed index.
     pub client_methods: Cow<'static, [MemberInfo]>,

@@ -24,6 +24,7 @@ impl<'a, T: EntityType, G> Deref for Context<'a, T, G> {
     }
 }
 
+/// A stub of any type.
 trait Stub<S: Schema, G>: Any + Send + Sync {
     fn handle(&mut self, game: &mut G, entity: AnyEntity<'_, S>, event: &Event<'_, S>);
     fn inner(&self) -> &dyn Any;
@@ -32,7 +33,11 @@ trait Stub<S: Schema, G>: Any + Send + Sync {
 
 type Dispatch<U, T, G> = fn(&mut U, &mut Context<'_, T, G>, &Event<'_, <T as EntityType>::Schema>);
 
-struct Typed<U, T: EntityType, G>(U, Dispatch<U, T, G>);
+/// A user's stub, with the generated function that calls its methods.
+struct Typed<U, T: EntityType, G> {
+    stub: U,
+    dispatch: Dispatch<U, T, G>,
+}
 
 impl<U: Any + Send + Sync, T: EntityType, G: 'static> Stub<T::Schema, G> for Typed<U, T, G> {
     fn handle(
@@ -42,16 +47,16 @@ impl<U: Any + Send + Sync, T: EntityType, G: 'static> Stub<T::Schema, G> for Typ
         event: &Event<'_, T::Schema>,
     ) {
         if let Some(entity) = entity.downcast() {
-            self.1(&mut self.0, &mut Context { game, entity }, event);
+            (self.dispatch)(&mut self.stub, &mut Context { game, entity }, event);
         }
     }
 
     fn inner(&self) -> &dyn Any {
-        &self.0
+        &self.stub
     }
 
     fn inner_mut(&mut self) -> &mut dyn Any {
-        &mut self.0
+        &mut self.stub
     }
 }
 
@@ -77,7 +82,8 @@ type Listener<S, G> = Box<dyn FnMut(&mut G, &World<S>, EntityId, &Event<'_, S>) 
 /// }
 ///
 /// let mut stubs = EntityFactory::new().avatar(|_| Player::default()).build();
-/// let (mut world, mut log) = (World::new(Entities), Vec::new());
+/// let mut world = World::new(Entities);
+/// let mut log = Vec::new();
 /// world.play_offline(Avatar::default(), SpaceId(1), Pose::default(), &mut stubs.with(&mut log));
 /// assert_eq!(log, ["at (0, 0, 0)"]);
 /// assert_eq!(stubs.get::<Player>(1).unwrap().arrivals, 1);
@@ -97,7 +103,7 @@ impl<S: Schema, G: 'static> Default for Stubs<S, G> {
 impl<S: Schema, G: 'static> Stubs<S, G> {
     /// A handler that runs the stubs with `game` as their [`Context::game`].
     pub fn with<'a>(&'a mut self, game: &'a mut G) -> impl Handler<S> + 'a {
-        With { stubs: self, game }
+        WithGame { stubs: self, game }
     }
 
     /// The stub of an entity, if it is a `U`.
@@ -105,7 +111,7 @@ impl<S: Schema, G: 'static> Stubs<S, G> {
         self.stubs.get(&id.into())?.inner().downcast_ref()
     }
 
-    /// The same, to change.
+    /// The stub of an entity, to change, if it is a `U`.
     pub fn get_mut<U: Any>(&mut self, id: impl Into<EntityId>) -> Option<&mut U> {
         self.stubs.get_mut(&id.into())?.inner_mut().downcast_mut()
     }
@@ -121,8 +127,10 @@ impl<S: Schema, G: 'static> Stubs<S, G> {
         mut make: impl FnMut(Entity<'_, T>) -> U + Send + Sync + 'static,
         dispatch: Dispatch<U, T, G>,
     ) {
-        let maker: Maker<S, G> =
-            Box::new(move |entity| Some(Box::new(Typed(make(entity.downcast()?), dispatch))));
+        let maker: Maker<S, G> = Box::new(move |entity| {
+            let stub = make(entity.downcast()?);
+            Some(Box::new(Typed { stub, dispatch }))
+        });
         self.makers.insert(T::TYPE_ID, maker);
     }
 
@@ -141,8 +149,9 @@ impl<S: Schema, G: 'static> Stubs<S, G> {
         {
             if matches!(event, Event::Created)
                 && let Some(make) = self.makers.get_mut(&entity.type_info().id)
+                && let Some(stub) = make(entity)
             {
-                self.stubs.extend(make(entity).map(|stub| (id, stub)));
+                self.stubs.insert(id, stub);
             }
             if let Some(stub) = self.stubs.get_mut(&id) {
                 stub.handle(game, entity, event);
@@ -169,12 +178,12 @@ impl<S: Schema> Handler<S> for Stubs<S> {
     }
 }
 
-struct With<'a, S: Schema, G> {
+struct WithGame<'a, S: Schema, G> {
     stubs: &'a mut Stubs<S, G>,
     game: &'a mut G,
 }
 
-impl<S: Schema, G: 'static> Handler<S> for With<'_, S, G> {
+impl<S: Schema, G: 'static> Handler<S> for WithGame<'_, S, G> {
     fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
         self.stubs.dispatch(self.game, world, id, event);
     }

@@ -24,7 +24,7 @@ impl Definitions {
     }
 }
 
-/// One entity type.
+/// One entity type, as the server knows it: BigWorld's `EntityDescription`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Kind {
     /// Its name in the definitions.
@@ -99,6 +99,7 @@ pub trait EntityKind: State + Sized {
     type Mut<'w>: From<Editor<'w, Self>>;
 }
 
+/// Appends the bytes of a property, for generated code.
 #[doc(hidden)]
 pub fn __write(property: &impl Encode, bytes: &mut Vec<u8>) {
     property.append_to(bytes).expect("a property is over 16 MiB");

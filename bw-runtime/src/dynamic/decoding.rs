@@ -3,7 +3,7 @@
 use super::codec::{Codec, Count, Shape};
 use super::scalar;
 use crate::stream::{
-    ALLOCATION_OVERHEAD, DecodeError, Descent, Edit, Name, Part, Problem, Reader, Target,
+    ALLOCATION_OVERHEAD, DecodeError, Edit, Name, Part, PathReader, Problem, Reader, Target,
 };
 use crate::{Change, Value};
 
@@ -59,43 +59,43 @@ impl Codec {
         value: &mut Value,
         edit: &mut Edit<'_>,
     ) -> Result<Change<Value>, DecodeError> {
-        let descend = |value: &mut Value, descent: &mut Descent<'_>| {
+        let descend = |value: &mut Value, path: &mut PathReader<'_>| {
             // As in generated code, a TUPLE property is only ever replaced whole.
             if let Shape::Sequence { has_parts: false, .. } = self.0 {
-                return Err(descent.error(Problem::NotAContainer));
+                return Err(path.error(Problem::NotAContainer));
             }
-            self.change(value, descent).map(|old| Box::new(old) as Box<dyn Part>)
+            self.change(value, path).map(|old| Box::new(old) as Box<dyn Part>)
         };
         edit.change_with(value, |reader| self.read(reader), descend)
     }
 
-    fn change(&self, value: &mut Value, descent: &mut Descent<'_>) -> Result<Value, DecodeError> {
+    fn change(&self, value: &mut Value, path: &mut PathReader<'_>) -> Result<Value, DecodeError> {
         match (&self.0, value) {
-            (Shape::Optional(inner), value) => inner.change(value, descent),
+            (Shape::Optional(inner), value) => inner.change(value, path),
             (Shape::Dict(fields), Value::Dict(values)) if fields.len() == values.len() => {
-                let index = descent.field(fields.len(), |index| fields[index].0.clone())?;
-                fields[index].1.visit(&mut values[index].1, descent)
+                let index = path.field(fields.len(), |index| fields[index].0.clone())?;
+                fields[index].1.visit(&mut values[index].1, path)
             }
             (Shape::Sequence { element, count, .. }, Value::List(elements)) => {
-                let range = match descent.element(elements.len())? {
-                    Target::Child(index) => return element.visit(&mut elements[index], descent),
+                let range = match path.element(elements.len())? {
+                    Target::Child(index) => return element.visit(&mut elements[index], path),
                     Target::Slice(range) => range,
                 };
-                let new = descent
-                    .slice(range.start, size_of::<Value>(), |reader| element.read(reader))?;
+                let new =
+                    path.slice(range.start, size_of::<Value>(), |reader| element.read(reader))?;
                 if matches!(count, Count::Fixed(_)) && new.len() != range.len() {
-                    return Err(descent.error(Problem::BadSlice));
+                    return Err(path.error(Problem::BadSlice));
                 }
-                Ok(Value::List(descent.splice(elements, range, new)?))
+                Ok(Value::List(path.splice(elements, range, new)?))
             }
-            _ => Err(descent.error(Problem::NotAContainer)),
+            _ => Err(path.error(Problem::NotAContainer)),
         }
     }
 
-    fn visit(&self, child: &mut Value, descent: &mut Descent<'_>) -> Result<Value, DecodeError> {
-        if !descent.has_arrived() {
-            return self.change(child, descent);
+    fn visit(&self, child: &mut Value, path: &mut PathReader<'_>) -> Result<Value, DecodeError> {
+        if !path.is_at_leaf() {
+            return self.change(child, path);
         }
-        Ok(std::mem::replace(child, descent.value(|reader| self.read(reader))?))
+        Ok(std::mem::replace(child, path.value(|reader| self.read(reader))?))
     }
 }

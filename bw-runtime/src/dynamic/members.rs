@@ -81,10 +81,9 @@ impl EntityCodec {
         is_slice: bool,
     ) -> Result<&PropertyCodec, DecodeError> {
         let count = self.properties.len();
-        let found = Edit::nested(body, is_slice, count).and_then(|(index, _)| {
-            self.property_at(index).ok_or_else(|| Reader::new(body).no_such_index(index, count))
-        });
-        found.map_err(|error| error.within(body).in_member(&self.name, &"?".into()))
+        let place = |error: DecodeError| error.within(body).in_member(&self.name, &"?".into());
+        let (index, _) = Edit::nested(body, is_slice, count).map_err(place)?;
+        self.property_at(index).ok_or_else(|| place(Reader::new(body).no_such_index(index, count)))
     }
 
     /// Applies the body of a nested or slice message to `value`, which is the present value of
@@ -184,10 +183,11 @@ impl MethodCodec {
     }
 
     pub(super) fn read(&self, reader: &mut Reader<'_>) -> Result<Vec<Value>, DecodeError> {
-        self.args
-            .iter()
-            .map(|(name, codec)| codec.read(reader).map_err(|e| e.in_field(name.clone())))
-            .collect()
+        let mut values = Vec::with_capacity(self.args.len());
+        for (name, codec) in &self.args {
+            values.push(codec.read(reader).map_err(|error| error.in_field(name.clone()))?);
+        }
+        Ok(values)
     }
 }
 

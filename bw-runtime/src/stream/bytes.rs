@@ -58,7 +58,7 @@ macro_rules! __byte_wrapper {
                 }
             }
 
-            impl __stream::Wire for $name {}
+            impl __stream::DataType for $name {}
         };
     };
 }

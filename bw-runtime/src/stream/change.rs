@@ -1,10 +1,8 @@
 //! What a property's hook is told.
 
 use std::any::Any;
-use std::fmt;
-use std::ops::Range;
 
-use super::{Name, Part, Value};
+use super::{Part, Step, Value};
 
 /// How an array or dict property changed. The entity already holds the new value.
 #[derive(Debug)]
@@ -51,26 +49,5 @@ impl Nested {
     /// What was replaced, whatever its type.
     pub fn old_value(&self) -> Value {
         self.old.to_value()
-    }
-}
-
-/// One step into a value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// To an element.
-    Index(usize),
-    /// To a field or an argument, by its name in the definitions.
-    Field(Name),
-    /// To the elements that a slice put in. It is empty if elements were only removed.
-    Slice(Range<usize>),
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Index(index) => write!(f, "[{index}]"),
-            Self::Field(name) => write!(f, ".{name}"),
-            Self::Slice(range) => write!(f, "[{range:?}]"),
-        }
     }
 }

@@ -44,14 +44,14 @@ macro_rules! __stream_via {
                 }
             }
 
-            impl __stream::Wire for $user {
+            impl __stream::DataType for $user {
                 fn change(
                     &mut self,
-                    descent: &mut __stream::Descent<'_>,
+                    path: &mut __stream::PathReader<'_>,
                 ) -> Result<Box<dyn __stream::Part>, __stream::DecodeError> {
                     let mut wire = __wire(self);
-                    let old = __stream::Wire::change(&mut wire, descent)?;
-                    *self = __convert(wire).map_err(|problem| descent.error(problem))?;
+                    let old = __stream::DataType::change(&mut wire, path)?;
+                    *self = __convert(wire).map_err(|problem| path.error(problem))?;
                     Result::Ok(old)
                 }
             }

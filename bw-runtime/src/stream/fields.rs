@@ -40,9 +40,12 @@ fn next<'a, T: Decode<'a>>(bytes: &mut &'a [u8]) -> T {
 #[cold]
 fn first_short(bytes: &[u8], names: &[&'static str], sizes: &[Option<usize>]) -> DecodeError {
     let mut reader = Reader::new(bytes);
-    let mut fields = names.iter().zip(sizes.iter().flatten());
-    let error = fields.find_map(|(&name, &size)| Some(reader.take(size).err()?.in_field(name)));
-    error.expect("the fields take more bytes than there are")
+    for (&name, &size) in names.iter().zip(sizes.iter().flatten()) {
+        if let Err(error) = reader.take(size) {
+            return error.in_field(name);
+        }
+    }
+    unreachable!("the fields take more bytes than there are")
 }
 
 macro_rules! tuples {

@@ -55,7 +55,8 @@ impl Serialize for Step {
             Self::Field(name) => name.serialize(serializer),
             Self::Slice(range) => {
                 let mut pair = serializer.serialize_seq(Some(2))?;
-                [range.start, range.end].iter().try_for_each(|end| pair.serialize_element(end))?;
+                pair.serialize_element(&range.start)?;
+                pair.serialize_element(&range.end)?;
                 pair.end()
             }
         }
@@ -98,16 +99,18 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| elements.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Value::List)
+        let mut list = Vec::new();
+        while let Some(element) = elements.next_element()? {
+            list.push(element);
+        }
+        Ok(Value::List(list))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
-        let entries = std::iter::from_fn(|| entries.next_entry::<String, Value>().transpose());
-        entries
-            .map(|entry| entry.map(|(name, it)| (name.into(), it)))
-            .collect::<Result<_, _>>()
-            .map(Value::Dict)
+        let mut fields = Vec::new();
+        while let Some((name, value)) = entries.next_entry::<String, Value>()? {
+            fields.push((name.into(), value));
+        }
+        Ok(Value::Dict(fields))
     }
 }

@@ -1,6 +1,18 @@
-use super::{Decode, DecodeError, Problem};
+//! A cursor over received bytes, which also bounds what decoding them allocates.
+
+use super::{DecodeError, Problem};
 
 /// A cursor over received bytes.
+///
+/// ```
+/// use bw_runtime::stream::Reader;
+///
+/// let mut reader = Reader::new(b"\x07\x02hi");
+/// assert_eq!(reader.read::<u8>()?, 7);
+/// assert_eq!(reader.read::<&str>()?, "hi");
+/// reader.finish()?;
+/// # Ok::<(), bw_runtime::stream::DecodeError>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Reader<'a> {
     rest: &'a [u8],
@@ -66,18 +78,6 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn finish(&self) -> Result<(), DecodeError> {
         if self.is_empty() { Ok(()) } else { Err(unread(self.rest)) }
-    }
-
-    /// Reads one value.
-    #[inline]
-    pub fn read<T: Decode<'a>>(&mut self) -> Result<T, DecodeError> {
-        T::decode(self)
-    }
-
-    /// Reads a field or an argument, naming it in an error.
-    #[inline]
-    pub fn field<T: Decode<'a>>(&mut self, name: &'static str) -> Result<T, DecodeError> {
-        T::decode(self).map_err(|error| error.in_field(name))
     }
 
     /// Takes the next `length` bytes.

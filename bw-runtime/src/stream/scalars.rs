@@ -1,10 +1,8 @@
 //! Types of a fixed size.
 
-use std::fmt;
 use std::net::{Ipv4Addr, SocketAddrV4};
-use std::str::FromStr;
 
-use super::{Decode, DecodeError, Encode, Reader, ToValue, Value, Wire, Writer};
+use super::{DataType, Decode, DecodeError, Encode, Guid, Reader, ToValue, Value, Writer};
 use crate::{Digest, Direction, EntityId, Pose, SpaceId, Vector2, Vector3, Vector4};
 
 /// Streams `$type` as the fixed-size type `$raw`.
@@ -67,7 +65,7 @@ macro_rules! numbers {
             }
         }
 
-        impl Wire for $type {}
+        impl DataType for $type {}
     )+};
 }
 
@@ -110,7 +108,7 @@ macro_rules! vectors {
             }
         }
 
-        impl Wire for $type {}
+        impl DataType for $type {}
     )+};
 }
 
@@ -148,42 +146,13 @@ stream_as!(
     }
 );
 
-/// A `UDO_REF`: the id of a user data object. All zeros is None.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Guid(pub [u32; 4]);
-
-impl Guid {
-    /// Whether it refers to nothing.
-    pub fn is_none(self) -> bool {
-        self == Self::default()
-    }
-}
-
-impl fmt::Display for Guid {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [a, b, c, d] = self.0;
-        write!(f, "{a:08X}.{b:08X}.{c:08X}.{d:08X}")
-    }
-}
-
-impl FromStr for Guid {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let words: Option<Vec<u32>> =
-            text.split('.').map(|word| u32::from_str_radix(word, 16).ok()).collect();
-        let words = words.and_then(|words| words.try_into().ok());
-        words.map(Self).ok_or("a guid is four hexadecimal words joined by dots")
-    }
-}
-
 impl ToValue for Guid {
     fn to_value(&self) -> Value {
         if self.is_none() { Value::None } else { Value::Guid(*self) }
     }
 }
 
-impl Wire for Guid {}
+impl DataType for Guid {}
 
 /// A `MAILBOX`, as its bytes. Stock rules never let one reach a client.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -203,4 +172,4 @@ impl ToValue for EntityAddress {
     }
 }
 
-impl Wire for EntityAddress {}
+impl DataType for EntityAddress {}

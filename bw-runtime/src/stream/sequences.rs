@@ -2,9 +2,11 @@
 
 use std::ops::{Deref, DerefMut};
 
+use super::decode::{decode_elements, footprint};
+use super::encode::encode_elements;
 use super::{
-    Decode, DecodeError, Descent, Encode, Part, Problem, Reader, Target, ToValue, Value, Wire,
-    Writer, length_size,
+    DataType, Decode, DecodeError, Encode, Part, PathReader, Problem, Reader, Target, ToValue,
+    Value, Writer, length_size,
 };
 
 #[inline]
@@ -13,43 +15,6 @@ fn elements_len<T: Encode>(elements: &[T]) -> usize {
         Some(size) => size * elements.len(),
         None => elements.iter().map(T::encoded_len).sum(),
     }
-}
-
-#[inline]
-pub(super) fn encode_elements<T: Encode>(elements: &[T], writer: &mut Writer<'_>) {
-    match T::SIZE {
-        Some(size @ 1..) => {
-            let room = writer.take(size * elements.len());
-            for (element, room) in elements.iter().zip(room.chunks_exact_mut(size)) {
-                element.encode(&mut Writer::new(room));
-            }
-        }
-        _ => elements.iter().for_each(|element| element.encode(writer)),
-    }
-}
-
-/// The most memory that an element takes, besides the bytes of its strings and its own arrays.
-const fn footprint<T: Encode>() -> usize {
-    match T::SIZE {
-        Some(_) => size_of::<T>(),
-        // It may consist of strings, each of 24 bytes with an allocation of at least 32.
-        None => size_of::<T>() * 7 / 3,
-    }
-}
-
-#[inline]
-pub(super) fn decode_elements<'a, T: Decode<'a>>(
-    count: usize,
-    reader: &mut Reader<'a>,
-) -> Result<Vec<T>, DecodeError> {
-    if let Some(size @ 1..) = T::SIZE {
-        let bytes = reader.take(count.saturating_mul(size))?;
-        reader.reserve(count, footprint::<T>())?;
-        return Ok(bytes.chunks_exact(size).map(T::from_plain).collect());
-    }
-    reader.require(count, 1)?;
-    reader.reserve(count, footprint::<T>())?;
-    reader.elements(count, Reader::read)
 }
 
 impl<T: Encode> Encode for [T] {
@@ -103,13 +68,13 @@ impl<T: ToValue> ToValue for Vec<T> {
     }
 }
 
-impl<T: Wire> Wire for Vec<T> {
-    fn change(&mut self, descent: &mut Descent<'_>) -> Result<Box<dyn Part>, DecodeError> {
-        match descent.element(self.len())? {
-            Target::Child(index) => descent.visit(&mut self[index]),
+impl<T: DataType> DataType for Vec<T> {
+    fn change(&mut self, path: &mut PathReader<'_>) -> Result<Box<dyn Part>, DecodeError> {
+        match path.element(self.len())? {
+            Target::Child(index) => path.visit(&mut self[index]),
             Target::Slice(range) => {
-                let new = descent.slice(range.start, footprint::<T>(), Reader::read)?;
-                Ok(Box::new(descent.splice(self, range, new)?))
+                let new = path.slice(range.start, footprint::<T>(), Reader::read)?;
+                Ok(Box::new(path.splice(self, range, new)?))
             }
         }
     }
@@ -152,15 +117,15 @@ impl<T: ToValue, const N: usize> ToValue for [T; N] {
     }
 }
 
-impl<T: Wire, const N: usize> Wire for [T; N] {
-    fn change(&mut self, descent: &mut Descent<'_>) -> Result<Box<dyn Part>, DecodeError> {
-        match descent.element(N)? {
-            Target::Child(index) => descent.visit(&mut self[index]),
+impl<T: DataType, const N: usize> DataType for [T; N] {
+    fn change(&mut self, path: &mut PathReader<'_>) -> Result<Box<dyn Part>, DecodeError> {
+        match path.element(N)? {
+            Target::Child(index) => path.visit(&mut self[index]),
             Target::Slice(range) => {
                 let mut elements: Vec<T> =
-                    descent.slice(range.start, footprint::<T>(), Reader::read)?;
+                    path.slice(range.start, footprint::<T>(), Reader::read)?;
                 if elements.len() != range.len() {
-                    return Err(descent.error(Problem::BadSlice));
+                    return Err(path.error(Problem::BadSlice));
                 }
                 self[range].swap_with_slice(&mut elements);
                 Ok(Box::new(elements))
@@ -219,8 +184,8 @@ impl<S: ToValue> ToValue for Long<S> {
     }
 }
 
-impl<T: Wire> Wire for LongVec<T> {
-    fn change(&mut self, descent: &mut Descent<'_>) -> Result<Box<dyn Part>, DecodeError> {
-        self.0.change(descent)
+impl<T: DataType> DataType for LongVec<T> {
+    fn change(&mut self, path: &mut PathReader<'_>) -> Result<Box<dyn Part>, DecodeError> {
+        self.0.change(path)
     }
 }

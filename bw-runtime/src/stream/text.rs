@@ -6,7 +6,7 @@ use std::ops::Deref;
 use bstr::{BStr, BString};
 
 use super::{
-    Decode, DecodeError, Encode, Problem, Reader, ToValue, Value, Wire, Writer, length_size,
+    DataType, Decode, DecodeError, Encode, Problem, Reader, ToValue, Value, Writer, length_size,
 };
 
 macro_rules! text {
@@ -21,7 +21,7 @@ macro_rules! text {
             }
         }
 
-        impl Wire for $owned {}
+        impl DataType for $owned {}
     };
     (@either $type:ty, $variant:ident) => {
         impl Encode for $type {
@@ -96,7 +96,9 @@ impl<T: AsRef<str>> Encode for Utf16<T> {
 
     fn encode(&self, writer: &mut Writer<'_>) {
         (self.encode_utf16().count() as u32).encode(writer);
-        self.encode_utf16().for_each(|unit| unit.encode(writer));
+        for unit in self.encode_utf16() {
+            unit.encode(writer);
+        }
     }
 }
 
@@ -116,7 +118,7 @@ impl<T: AsRef<str>> ToValue for Utf16<T> {
     }
 }
 
-impl Wire for WideString {}
+impl DataType for WideString {}
 
 #[cfg(test)]
 mod tests {

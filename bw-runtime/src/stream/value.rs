@@ -1,65 +1,11 @@
 //! Values whose type is known only at run time.
 
 use std::fmt;
-use std::ops::{Deref, Index};
-use std::sync::Arc;
+use std::ops::Index;
 
 use bstr::BString;
 
-use super::{Guid, ToValue};
-
-/// A name from the definitions, cheap to clone.
-#[derive(Clone)]
-pub enum Name {
-    /// Compiled in.
-    Static(&'static str),
-    /// Loaded at run time.
-    Shared(Arc<str>),
-}
-
-impl Deref for Name {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        match self {
-            Self::Static(name) => name,
-            Self::Shared(name) => name,
-        }
-    }
-}
-
-impl From<&'static str> for Name {
-    fn from(name: &'static str) -> Self {
-        Self::Static(name)
-    }
-}
-
-impl From<String> for Name {
-    fn from(name: String) -> Self {
-        Self::Shared(name.into())
-    }
-}
-
-impl PartialEq for Name {
-    fn eq(&self, other: &Self) -> bool {
-        **self == **other
-    }
-}
-
-impl Eq for Name {}
-
-impl fmt::Debug for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&**self, f)
-    }
-}
-
-/// Control characters are escaped: definitions are other people's files.
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.escape_debug().to_string())
-    }
-}
+use super::{Guid, Name};
 
 /// Any value that definitions can describe.
 ///
@@ -195,6 +141,18 @@ from!(Float: f32);
 from!(Double: f64);
 from!(Text: &str, String);
 from!(List: Vec<Value>);
+
+/// Something that can be shown as an untyped [`Value`].
+pub trait ToValue {
+    /// A copy as a tree, with the definitions' own field names.
+    fn to_value(&self) -> Value;
+}
+
+impl<T: ToValue + ?Sized> ToValue for &T {
+    fn to_value(&self) -> Value {
+        T::to_value(self)
+    }
+}
 
 impl ToValue for Value {
     fn to_value(&self) -> Value {

@@ -1,3 +1,5 @@
+//! A cursor over bytes that are being written, and packed lengths.
+
 /// The largest length or count that the packed form can hold.
 pub const MAX_LENGTH: usize = 0xFF_FFFF;
 

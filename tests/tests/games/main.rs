@@ -4,9 +4,9 @@
 //! They are slow to compile, so this target is built only when it is named. An ignored test in
 //! `generated/compiling.rs` does that: `cargo test corpus -- --ignored`.
 
-#[path = "../twins/mod.rs"]
+#[path = "../differential/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "with no corpus, nothing is generated that uses it")]
-mod twins;
+mod differential;
 
 pub mod games {
     //! One module for each game.
@@ -17,10 +17,10 @@ use bw_runtime::schema::Schema;
 use bw_tests::fixture;
 use bw_tests::json::{Expect, read_lines, same_value};
 
-use crate::twins::probe::Message;
-use crate::twins::{Tally, Twins};
+use crate::differential::generated::Message;
+use crate::differential::{Coverage, SchemaPair};
 
-fn games() -> Vec<Twins> {
+fn games() -> Vec<SchemaPair> {
     let games = games::sets();
     assert_eq!(games.len(), 8, "built without the corpus: add it, and touch tests/build.rs");
     games
@@ -28,10 +28,12 @@ fn games() -> Vec<Twins> {
 
 #[test]
 fn corpus_generates_what_dynamic_does() {
-    let mut tally = Tally::default();
-    games().iter().for_each(|game| game.compare(&mut tally));
-    let Tally { accepted, refused, nested, sent } = tally;
-    assert!([accepted, refused, nested, sent].iter().all(|&count| count > 1000), "{tally:?}");
+    let mut coverage = Coverage::default();
+    for game in &games() {
+        game.compare(&mut coverage);
+    }
+    let Coverage { accepted, refused, nested, sent } = coverage;
+    assert!([accepted, refused, nested, sent].iter().all(|&count| count > 1000), "{coverage:?}");
 }
 
 #[test]
@@ -49,24 +51,26 @@ fn corpus_payloads_decode_and_encode_back() {
             let index = row["index"].int();
             let body = row["hex"].bytes();
             let before = row.get("before_hex").map(Expect::bytes);
-            let (members, seen) = if kind == "method" {
+            let (members, decoded) = if kind == "method" {
                 (&info.client_methods, game.call(info.id, index, &body).unwrap())
             } else {
                 let mut messages = vec![Message::Whole(before.as_ref().unwrap_or(&body))];
                 let nested = Message::Nested { body: &body, is_slice: kind == "slice" };
-                messages.extend(before.is_some().then_some(nested));
-                let (seen, report) = game.property(info.id, index, &messages);
-                assert!(report.is_ok(), "{report:?}: {row}");
-                (&info.properties, seen)
+                if before.is_some() {
+                    messages.push(nested);
+                }
+                let (decoded, result) = game.property(info.id, index, &messages);
+                assert!(result.is_ok(), "{result:?}: {row}");
+                (&info.properties, decoded)
             };
             assert_eq!(*members[index].name, *row["name"].text());
-            assert!(same_value(&seen.value, &row["value"]), "{}: {row}", seen.value);
+            assert!(same_value(&decoded.value, &row["value"]), "{}: {row}", decoded.value);
             // A row has no bytes for the value after a nested change, but has those before it.
             match &before {
-                None => assert_eq!(seen.bytes, body, "{row}"),
+                None => assert_eq!(decoded.bytes, body, "{row}"),
                 Some(before) => {
-                    let (seen, _) = game.property(info.id, index, &[Message::Whole(before)]);
-                    assert_eq!(seen.bytes, *before, "{row}");
+                    let (decoded, _) = game.property(info.id, index, &[Message::Whole(before)]);
+                    assert_eq!(decoded.bytes, *before, "{row}");
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! What only the run-time schema does: serde, calls by name, and errors with no world.
 
-use bw_runtime::dynamic::{CallError, Dialect, Dynamic, Loader, MethodKind};
+use bw_runtime::dynamic::{Dynamic, Loader, MethodKind};
 use bw_runtime::protocol::{Side, Update};
 use bw_runtime::schema::Schema;
 use bw_runtime::stream::{Problem, Step};
@@ -109,32 +109,4 @@ fn calls_by_name_reach_the_mailbox() {
         assert_eq!(error.to_string(), "Hero exposes no base method \"strike\"");
     });
     assert_eq!(Vec::from_iter(sent.iter().map(|it| (it.side, it.index))), [(Side::Base, 1)]);
-}
-
-#[test]
-fn a_call_that_would_stop_a_stock_server_is_not_sent() {
-    let loader = Loader::new().files([
-        (
-            "scripts/entities.xml",
-            "<root><ClientServerEntities><Hero/></ClientServerEntities></root>",
-        ),
-        (
-            "scripts/entity_defs/Hero.def",
-            "<root><BaseMethods><ask><Exposed/><ReturnValues/></ask></BaseMethods></root>",
-        ),
-    ]);
-    let refusal = CallError::HasReturnValues("Hero".into(), "ask".into());
-    assert_eq!(
-        refusal.to_string(),
-        "Hero.ask has <ReturnValues>, and a client's call stops a stock server"
-    );
-    for (dialect, outcome, count) in
-        [(Dialect::Stock, Err(refusal), 0), (Dialect::Warplanes, Ok(()), 1)]
-    {
-        let schema = Dynamic::new(loader.clone().dialect(dialect).load().unwrap());
-        let sent = playing(schema).record_calls(|world| {
-            assert_eq!(world.player().unwrap().call(Side::Base, "ask", &[]), outcome);
-        });
-        assert_eq!(sent.len(), count);
-    }
 }

@@ -1,14 +1,14 @@
 //! What `bw_entities!` generates, and the run-time schema that must agree with it.
 
 mod compiling;
+#[path = "../differential/mod.rs"]
+mod differential;
 mod dynamic;
 mod names;
 mod options;
 mod reference;
 mod replace;
 mod stubs;
-#[path = "../twins/mod.rs"]
-mod twins;
 
 pub mod fixtures {
     //! The arena, and the definitions of `defs-fixtures/macro`.
@@ -22,8 +22,10 @@ pub mod trees {
 
 #[test]
 fn fixtures_generate_what_dynamic_does() {
-    let mut tally = twins::Tally::default();
-    fixtures::sets().iter().for_each(|set| set.compare(&mut tally));
-    let twins::Tally { accepted, refused, nested, sent } = tally;
-    assert!([accepted, refused, nested, sent].iter().all(|&count| count > 100), "{tally:?}");
+    let mut coverage = differential::Coverage::default();
+    for set in &fixtures::sets() {
+        set.compare(&mut coverage);
+    }
+    let differential::Coverage { accepted, refused, nested, sent } = coverage;
+    assert!([accepted, refused, nested, sent].iter().all(|&count| count > 100), "{coverage:?}");
 }

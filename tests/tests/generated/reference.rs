@@ -3,8 +3,8 @@
 use bw_runtime::schema::Schema;
 use bw_tests::json::{Expect, vectors};
 
+use crate::differential::Coverage;
 use crate::trees;
-use crate::twins::Tally;
 
 /// The original reads these files as empty.
 const MISREAD: [&str; 2] = ["xml-bom", "xml-bom-entities"];
@@ -12,11 +12,13 @@ const MISREAD: [&str; 2] = ["xml-bom", "xml-bom-entities"];
 #[test]
 fn trees_generate_what_dynamic_does() {
     let trees = trees::sets();
-    let mut tally = Tally::default();
-    trees.iter().for_each(|tree| tree.compare(&mut tally));
-    let Tally { accepted, refused, nested, sent } = tally;
+    let mut coverage = Coverage::default();
+    for tree in &trees {
+        tree.compare(&mut coverage);
+    }
+    let Coverage { accepted, refused, nested, sent } = coverage;
     assert_eq!(trees.len(), 55);
-    assert!([accepted, refused, nested, sent].iter().all(|&count| count > 100), "{tally:?}");
+    assert!([accepted, refused, nested, sent].iter().all(|&count| count > 100), "{coverage:?}");
 }
 
 #[test]

@@ -145,8 +145,12 @@ fn one_function_serves_every_implementer() {
     let mut handler = from_fn(|world: &World<Entities>, id, event| {
         let Event::Call(call) = event else { return };
         let Some(call) = breakable::Call::of(call) else { return };
-        world.get::<Hero>(id).into_iter().for_each(|hero| strike_back(hero, call));
-        world.get::<Chest>(id).into_iter().for_each(|chest| strike_back(chest, call));
+        if let Some(hero) = world.get::<Hero>(id) {
+            strike_back(hero, call);
+        }
+        if let Some(chest) = world.get::<Chest>(id) {
+            strike_back(chest, call);
+        }
     });
     let mut world = World::new(Entities);
     world.play_offline(

@@ -62,22 +62,25 @@ pub(crate) struct NestedChange {
 
 /// Changes a part of `target`, to which `path` has led. `None` if it has no parts.
 pub(crate) fn change(
-    (ty, dialect): (&Type, Dialect),
+    ty: &Type,
+    dialect: Dialect,
     target: &mut Value,
     path: PathWriter,
     rng: &mut Rng,
 ) -> Option<NestedChange> {
-    let encode = |ty, value: &Value| Codec::new(ty, dialect).encode(value).unwrap();
-    let (ty, child, step, (at, count)) = match (ty, target) {
+    let encode = |ty: &Type, value: &Value| Codec::new(ty, dialect).encode(value).unwrap();
+    let child = match (ty, target) {
         (Type::Dict(dict), Value::Dict(fields)) => {
-            let place @ (at, _) = (rng.usize(..fields.len()), fields.len());
-            let (name, child) = &mut fields[at];
-            (&dict.fields[at].ty, child, Step::Field(name.clone()), place)
+            let count = fields.len();
+            let at = rng.usize(..count);
+            let (name, value) = &mut fields[at];
+            Child { ty: &dict.fields[at].ty, value, step: Step::Field(name.clone()), at, count }
         }
         (Type::Sequence(it), _) if it.kind == SequenceKind::Tuple => return None,
         (Type::Sequence(it), Value::List(list)) if !list.is_empty() && rng.bool() => {
-            let place @ (at, _) = (rng.usize(..list.len()), list.len());
-            (&it.element, &mut list[at], Step::Index(at), place)
+            let count = list.len();
+            let at = rng.usize(..count);
+            Child { ty: &it.element, value: &mut list[at], step: Step::Index(at), at, count }
         }
         (Type::Sequence(it), Value::List(list)) => {
             let start = rng.usize(..=list.len());
@@ -92,15 +95,27 @@ pub(crate) fn change(
         }
         _ => return None,
     };
-    let deeper =
-        rng.bool().then(|| change((ty, dialect), child, path.clone().enter(at, count), rng));
-    let mut change = deeper.flatten().unwrap_or_else(|| {
-        let new = value(ty, rng);
-        let body = [path.replace(at, count).to_bytes().unwrap(), encode(ty, &new)].concat();
-        NestedChange { body, is_slice: false, path: Vec::new(), old: std::mem::replace(child, new) }
-    });
-    change.path.insert(0, step);
-    Some(change)
+    let inside = path.clone().enter(child.at, child.count);
+    if rng.bool()
+        && let Some(mut deeper) = change(child.ty, dialect, child.value, inside, rng)
+    {
+        deeper.path.insert(0, child.step);
+        return Some(deeper);
+    }
+    let new = value(child.ty, rng);
+    let mut body = path.replace(child.at, child.count).to_bytes().unwrap();
+    body.extend(encode(child.ty, &new));
+    let old = std::mem::replace(child.value, new);
+    Some(NestedChange { body, is_slice: false, path: vec![child.step], old })
+}
+
+/// The field or element that a change goes to: number `at` of `count`.
+struct Child<'a> {
+    ty: &'a Type,
+    value: &'a mut Value,
+    step: Step,
+    at: usize,
+    count: usize,
 }
 
 /// The bytes cut short, with one more, or with one changed.

@@ -9,7 +9,7 @@ use bw_runtime::{AnyEntity, Pose, SendError, SpaceId, Value, World};
 pub(crate) type Sender<S> = fn(AnyEntity<'_, S>, &mut Reader<'_>) -> Result<(), SendError>;
 
 /// The parts of generated code that can only be reached by name. `build.rs` implements it.
-pub(crate) trait Probe: Schema + Copy {
+pub(crate) trait TypedAccess: Schema + Copy {
     fn write_property(properties: &Self::Properties, index: usize, out: &mut Vec<u8>);
     fn write_call(call: &Self::Call<'_>, out: &mut Vec<u8>);
     fn play(world: &mut World<Self>, type_id: u16);
@@ -33,43 +33,53 @@ pub(crate) enum Message<'a> {
 
 /// A value, with the bytes that the same schema writes for it.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Seen {
+pub(crate) struct Decoded {
     pub(crate) value: Value,
     pub(crate) bytes: Vec<u8>,
 }
 
 /// The path of a nested change and what it replaced, or nothing for a whole value.
-pub(crate) type Report = Result<Option<(Vec<Step>, Value)>, DecodeError>;
+pub(crate) type ChangeResult = Result<Option<(Vec<Step>, Value)>, DecodeError>;
 
-pub(crate) trait Subject {
+pub(crate) trait GeneratedSchema {
     fn tables(&self) -> &SchemaInfo;
     /// The arguments of a client method, as a list.
-    fn call(&self, type_id: u16, index: usize, body: &[u8]) -> Result<Seen, DecodeError>;
-    /// One property of a new entity after these messages, and the report of the last.
-    fn property(&self, type_id: u16, index: usize, messages: &[Message<'_>]) -> (Seen, Report);
+    fn call(&self, type_id: u16, index: usize, body: &[u8]) -> Result<Decoded, DecodeError>;
+    /// One property of a new entity after these messages, and the result of the last.
+    fn property(
+        &self,
+        type_id: u16,
+        index: usize,
+        messages: &[Message<'_>],
+    ) -> (Decoded, ChangeResult);
     /// What the player's mailbox sends, if it has the method.
     fn send(&self, type_id: u16, call: &ServerCall<Vec<u8>>) -> Option<Vec<ServerCall<Vec<u8>>>>;
 }
 
-impl<S: Probe> Subject for S {
+impl<S: TypedAccess> GeneratedSchema for S {
     fn tables(&self) -> &SchemaInfo {
         self.info()
     }
 
-    fn call(&self, type_id: u16, index: usize, body: &[u8]) -> Result<Seen, DecodeError> {
+    fn call(&self, type_id: u16, index: usize, body: &[u8]) -> Result<Decoded, DecodeError> {
         let call = Reader::whole(body, |reader| self.decode_call(type_id, index, reader))?;
         let (described, args) = call.describe();
         let mut bytes = Vec::new();
         assert_eq!(described, index);
         S::write_call(&call, &mut bytes);
-        Ok(Seen { value: Value::List(args), bytes })
+        Ok(Decoded { value: Value::List(args), bytes })
     }
 
-    fn property(&self, type_id: u16, index: usize, messages: &[Message<'_>]) -> (Seen, Report) {
-        let (properties, value, report) = after(self, type_id, index, messages);
+    fn property(
+        &self,
+        type_id: u16,
+        index: usize,
+        messages: &[Message<'_>],
+    ) -> (Decoded, ChangeResult) {
+        let (properties, value, result) = apply_messages(self, type_id, index, messages);
         let mut bytes = Vec::new();
         S::write_property(&properties, index, &mut bytes);
-        (Seen { value, bytes }, report)
+        (Decoded { value, bytes }, result)
     }
 
     fn send(&self, type_id: u16, call: &ServerCall<Vec<u8>>) -> Option<Vec<ServerCall<Vec<u8>>>> {
@@ -81,22 +91,22 @@ impl<S: Probe> Subject for S {
     }
 }
 
-/// A new entity's properties after these messages, one of them as a value, and the last report.
-pub(crate) fn after<S: Schema>(
+/// A new entity's properties after these messages, one of them as a value, and the last result.
+pub(crate) fn apply_messages<S: Schema>(
     schema: &S,
     type_id: u16,
     index: usize,
     messages: &[Message<'_>],
-) -> (S::Properties, Value, Report) {
+) -> (S::Properties, Value, ChangeResult) {
     let mut properties = schema.create(type_id).unwrap();
-    let mut report = Ok(None);
+    let mut result = Ok(None);
     let count = schema.info().get(type_id).unwrap().properties.len();
     for &message in messages {
         let edit = match message {
             Message::Whole(body) => Ok((index, Edit::whole(body))),
             Message::Nested { body, is_slice } => Edit::nested(body, is_slice, count),
         };
-        report = edit.and_then(|(index, mut edit)| {
+        result = edit.and_then(|(index, mut edit)| {
             let change = schema.edit(&mut properties, index, &mut edit)?;
             let (described, nested) = change.describe();
             assert_eq!(described, index);
@@ -104,5 +114,5 @@ pub(crate) fn after<S: Schema>(
         });
     }
     let value = schema.property(&properties, index).unwrap().to_value();
-    (properties, value, report)
+    (properties, value, result)
 }

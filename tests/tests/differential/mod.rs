@@ -1,6 +1,6 @@
 //! Holds generated code and [`Dynamic`] to the same answers.
 
-pub(crate) mod probe;
+pub(crate) mod generated;
 mod random;
 
 use std::fmt::Debug;
@@ -13,38 +13,42 @@ use bw_runtime::stream::{DecodeError, PathWriter};
 use bw_runtime::{EntityId, Limits, Value};
 use fastrand::Rng;
 
-use self::probe::{Message, Report, Seen, Subject};
+use self::generated::{ChangeResult, Decoded, GeneratedSchema, Message};
 
 /// Random values for each member.
 const ROUNDS: usize = 12;
 
 /// Both schemas of one set of definitions.
-pub(crate) struct Twins {
+pub(crate) struct SchemaPair {
     pub(crate) name: &'static str,
     pub(crate) dynamic: Dynamic,
-    generated: Box<dyn Subject>,
+    generated: Box<dyn GeneratedSchema>,
     server: bw_server::Definitions,
 }
 
 /// How much a comparison covered, so that a test can tell that it was not empty.
 #[derive(Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct Coverage {
     pub(crate) accepted: usize,
     pub(crate) refused: usize,
     pub(crate) nested: usize,
     pub(crate) sent: usize,
 }
 
-impl Tally {
-    fn verdict(&mut self, is_accepted: bool) {
-        *(if is_accepted { &mut self.accepted } else { &mut self.refused }) += 1;
+impl Coverage {
+    fn count_decode(&mut self, is_accepted: bool) {
+        if is_accepted {
+            self.accepted += 1;
+        } else {
+            self.refused += 1;
+        }
     }
 }
 
-impl Twins {
+impl SchemaPair {
     pub(crate) fn new(
         name: &'static str,
-        generated: impl Subject + 'static,
+        generated: impl GeneratedSchema + 'static,
         server: bw_server::Definitions,
         roots: &[&str],
         dialect: &str,
@@ -61,11 +65,11 @@ impl Twins {
         type_id: u16,
         index: usize,
         body: &[u8],
-    ) -> Result<Seen, DecodeError> {
+    ) -> Result<Decoded, DecodeError> {
         let codec = &self.dynamic.entity_at(type_id).unwrap().methods(MethodKind::Client)[index];
         let dynamic = codec
             .decode(body)
-            .map(|args| Seen { bytes: codec.encode(&args).unwrap(), value: Value::List(args) });
+            .map(|args| Decoded { bytes: codec.encode(&args).unwrap(), value: Value::List(args) });
         let generated = self.generated.call(type_id, index, body);
         let place = (self.name, type_id, codec.name(), body);
         assert_same(&generated.as_ref().ok(), &dynamic.as_ref().ok(), &place);
@@ -78,23 +82,23 @@ impl Twins {
         type_id: u16,
         index: usize,
         messages: &[Message<'_>],
-    ) -> (Seen, Report) {
+    ) -> (Decoded, ChangeResult) {
         let codec = self.dynamic.entity_at(type_id).unwrap().property_at(index).unwrap();
-        let (_, value, report) = probe::after(&self.dynamic, type_id, index, messages);
-        let seen = Seen { bytes: codec.encode(&value).unwrap(), value };
-        let (generated, generated_report) = self.generated.property(type_id, index, messages);
+        let (_, value, result) = generated::apply_messages(&self.dynamic, type_id, index, messages);
+        let decoded = Decoded { bytes: codec.encode(&value).unwrap(), value };
+        let (generated, generated_result) = self.generated.property(type_id, index, messages);
         let place = (self.name, type_id, codec.name(), messages);
-        assert_same(&(&generated, generated_report.ok()), &(&seen, report.clone().ok()), &place);
-        (seen, report)
+        assert_same(&(&generated, generated_result.ok()), &(&decoded, result.clone().ok()), &place);
+        (decoded, result)
     }
 
     /// What both start a property with.
-    pub(crate) fn default(&self, entity: &Entity, property: &Property) -> Seen {
+    pub(crate) fn default(&self, entity: &Entity, property: &Property) -> Decoded {
         self.property(entity.type_id.unwrap(), property.client_index.unwrap(), &[]).0
     }
 
     /// Compares the tables, the defaults, and seeded traffic of every member.
-    pub(crate) fn compare(&self, tally: &mut Tally) {
+    pub(crate) fn compare(&self, coverage: &mut Coverage) {
         assert_eq!(self.generated.tables(), self.dynamic.info(), "{}", self.name);
         let server = bw_server::dynamic::definitions(&self.dynamic);
         assert_eq!(self.server.kinds.len(), server.kinds.len(), "{}", self.name);
@@ -105,16 +109,26 @@ impl Twins {
         for entity in self.dynamic.definitions().client_types() {
             for property in entity.client_properties() {
                 self.default(entity, property);
-                (0..ROUNDS).for_each(|_| self.compare_property(entity, property, rng, tally));
+                for _ in 0..ROUNDS {
+                    self.compare_property(entity, property, rng, coverage);
+                }
             }
             for method in MethodKind::ALL.into_iter().flat_map(|kind| entity.exposed_methods(kind))
             {
-                (0..ROUNDS).for_each(|_| self.compare_method(entity, method, rng, tally));
+                for _ in 0..ROUNDS {
+                    self.compare_method(entity, method, rng, coverage);
+                }
             }
         }
     }
 
-    fn compare_method(&self, entity: &Entity, method: &Method, rng: &mut Rng, tally: &mut Tally) {
+    fn compare_method(
+        &self,
+        entity: &Entity,
+        method: &Method,
+        rng: &mut Rng,
+        coverage: &mut Coverage,
+    ) {
         let type_id = entity.type_id.unwrap();
         let index = method.exposed_index.unwrap();
         let place = (self.name, &entity.name, &method.name);
@@ -122,9 +136,10 @@ impl Twins {
         let codec = &self.dynamic.entity_at(type_id).unwrap().methods(method.kind)[index];
         let bytes = codec.encode(&args).unwrap();
         if method.kind == MethodKind::Client {
-            tally.verdict(self.call(type_id, index, &random::damage(&bytes, rng)).is_ok());
-            let seen = self.call(type_id, index, &bytes);
-            return assert_same(&seen, &Ok(Seen { value: Value::List(args), bytes }), &place);
+            coverage.count_decode(self.call(type_id, index, &random::damage(&bytes, rng)).is_ok());
+            let decoded = self.call(type_id, index, &bytes);
+            assert_same(&decoded, &Ok(Decoded { value: Value::List(args), bytes }), &place);
+            return;
         }
         assert_same(&codec.decode(&bytes), &Ok(args), &place);
         // The target and a sub-id count too.
@@ -135,9 +150,12 @@ impl Twins {
         let call = ServerCall { side, target: EntityId::NONE, index, args: bytes };
         match self.generated.send(type_id, &call) {
             Some(sent) => assert_same(&sent, &vec![call], &place),
-            None => return assert!(method.return_values.is_some(), "{place:?}"),
+            None => {
+                assert!(method.return_values.is_some(), "{place:?}");
+                return;
+            }
         }
-        tally.sent += 1;
+        coverage.sent += 1;
     }
 
     fn compare_property(
@@ -145,7 +163,7 @@ impl Twins {
         entity: &Entity,
         property: &Property,
         rng: &mut Rng,
-        tally: &mut Tally,
+        coverage: &mut Coverage,
     ) {
         let type_id = entity.type_id.unwrap();
         let index = property.client_index.unwrap();
@@ -154,32 +172,38 @@ impl Twins {
         let codec = self.dynamic.entity_at(type_id).unwrap().property_at(index).unwrap();
         let bytes = codec.encode(&value).unwrap();
         let first = Message::Whole(&bytes);
-        let before = Seen { value: value.clone(), bytes: bytes.clone() };
-        let (seen, report) = self.property(type_id, index, &[first]);
-        assert_same(&(&seen, report), &(&before, Ok(None)), &place);
+        let before = Decoded { value: value.clone(), bytes: bytes.clone() };
+        let (decoded, result) = self.property(type_id, index, &[first]);
+        assert_same(&(&decoded, result), &(&before, Ok(None)), &place);
 
         let mut try_damaged = |message| {
-            let (seen, report) = self.property(type_id, index, &[first, message]);
-            assert!(report.is_ok() || seen == before, "a refused change altered {place:?}");
-            tally.verdict(report.is_ok());
+            let (decoded, result) = self.property(type_id, index, &[first, message]);
+            assert!(result.is_ok() || decoded == before, "a refused change altered {place:?}");
+            coverage.count_decode(result.is_ok());
         };
         let damaged = random::damage(&bytes, rng);
         try_damaged(Message::Whole(&damaged));
         let path = PathWriter::default().enter(index, entity.client_slots.len());
-        let ty = (&property.ty, self.dynamic.definitions().dialect);
-        let Some(change) = random::change(ty, &mut value, path.clone(), rng) else {
+        let dialect = self.dynamic.definitions().dialect;
+        let Some(change) = random::change(&property.ty, dialect, &mut value, path.clone(), rng)
+        else {
             let body = random::stray_change(path, rng);
-            return try_damaged(Message::Nested { body: &body, is_slice: rng.bool() });
+            try_damaged(Message::Nested { body: &body, is_slice: rng.bool() });
+            return;
         };
         let body = &change.body;
         let is_slice = change.is_slice;
         let damaged = random::damage(&change.body, rng);
         try_damaged(Message::Nested { body: &damaged, is_slice });
         try_damaged(Message::Nested { body, is_slice: !is_slice });
-        let (seen, report) =
+        let (decoded, result) =
             self.property(type_id, index, &[first, Message::Nested { body, is_slice }]);
-        assert_same(&(seen.value, report), &(value, Ok(Some((change.path, change.old)))), &place);
-        tally.nested += 1;
+        assert_same(
+            &(decoded.value, result),
+            &(value, Ok(Some((change.path, change.old)))),
+            &place,
+        );
+        coverage.nested += 1;
     }
 }
 

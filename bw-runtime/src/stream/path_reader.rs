@@ -1,14 +1,35 @@
-//! The bit string that leads to a changed part, read and written.
+//! Follows the bit string that leads to a changed part, through the types on the way.
 
+use std::fmt::Debug;
 use std::ops::Range;
 
+use super::path_writer::index_bits;
 use super::{
-    DecodeError, Encode, MAX_LENGTH, Name, Nested, Part, Problem, Reader, Step, Wire, Writer,
+    Decode, DecodeError, MAX_LENGTH, Name, Nested, Part, Problem, Reader, Step, ToValue, Writer,
 };
 
-/// The number of bits that tell `count` things apart.
-pub const fn index_bits(count: usize) -> u32 {
-    usize::BITS - count.saturating_sub(1).leading_zeros()
+/// The type of a property, or of a part of one.
+pub trait DataType: for<'a> Decode<'a> + ToValue + Debug + Send + Sync + 'static {
+    /// Applies a change to something inside this value, and returns what it replaced.
+    ///
+    /// On an error the value is as it was.
+    fn change(&mut self, path: &mut PathReader<'_>) -> Result<Box<dyn Part>, DecodeError> {
+        Err(path.error(Problem::NotAContainer))
+    }
+}
+
+impl<T: DataType> Part for T {
+    /// Only the decoder knows a generated type's parts, so it is asked what a copy takes.
+    fn weight(&self) -> usize {
+        if T::SIZE.is_some() {
+            return size_of::<T>();
+        }
+        let mut bytes = vec![0; self.encoded_len()];
+        self.encode(&mut Writer::new(&mut bytes));
+        let mut reader = Reader::new(&bytes);
+        T::decode(&mut reader).ok();
+        size_of::<T>() + bytes.len() + (usize::MAX - reader.memory_left())
+    }
 }
 
 /// What a change does within an array.
@@ -20,14 +41,14 @@ pub enum Target {
     Slice(Range<usize>),
 }
 
-/// A nested change on its way down a value. Each container reads its own step, because the width
-/// of an index depends on the container's present length.
+/// Reads the path of a nested change. Each container reads its own step, because the width of an
+/// index depends on the container's present length.
 #[derive(Debug)]
-pub struct Descent<'a> {
+pub struct PathReader<'a> {
     body: &'a [u8],
     bits_read: usize,
     is_slice: bool,
-    arrived: bool,
+    is_at_leaf: bool,
     path: Vec<Step>,
     /// How much more memory the new part may allocate.
     pub(super) memory_left: usize,
@@ -35,13 +56,13 @@ pub struct Descent<'a> {
     pub(super) shifted: usize,
 }
 
-impl<'a> Descent<'a> {
+impl<'a> PathReader<'a> {
     pub(super) fn new(body: &'a [u8], is_slice: bool) -> Self {
         Self {
             body,
             bits_read: 0,
             is_slice,
-            arrived: false,
+            is_at_leaf: false,
             path: Vec::new(),
             memory_left: usize::MAX,
             shifted: 0,
@@ -49,8 +70,8 @@ impl<'a> Descent<'a> {
     }
 
     /// Whether the child chosen last is the one to replace.
-    pub fn has_arrived(&self) -> bool {
-        self.arrived
+    pub fn is_at_leaf(&self) -> bool {
+        self.is_at_leaf
     }
 
     /// Reads which of a dict's `count` fields is meant.
@@ -64,7 +85,7 @@ impl<'a> Descent<'a> {
         Ok(index)
     }
 
-    /// The same, given the fields' names.
+    /// Reads which of a dict's fields is meant, given their names.
     pub fn field_among(&mut self, names: &[&'static str]) -> Result<usize, DecodeError> {
         self.field(names.len(), |index| names[index].into())
     }
@@ -79,8 +100,8 @@ impl<'a> Descent<'a> {
     }
 
     /// Replaces the chosen child, or goes on inside it.
-    pub fn visit<T: Wire>(&mut self, child: &mut T) -> Result<Box<dyn Part>, DecodeError> {
-        if !self.arrived {
+    pub fn visit<T: DataType>(&mut self, child: &mut T) -> Result<Box<dyn Part>, DecodeError> {
+        if !self.is_at_leaf {
             return child.change(self);
         }
         Ok(Box::new(std::mem::replace(child, self.value(Reader::read)?)))
@@ -166,15 +187,15 @@ impl<'a> Descent<'a> {
     }
 
     fn step(&mut self, count: usize) -> Result<Target, DecodeError> {
-        self.arrived = self.bits(1)? == 0;
-        if self.arrived && self.is_slice {
+        self.is_at_leaf = self.bits(1)? == 0;
+        if self.is_at_leaf && self.is_slice {
             let width = index_bits(count + 1);
             let start = self.bits(width)?;
             let end = self.bits(width)?;
-            let fits = start <= end && end <= count;
-            return fits
-                .then_some(Target::Slice(start..end))
-                .ok_or_else(|| self.error(Problem::BadSlice));
+            if start > end || end > count {
+                return Err(self.error(Problem::BadSlice));
+            }
+            return Ok(Target::Slice(start..end));
         }
         match self.bits(index_bits(count))? {
             index if index < count => Ok(Target::Child(index)),
@@ -192,59 +213,5 @@ impl<'a> Descent<'a> {
             self.bits_read += 1;
         }
         Ok(number)
-    }
-}
-
-/// Writes the path of a nested change. The new values follow it.
-///
-/// ```
-/// use bw_runtime::stream::{Encode, PathWriter};
-///
-/// // Property 3 of 5, element 2 of 3, then field 1 of 2.
-/// let path = PathWriter::default().enter(3, 5).enter(2, 3).replace(1, 2);
-/// assert_eq!((path, 7i16).to_bytes().unwrap(), [0xBC, 0x80, 7, 0]);
-/// ```
-#[derive(Clone, Debug, Default)]
-pub struct PathWriter {
-    bytes: Vec<u8>,
-    bits_written: usize,
-}
-
-impl PathWriter {
-    /// Steps into child `index` of `count`.
-    pub fn enter(self, index: usize, count: usize) -> Self {
-        self.bits(1, 1).bits(index, index_bits(count))
-    }
-
-    /// Ends the path at child `index` of `count`.
-    pub fn replace(self, index: usize, count: usize) -> Self {
-        self.bits(0, 1).bits(index, index_bits(count))
-    }
-
-    /// Ends the path at a range of an array that has `length` elements before the change.
-    pub fn slice(self, range: Range<usize>, length: usize) -> Self {
-        let width = index_bits(length + 1);
-        self.bits(0, 1).bits(range.start, width).bits(range.end, width)
-    }
-
-    fn bits(mut self, number: usize, width: u32) -> Self {
-        for bit in (0..width).rev() {
-            let byte = self.bits_written / 8;
-            let used = self.bits_written % 8;
-            self.bytes.resize(byte + 1, 0);
-            self.bytes[byte] |= ((number >> bit & 1) as u8) << (7 - used);
-            self.bits_written += 1;
-        }
-        self
-    }
-}
-
-impl Encode for PathWriter {
-    fn encoded_len(&self) -> usize {
-        self.bytes.len()
-    }
-
-    fn encode(&self, writer: &mut Writer<'_>) {
-        writer.put(&self.bytes);
     }
 }

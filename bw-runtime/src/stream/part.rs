@@ -1,0 +1,28 @@
+//! A property or a part of one, with its type erased.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use super::{Name, ToValue, Value};
+
+/// What an allocator takes beyond the bytes that it is asked for, at most.
+pub(crate) const ALLOCATION_OVERHEAD: usize = 24;
+
+/// A property or a part of one, with its type erased.
+pub trait Part: ToValue + Any + Debug + Send + Sync {
+    /// About how many bytes of memory it takes. This is slow: it visits every part.
+    fn weight(&self) -> usize;
+}
+
+impl Part for Value {
+    fn weight(&self) -> usize {
+        let parts = match self {
+            Self::List(elements) => elements.iter().map(Self::weight).sum(),
+            Self::Dict(fields) => {
+                fields.iter().map(|(_, value)| size_of::<Name>() + value.weight()).sum()
+            }
+            other => other.as_bytes().map_or(0, <[u8]>::len),
+        };
+        size_of::<Self>() + if parts == 0 { 0 } else { ALLOCATION_OVERHEAD + parts }
+    }
+}
