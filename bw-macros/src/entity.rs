@@ -183,7 +183,7 @@ impl Generator<'_> {
             pub(super) fn edit(
                 properties: &mut #name,
                 index: usize,
-                edit: &mut bw::stream::Edit<'_>,
+                edit: &mut bw::support::Edit<'_>,
             ) -> Result<Changed, bw::stream::DecodeError> {
                 match index {
                     #(#indices => edit.#edits(&mut properties.#fields).map(Changed::#variants),)*
@@ -192,7 +192,7 @@ impl Generator<'_> {
             }
 
             #[inline]
-            pub(super) fn property(properties: &#name, index: usize) -> Option<&dyn bw::stream::Part> {
+            pub(super) fn property(properties: &#name, index: usize) -> Option<&dyn bw::support::Part> {
                 Some(match index {
                     #(#indices => &properties.#fields,)*
                     _ => return None,

@@ -39,7 +39,7 @@ fn update(file: &Path, code: &TokenStream) -> io::Result<()> {
 /// Puts a blank line between items and wraps their documentation, which prettyplease leaves undone.
 fn space_out(code: &str) -> String {
     const OPENERS: [&str; 9] =
-        ["///", "#[", "impl", "fn ", "pub use", "mod ", "static ", "bw::__", "pub(super) "];
+        ["///", "#[", "impl", "fn ", "pub use", "mod ", "static ", "bw::support::", "pub(super) "];
     let mut spaced = String::new();
     let mut has_item_ended = false;
     for line in code.lines() {

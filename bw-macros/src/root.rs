@@ -124,7 +124,7 @@ impl Generator<'_> {
                 }
 
                 #[inline]
-                fn property<'p>(&self, properties: &'p EntityProperties, index: usize) -> Option<&'p dyn bw::stream::Part> {
+                fn property<'p>(&self, properties: &'p EntityProperties, index: usize) -> Option<&'p dyn bw::support::Part> {
                     match properties {
                         #(EntityProperties::#changing(it) => #changing_module::property(it, index),)*
                         _ => None,
@@ -136,7 +136,7 @@ impl Generator<'_> {
                     &self,
                     properties: &mut EntityProperties,
                     index: usize,
-                    edit: &mut bw::stream::Edit<'_>,
+                    edit: &mut bw::support::Edit<'_>,
                 ) -> Result<EntityChange, bw::stream::DecodeError> {
                     match properties {
                         #(EntityProperties::#changing(it) => #changing_module::edit(it, index, edit).map(EntityChange::#changing),)*
@@ -218,7 +218,7 @@ impl Generator<'_> {
             pub struct EntityFactory<G = ()>(bw::Stubs<Entities, G>);
 
             impl<G: 'static> EntityFactory<G> {
-                bw::__factory!(Entities, G);
+                bw::support::factory!(Entities, G);
 
                 #(
                     #doc

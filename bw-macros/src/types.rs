@@ -22,7 +22,7 @@ impl Generator<'_> {
             let conversion = named
                 .replacement
                 .as_ref()
-                .map(|_| quote!(bw::__stream_via!(user_types::#name, #name);));
+                .map(|_| quote!(bw::support::stream_via!(user_types::#name, #name);));
             let item = match &named.shape {
                 Shape::Struct(dict, fields) => self.dict(named, dict, fields),
                 Shape::Bytes(converter) => {
@@ -33,7 +33,7 @@ impl Generator<'_> {
                         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
                         pub struct #name<B = Vec<u8>>(pub B);
 
-                        bw::__byte_wrapper!(#name);
+                        bw::support::byte_wrapper!(#name);
                     }
                 }
             };
@@ -79,8 +79,10 @@ impl Generator<'_> {
             None => quote!([#(bw::stream::Encode::encoded_len(&self.#field)),*].iter().sum()),
         };
         let small_size = size.filter(|size| (1..=MAX_IN_REGISTERS).contains(size)).map(number);
-        let encode_all = small_size.as_ref().map(|size| quote!(bw::__plain!(encode, #size);));
-        let decode_all = small_size.as_ref().map(|size| quote!(bw::__plain!(decode, #size);));
+        let encode_all =
+            small_size.as_ref().map(|size| quote!(bw::support::plain!(encode, #size);));
+        let decode_all =
+            small_size.as_ref().map(|size| quote!(bw::support::plain!(decode, #size);));
         let names = |run: Range<usize>| {
             let start = number(run.start);
             if run.start > 0 { quote!(&Self::__FIELDS[#start..]) } else { quote!(Self::__FIELDS) }
@@ -146,12 +148,12 @@ impl Generator<'_> {
                 }
             }
 
-            impl bw::stream::DataType for #name {
+            impl bw::support::DataType for #name {
                 #[inline]
                 fn change(
                     &mut self,
-                    path: &mut bw::stream::PathReader<'_>,
-                ) -> Result<Box<dyn bw::stream::Part>, bw::stream::DecodeError> {
+                    path: &mut bw::support::PathReader<'_>,
+                ) -> Result<Box<dyn bw::support::Part>, bw::stream::DecodeError> {
                     match path.field_among(Self::__FIELDS)? {
                         #(#indices => path.visit(&mut self.#field),)*
                     }

@@ -20,7 +20,7 @@ use crate::protocol::Side;
 use crate::stream::{DecodeError, Edit, Name, Nested, Part, Reader, Value};
 use crate::{Constants, Digest, Fingerprint};
 
-/// A game's entity types: their tables, and how to read their members.
+/// A game's entity types. The macro's `Entities` is one, and so is `dynamic::Dynamic`.
 pub trait Schema: Sized + Send + Sync + 'static {
     /// The properties of an entity of any type.
     type Properties: Debug + Send + Sync;
@@ -33,12 +33,15 @@ pub trait Schema: Sized + Send + Sync + 'static {
     fn info(&self) -> &SchemaInfo;
 
     /// The default properties of a type.
+    #[doc(hidden)]
     fn create(&self, type_id: u16) -> Option<Self::Properties>;
 
     /// The property with this client index.
+    #[doc(hidden)]
     fn property<'p>(&self, properties: &'p Self::Properties, index: usize) -> Option<&'p dyn Part>;
 
     /// Applies a change to the property with this client index.
+    #[doc(hidden)]
     fn edit(
         &self,
         properties: &mut Self::Properties,
@@ -47,6 +50,7 @@ pub trait Schema: Sized + Send + Sync + 'static {
     ) -> Result<Self::Change, DecodeError>;
 
     /// Reads the arguments of the client method with this exposed index.
+    #[doc(hidden)]
     fn decode_call<'a>(
         &self,
         type_id: u16,
@@ -76,9 +80,11 @@ pub trait EntityType: Sized + 'static {
     const TYPE_ID: u16;
 
     /// Any entity's properties, if they are of this type.
+    #[doc(hidden)]
     fn of(properties: &<Self::Schema as Schema>::Properties) -> Option<&Self>;
 
     /// These properties as any entity's.
+    #[doc(hidden)]
     fn erase(self) -> <Self::Schema as Schema>::Properties;
 }
 

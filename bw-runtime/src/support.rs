@@ -14,4 +14,15 @@ pub use crate::prefetch::{
 };
 pub use crate::protocol::resolver::{Layout, Resolver};
 pub use crate::send_buffer::SendBuffer;
+pub use crate::stream::edit::Edit;
+pub use crate::stream::part::Part;
+pub use crate::stream::path_reader::{DataType, PathReader};
+pub use crate::stream::path_writer::{PathWriter, index_bits};
+pub use crate::stream::writer::{MAX_LENGTH, length_size};
+pub use crate::stream::zip::read as read_zip;
 pub use crate::world::mailbox::{HasBase, HasCell};
+// An exported macro cannot help being at the root of its crate. Generated code uses these names.
+pub use crate::{
+    __byte_wrapper as byte_wrapper, __factory as factory, __plain as plain,
+    __stream_via as stream_via,
+};

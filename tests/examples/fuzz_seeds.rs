@@ -7,8 +7,8 @@ use bw_runtime::World;
 use bw_runtime::mercury::{Length, Messages, REPLY};
 use bw_runtime::protocol::Update;
 use bw_runtime::schema::Schema;
-use bw_runtime::stream::{DecodeError, Reader, zip};
-use bw_runtime::support::{PassiveChannel, Resolver};
+use bw_runtime::stream::{DecodeError, Reader};
+use bw_runtime::support::{PassiveChannel, Resolver, read_zip};
 use bw_tests::arena::Entities;
 use bw_tests::json::Expect;
 use bw_tests::recording::Recording;
@@ -125,7 +125,7 @@ fn ticks(file: &[u8]) -> Result<Vec<Vec<u8>>, DecodeError> {
     for chunk in &blocks[1..] {
         let mut chunk = Reader::new(chunk);
         while chunk.read::<u32>().is_ok() {
-            ticks.push(zip::read(&mut Reader::new(sized(&mut chunk)?))?.into());
+            ticks.push(read_zip(&mut Reader::new(sized(&mut chunk)?))?.into());
         }
     }
     Ok(ticks)

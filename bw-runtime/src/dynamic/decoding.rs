@@ -54,7 +54,7 @@ impl Codec {
     }
 
     /// Applies a received change to a value of this type. On an error the value is as it was.
-    pub fn edit(
+    pub(super) fn edit(
         &self,
         value: &mut Value,
         edit: &mut Edit<'_>,

@@ -33,7 +33,7 @@ macro_rules! __byte_wrapper {
             impl<__B: AsRef<[u8]>> __stream::Encode for $name<__B> {
                 #[inline]
                 fn encoded_len(&self) -> usize {
-                    __stream::length_size(self.len()) + self.len()
+                    $crate::support::length_size(self.len()) + self.len()
                 }
                 #[inline]
                 fn encode(&self, writer: &mut __stream::Writer<'_>) {
@@ -58,7 +58,7 @@ macro_rules! __byte_wrapper {
                 }
             }
 
-            impl __stream::DataType for $name {}
+            impl $crate::support::DataType for $name {}
         };
     };
 }

@@ -44,13 +44,13 @@ macro_rules! __stream_via {
                 }
             }
 
-            impl __stream::DataType for $user {
+            impl $crate::support::DataType for $user {
                 fn change(
                     &mut self,
-                    path: &mut __stream::PathReader<'_>,
-                ) -> Result<Box<dyn __stream::Part>, __stream::DecodeError> {
+                    path: &mut $crate::support::PathReader<'_>,
+                ) -> Result<Box<dyn $crate::support::Part>, __stream::DecodeError> {
                     let mut wire = __wire(self);
-                    let old = __stream::DataType::change(&mut wire, path)?;
+                    let old = $crate::support::DataType::change(&mut wire, path)?;
                     *self = __convert(wire).map_err(|problem| path.error(problem))?;
                     Result::Ok(old)
                 }

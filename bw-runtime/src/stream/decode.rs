@@ -49,6 +49,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a field or an argument, naming it in an error.
+    #[doc(hidden)]
     #[inline]
     pub fn field<T: Decode<'a>>(&mut self, name: &'static str) -> Result<T, DecodeError> {
         T::decode(self).map_err(|error| error.in_field(name))

@@ -133,13 +133,13 @@ impl DecodeError {
 
     /// Notes that the fault lies in this field or argument.
     #[cold]
-    pub fn in_field(self, name: impl Into<Name>) -> Self {
+    pub(crate) fn in_field(self, name: impl Into<Name>) -> Self {
         self.under(&[Step::Field(name.into())])
     }
 
     /// Notes that the fault lies in this element.
     #[cold]
-    pub fn in_element(self, index: usize) -> Self {
+    pub(crate) fn in_element(self, index: usize) -> Self {
         self.under(&[Step::Index(index)])
     }
 
@@ -181,7 +181,7 @@ pub struct TooLong {
 impl TooLong {
     /// Passes on a length that is within `limit`.
     #[inline]
-    pub fn check(length: usize, limit: usize) -> Result<usize, Self> {
+    pub(crate) fn check(length: usize, limit: usize) -> Result<usize, Self> {
         if length <= limit { Ok(length) } else { Err(Self { length, limit }) }
     }
 }

@@ -5,7 +5,6 @@
 use super::{Decode, DecodeError, Reader};
 
 /// A tuple of 1 to 16 values.
-#[doc(hidden)]
 pub trait Fields<'a>: Sized {
     fn read(reader: &mut Reader<'a>, names: &[&'static str]) -> Result<Self, DecodeError>;
 }

@@ -34,7 +34,7 @@ impl<T: DataType> Part for T {
 
 /// What a change does within an array.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Target {
+pub(crate) enum Target {
     /// It replaces this element or goes on inside it.
     Child(usize),
     /// It replaces these elements.
@@ -70,12 +70,12 @@ impl<'a> PathReader<'a> {
     }
 
     /// Whether the child chosen last is the one to replace.
-    pub fn is_at_leaf(&self) -> bool {
+    pub(crate) fn is_at_leaf(&self) -> bool {
         self.is_at_leaf
     }
 
     /// Reads which of a dict's `count` fields is meant.
-    pub fn field(
+    pub(crate) fn field(
         &mut self,
         count: usize,
         name: impl FnOnce(usize) -> Name,
@@ -91,7 +91,7 @@ impl<'a> PathReader<'a> {
     }
 
     /// Reads which part of an array of `length` elements is meant.
-    pub fn element(&mut self, length: usize) -> Result<Target, DecodeError> {
+    pub(crate) fn element(&mut self, length: usize) -> Result<Target, DecodeError> {
         let target = self.step(length)?;
         if let Target::Child(index) = target {
             self.path.push(Step::Index(index));
@@ -108,7 +108,7 @@ impl<'a> PathReader<'a> {
     }
 
     /// Reads the one value that follows the path.
-    pub fn value<T>(
+    pub(crate) fn value<T>(
         &mut self,
         read: impl FnOnce(&mut Reader<'a>) -> Result<T, DecodeError>,
     ) -> Result<T, DecodeError> {

@@ -12,7 +12,8 @@ pub const fn index_bits(count: usize) -> u32 {
 /// Writes the path of a nested change. The new values follow it.
 ///
 /// ```
-/// use bw_runtime::stream::{Encode, PathWriter};
+/// use bw_runtime::stream::Encode;
+/// use bw_runtime::support::PathWriter;
 ///
 /// // Property 3 of 5, element 2 of 3, then field 1 of 2.
 /// let path = PathWriter::default().enter(3, 5).enter(2, 3).replace(1, 2);

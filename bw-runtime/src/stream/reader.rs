@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
 
     /// What is left of [the limit](Self::limit_memory).
     #[inline]
-    pub fn memory_left(&self) -> usize {
+    pub(crate) fn memory_left(&self) -> usize {
         self.memory_left
     }
 
@@ -102,6 +102,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A reader of the next `N` bytes, whose own bounds checks the compiler removes.
+    #[doc(hidden)]
     #[inline]
     pub fn fixed<const N: usize>(&mut self) -> Result<Self, DecodeError> {
         Ok(Self::new(self.array::<N>()?))
@@ -128,7 +129,7 @@ impl<'a> Reader<'a> {
 
     /// Fails unless `count` values of at least `size` bytes can follow, before room is made.
     #[inline]
-    pub fn require(&self, count: usize, size: usize) -> Result<(), DecodeError> {
+    pub(crate) fn require(&self, count: usize, size: usize) -> Result<(), DecodeError> {
         let needed = count.saturating_mul(size);
         if needed <= self.rest.len() { Ok(()) } else { Err(truncated(self.rest, needed)) }
     }
@@ -152,12 +153,14 @@ impl<'a> Reader<'a> {
     }
 
     /// An error at the present position.
+    #[doc(hidden)]
     #[inline(always)]
     pub fn error(self, problem: Problem) -> DecodeError {
         DecodeError::at(self.rest, problem)
     }
 
     /// The error for an index that names none of `count` members.
+    #[doc(hidden)]
     #[cold]
     pub fn no_such_index(&self, index: usize, count: usize) -> DecodeError {
         self.error(Problem::NoSuchIndex { index, count })

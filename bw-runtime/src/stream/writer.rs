@@ -33,6 +33,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A writer of the next `N` bytes, whose own bounds checks the compiler removes.
+    #[doc(hidden)]
     #[inline]
     pub fn fixed<const N: usize>(&mut self) -> Self {
         Self::new(self.take(N))
@@ -44,7 +45,7 @@ impl<'a> Writer<'a> {
         self.take(bytes.len()).copy_from_slice(bytes);
     }
 
-    /// Writes a packed length of at most [`MAX_LENGTH`].
+    /// Writes a packed length of at most 16,777,215: one byte, or `FF` and three more.
     #[inline]
     pub fn length(&mut self, length: usize) {
         debug_assert!(length <= MAX_LENGTH);

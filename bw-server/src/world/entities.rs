@@ -1,6 +1,6 @@
 //! The table of entities. What every agent reads each tick lies apart from the rest.
 
-use bw_runtime::stream::MAX_LENGTH;
+use bw_runtime::support::MAX_LENGTH;
 use bw_runtime::{EntityId, Pose, SpaceId, Vector3};
 use foldhash::HashMap;
 

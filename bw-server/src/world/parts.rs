@@ -2,7 +2,8 @@
 
 use std::ops::{Deref, Range};
 
-use bw_runtime::stream::{Encode, LongVec, PathWriter, Rest, length_size};
+use bw_runtime::stream::{Encode, LongVec, Rest};
+use bw_runtime::support::{PathWriter, length_size};
 
 use super::entities::checked_size;
 

@@ -2,7 +2,8 @@
 
 use bw_runtime::mercury::Length;
 use bw_runtime::protocol::{MethodIds, ServerMessage, property_id};
-use bw_runtime::stream::{Encode, PathWriter, Rest};
+use bw_runtime::stream::{Encode, Rest};
+use bw_runtime::support::PathWriter;
 
 use super::history::{Delivery, Encoded, Event, Latest, Reach};
 use super::parts::{Edit, PartChange, Place};

@@ -2,7 +2,8 @@
 
 use bw_runtime::protocol::ServerCall;
 use bw_runtime::schema::{Call, EntityType, PropertyChange, Schema, SchemaInfo};
-use bw_runtime::stream::{DecodeError, Edit, Encode, Reader, Step};
+use bw_runtime::stream::{DecodeError, Encode, Reader, Step};
+use bw_runtime::support::Edit;
 use bw_runtime::{AnyEntity, Pose, SendError, SpaceId, Value, World};
 
 /// Reads typed arguments, and gives them to a mailbox's method.

@@ -9,7 +9,8 @@ use bw_runtime::dynamic::defs::{Entity, Method, Property};
 use bw_runtime::dynamic::{Dynamic, Loader, MethodKind};
 use bw_runtime::protocol::{ServerCall, Side};
 use bw_runtime::schema::Schema;
-use bw_runtime::stream::{DecodeError, PathWriter};
+use bw_runtime::stream::DecodeError;
+use bw_runtime::support::PathWriter;
 use bw_runtime::{EntityId, Limits, Value};
 use fastrand::Rng;
 

@@ -3,7 +3,8 @@
 use bw_runtime::Value;
 use bw_runtime::dynamic::defs::{Encoding, SequenceKind, Type};
 use bw_runtime::dynamic::{Codec, Dialect};
-use bw_runtime::stream::{Encode, Guid, PathWriter, Step};
+use bw_runtime::stream::{Encode, Guid, Step};
+use bw_runtime::support::PathWriter;
 use fastrand::Rng;
 
 /// A valid value. Numbers are finite, so that values can be compared.

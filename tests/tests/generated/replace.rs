@@ -3,7 +3,8 @@
 use std::num::NonZeroU8;
 
 use bw_runtime::protocol::Update;
-use bw_runtime::stream::{Decode, Encode, PathWriter, Problem, ToValue};
+use bw_runtime::stream::{Decode, Encode, Problem, ToValue};
+use bw_runtime::support::PathWriter;
 use bw_runtime::{Context, EntityId, Pose, SpaceId, World};
 
 use self::game::{Entities, EntityFactory, Hero, HeroStub, Item, types};

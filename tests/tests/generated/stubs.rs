@@ -2,7 +2,8 @@
 
 use bw_runtime::protocol::{Move, ProtocolError, Side, Update};
 use bw_runtime::schema::Schema;
-use bw_runtime::stream::{Encode, PathWriter};
+use bw_runtime::stream::Encode;
+use bw_runtime::support::PathWriter;
 use bw_runtime::{
     Change, Context, Entity, EntityId, Event, Handler, Pose, SpaceId, World, from_fn,
 };

@@ -2,7 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use bw_runtime::stream::{Encode, MAX_LENGTH};
+use bw_runtime::stream::Encode;
+use bw_runtime::support::MAX_LENGTH;
 use bw_server::{Config, Departure, Limits};
 
 use crate::lab::{Moves, SECOND, item, kit, kit_with, server};

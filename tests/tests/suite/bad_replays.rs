@@ -6,7 +6,8 @@ use std::io::{self, Cursor, Read};
 use std::time::Duration;
 
 use bw_runtime::replay::{MAX_BLOCK, Replay, ReplayError, ReplayFile, ReplayKey};
-use bw_runtime::stream::{Encode, MAX_LENGTH, Rest};
+use bw_runtime::stream::{Encode, Rest};
+use bw_runtime::support::MAX_LENGTH;
 use bw_runtime::{Event, Limits, from_fn};
 use bw_tests::arena::{DIGEST, Entities};
 use p384::ecdsa::signature::hazmat::PrehashSigner;

@@ -3,7 +3,8 @@
 use bw_runtime::mercury::{Bundle, Length};
 use bw_runtime::protocol::{Creation, ProtocolError, ServerMessage, Update};
 use bw_runtime::schema::{EntityType, Schema};
-use bw_runtime::stream::{Encode, PathWriter, Rest};
+use bw_runtime::stream::{Encode, Rest};
+use bw_runtime::support::PathWriter;
 use bw_runtime::{Config, EntityId, Error, Limits, LogOffReason, Pose, SpaceId, Status};
 use bw_tests::arena::Monster;
 use bw_tests::scene::Scene;

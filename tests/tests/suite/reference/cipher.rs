@@ -1,7 +1,7 @@
 use blowfish::cipher::{BlockCipherEncrypt, KeyInit};
 use bw_runtime::mercury::Blowfish;
-use bw_runtime::stream::{Reader, zip};
-use bw_runtime::support::Packet;
+use bw_runtime::stream::Reader;
+use bw_runtime::support::{Packet, read_zip};
 use bw_tests::json::{Expect, vectors};
 use serde_json::Value as Json;
 
@@ -84,7 +84,7 @@ fn compression() {
         let stream = case["stream"].bytes();
         let mut reader = Reader::new(&stream);
         let content =
-            zip::read(&mut reader).ok().map(|content| (content.to_vec(), reader.rest().len()));
+            read_zip(&mut reader).ok().map(|content| (content.to_vec(), reader.rest().len()));
         let unread = case.get("unread").map_or(0, Expect::int);
         assert_eq!(
             content,

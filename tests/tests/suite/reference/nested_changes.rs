@@ -1,6 +1,7 @@
 use bw_runtime::Value;
 use bw_runtime::schema::{PropertyChange, Schema};
-use bw_runtime::stream::{Edit, Encode, PathWriter, Step, index_bits};
+use bw_runtime::stream::{Encode, Step};
+use bw_runtime::support::{Edit, PathWriter, index_bits};
 use bw_tests::json::{Expect, same_value, vectors};
 use bw_tests::vector_types::{self, Entities};
 use serde_json::{Value as Json, json};

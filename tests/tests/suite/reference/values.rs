@@ -1,7 +1,8 @@
 use bw_runtime::Value;
 use bw_runtime::dynamic::{Dynamic, Loader, MethodKind};
 use bw_runtime::schema::{Call, Schema};
-use bw_runtime::stream::{DecodeError, Edit, Encode, Reader, Writer, length_size};
+use bw_runtime::stream::{DecodeError, Encode, Reader, Writer};
+use bw_runtime::support::{Edit, length_size};
 use bw_tests::json::{Expect, same_value, vectors};
 use bw_tests::vector_types::{self, Entities, RES, XML};
 use serde_json::Value as Json;
