@@ -1,26 +1,18 @@
 //! Writes the macro calls whose arguments come from fixtures, so that tests run generated code for
 //! every vector, and for the corpus where there is one.
 
+mod corpus_sets;
+
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use bw_defs::rust::{EntityNames, MethodNames, Names, Passing, Speller};
-use bw_defs::{Dialect, Loader, MethodKind};
+use bw_defs::{Loader, MethodKind};
 use serde_json::Value;
 
-/// Each set of the corpus, with its dialect.
-const CORPUS: [(&str, &str); 8] = [
-    ("bigworld-simple", "stock"),
-    ("stargate_worlds", "stargate"),
-    ("wot_0_9_15_packed", "tanks"),
-    ("wot_1_10_0", "tanks"),
-    ("wowp_2_1_17", "warplanes"),
-    ("wows_0_8_0", "warships"),
-    ("wows_13_2_0", "warships"),
-    ("wows_15_6_0", "warships"),
-];
+use crate::corpus_sets::CORPUS;
 
 fn main() {
     let checkout = Path::new(&env::var("CARGO_MANIFEST_DIR").unwrap()).parent().unwrap().to_owned();
@@ -118,13 +110,11 @@ fn arena_calls(res: &Path) -> String {
 fn exposed<'n>(
     names: &'n Names<'n>,
 ) -> impl Iterator<Item = (&'n EntityNames<'n>, &'n MethodNames<'n>)> {
-    let is_stock = names.definitions.dialect == Dialect::Stock;
+    let dialect = names.definitions.dialect;
     names.client_types().flat_map(move |entity| {
         let methods =
             entity.methods(MethodKind::Base).iter().chain(entity.methods(MethodKind::Cell));
-        methods
-            .filter(move |it| !is_stock || it.def.return_values.is_none())
-            .map(move |it| (entity, it))
+        methods.filter(move |it| !it.def.call_stops_server(dialect)).map(move |it| (entity, it))
     })
 }
 
@@ -199,7 +189,7 @@ fn corpus(corpus: &Path) -> Vec<Set> {
     )
 }
 
-/// A module for each set, and `sets()`, which lists them for `tests/twins`.
+/// A module for each set, and `sets()`, which lists them for `tests/differential`.
 fn modules(sets: &[Set]) -> String {
     let mut code = String::new();
     let mut list = String::new();
@@ -207,7 +197,7 @@ fn modules(sets: &[Set]) -> String {
         let module = name.replace('-', "_");
         let loader = Loader::new().roots(roots).dialect(dialect.parse().unwrap());
         let definitions = loader.self_streaming(self_streaming.iter().copied()).load().unwrap();
-        let probe = probe(&Names::new(&definitions), &module);
+        let typed_access = typed_access(&Names::new(&definitions), &module);
         let roots: String = roots.iter().map(|root| format!("{root:?},")).collect();
         writeln!(
             code,
@@ -219,20 +209,26 @@ fn modules(sets: &[Set]) -> String {
                 );
             }}
             #[allow(unused, clippy::all)]
-            const _: () = {{ {probe} }};"
+            const _: () = {{ {typed_access} }};"
         )
         .unwrap();
         let loading = format!("&[{roots}], {dialect:?}, &{self_streaming:?}");
         let generated = format!("{module}::Entities, {module}::server::definitions()");
-        writeln!(list, "crate::twins::Twins::new({name:?}, {generated}, {loading}),").unwrap();
+        writeln!(list, "crate::differential::SchemaPair::new({name:?}, {generated}, {loading}),")
+            .unwrap();
     }
-    code + &format!("pub(crate) fn sets() -> Vec<crate::twins::Twins> {{ vec![{list}] }}")
+    code + &format!(
+        "pub(crate) fn sets() -> Vec<crate::differential::SchemaPair> {{ vec![{list}] }}"
+    )
 }
 
-/// An implementation of `Probe`, which reaches each generated item by its Rust name.
-fn probe(names: &Names<'_>, module: &str) -> String {
+/// An implementation of `TypedAccess`, which reaches each generated item by its Rust name.
+fn typed_access(names: &Names<'_>, module: &str) -> String {
     let speller = Speller { names, runtime: "bw_runtime", types: "set::types" };
-    let [mut properties, mut calls, mut players, mut sends] = [const { String::new() }; 4];
+    let mut properties = String::new();
+    let mut calls = String::new();
+    let mut players = String::new();
+    let mut sends = String::new();
     for entity in names.client_types() {
         let name = &entity.name;
         let id = entity.def.type_id.unwrap();
@@ -262,9 +258,9 @@ fn probe(names: &Names<'_>, module: &str) -> String {
     }
     format!(
         "use {module} as set;
-        use crate::twins::probe::{{Probe, Sender, append, play}};
+        use crate::differential::generated::{{TypedAccess, Sender, append, play}};
 
-        impl Probe for set::Entities {{
+        impl TypedAccess for set::Entities {{
             fn write_property(properties: &Self::Properties, index: usize, out: &mut Vec<u8>) {{
                 match (properties, index) {{ {properties} _ => unreachable!() }}
             }}

@@ -24,11 +24,16 @@ mod ids;
 pub mod limits;
 mod loader;
 mod model;
+mod options;
 mod python;
 mod read;
 mod resources;
 pub mod rust;
+mod sort;
 mod source;
+pub mod tables;
+#[cfg(test)]
+mod testing;
 mod xml;
 
 pub use diagnostic::{Diagnostic, Error, Warning};
@@ -37,3 +42,4 @@ pub use digest::{Digest, ParseDigestError};
 pub use ids::MessageRange;
 pub use loader::Loader;
 pub use model::*;
+pub use source::Origin;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::source::Source;
-use crate::{Error, limits};
+use crate::{Error, limits, sort};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Root {
@@ -129,10 +129,12 @@ impl<'a> Resources<'a> {
                 let size =
                     root.size(&name).map_err(|error| unreadable(&root.path(&name), &error))?;
                 let is_exact = name == exact;
-                found.extend(size.map(|size| Found { root: number, name, size, is_exact }));
+                if let Some(size) = size {
+                    found.push(Found { root: number, name, size, is_exact });
+                }
             }
         }
-        found.sort_by_key(|file| !file.is_exact);
+        sort::by_rank(&mut found, |file| if file.is_exact { 0 } else { 1 });
         Ok(found)
     }
 

@@ -1,7 +1,7 @@
 //! The module of one client type.
 
-use bw_defs::rust::{EntityNames, Passing, PropertyNames};
-use bw_defs::{MethodKind, Type};
+use bw_defs::MethodKind;
+use bw_defs::rust::{EntityNames, PropertyNames};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -19,7 +19,8 @@ impl Generator<'_> {
         let properties = self.properties_struct(entity, entity.client_properties());
         let changes = self.changes(entity);
         let calls = self.calls(entity);
-        let stub_trait = self.stub(entity);
+        let stub_trait = self.stub_trait(entity);
+        let dispatch = self.stub_dispatch(entity);
         let mailboxes = SIDES.map(|(kind, side)| self.mailbox(entity, kind, side));
         quote! {
             pub use self::#module::{#name, #stub};
@@ -50,6 +51,7 @@ impl Generator<'_> {
                 }
 
                 #stub_trait
+                #dispatch
                 #calls
                 #changes
                 #(#mailboxes)*
@@ -87,80 +89,11 @@ impl Generator<'_> {
         }
     }
 
-    fn stub(&self, entity: &EntityNames<'_>) -> TokenStream {
-        let name = ident(&entity.name);
-        let stub = ident(&entity.stub);
-        let doc = docs::line(&format!(
-            "The behaviour of one {}. `G` is the game state that is lent to each update.",
-            docs::code(&entity.def.name)
-        ));
-        let body = if self.options.has_required_methods { quote!(;) } else { quote!({}) };
-        let client_methods = entity.methods(MethodKind::Client);
-        let methods = client_methods.iter().map(|method| {
-            let doc = docs::method(method);
-            let function = ident(&method.function);
-            let parameters = self.parameters(method);
-            quote!(#doc fn #function(&mut self, cx: &mut bw::Context<'_, #name, G>, #parameters) #body)
-        });
-        let hooks = entity.client_properties().map(|property| {
-            let doc = docs::line(&format!("[`{name}::{}`] has changed.", property.field));
-            let (parameter, ty) = self.speller.hook_parameter(&property.def.ty);
-            let hook = ident(&property.hook);
-            let parameter = ident(parameter);
-            let ty = tokens(&ty);
-            quote!(#doc fn #hook(&mut self, cx: &mut bw::Context<'_, #name, G>, #parameter: #ty) {})
-        });
-
-        let call_arms = client_methods.iter().map(|method| {
-            let pattern = methods::pattern(method);
-            let function = ident(&method.function);
-            let args = self.passed(method);
-            quote!(Call::#pattern => U::#function(stub, cx, #(#args),*),)
-        });
-        let calls = (!client_methods.is_empty()).then(|| {
-            quote!(bw::Event::Call(super::EntityCall::#name(call)) => match call { #(#call_arms)* },)
-        });
-        let change_arms = entity.client_properties().map(|property| {
-            let variant = ident(&property.variant);
-            let hook = ident(&property.hook);
-            let ty = &property.def.ty;
-            let old = match ty {
-                Type::String => quote!(bw::BStr::new(old)),
-                _ if self.speller.passing(ty) == Passing::Copy && !self.speller.borrows(ty) => {
-                    quote!(*old)
-                }
-                _ => quote!(old),
-            };
-            quote!(Changed::#variant(old) => U::#hook(stub, cx, #old),)
-        });
-        let changes = entity.client_properties().next().map(|_| {
-            quote!(bw::Event::Changed(super::EntityChange::#name(change)) => match change { #(#change_arms)* },)
-        });
-
-        quote! {
-            #doc
-            pub trait #stub<G = ()> {
-                #(#methods)*
-                #(#hooks)*
-                bw::__lifecycle!(methods, #name, G);
-            }
-
-            pub(super) fn dispatch<U: #stub<G>, G>(
-                stub: &mut U,
-                cx: &mut bw::Context<'_, #name, G>,
-                event: &bw::Event<'_, super::Entities>,
-            ) {
-                match event {
-                    #calls
-                    #changes
-                    _ => bw::__lifecycle!(dispatch, stub, cx, event),
-                }
-            }
-        }
-    }
-
     fn calls(&self, entity: &EntityNames<'_>) -> Option<TokenStream> {
-        let list = Some(entity.methods(MethodKind::Client)).filter(|list| !list.is_empty())?;
+        let list = entity.methods(MethodKind::Client);
+        if list.is_empty() {
+            return None;
+        }
         let doc = docs::line(&format!(
             "A client method of {}, with its arguments.",
             docs::code(&entity.def.name)
@@ -206,8 +139,10 @@ impl Generator<'_> {
     }
 
     fn changes(&self, entity: &EntityNames<'_>) -> Option<TokenStream> {
-        let list =
-            Some(Vec::from_iter(entity.client_properties())).filter(|list| !list.is_empty())?;
+        let list = Vec::from_iter(entity.client_properties());
+        if list.is_empty() {
+            return None;
+        }
         let name = ident(&entity.name);
         let doc = docs::line(&format!(
             "A property of [`{name}`] that has changed, with what it was before."
@@ -248,7 +183,7 @@ impl Generator<'_> {
             pub(super) fn edit(
                 properties: &mut #name,
                 index: usize,
-                edit: &mut bw::stream::Edit<'_>,
+                edit: &mut bw::support::Edit<'_>,
             ) -> Result<Changed, bw::stream::DecodeError> {
                 match index {
                     #(#indices => edit.#edits(&mut properties.#fields).map(Changed::#variants),)*
@@ -257,7 +192,7 @@ impl Generator<'_> {
             }
 
             #[inline]
-            pub(super) fn property(properties: &#name, index: usize) -> Option<&dyn bw::stream::Part> {
+            pub(super) fn property(properties: &#name, index: usize) -> Option<&dyn bw::support::Part> {
                 Some(match index {
                     #(#indices => &properties.#fields,)*
                     _ => return None,
@@ -272,7 +207,10 @@ impl Generator<'_> {
         kind: MethodKind,
         side: &str,
     ) -> Option<TokenStream> {
-        let list = Some(entity.methods(kind)).filter(|list| !list.is_empty())?;
+        let list = entity.methods(kind);
+        if list.is_empty() {
+            return None;
+        }
         let name = ident(&entity.name);
         let mailbox = format_ident!("{side}Mailbox");
         let has = format_ident!("Has{side}");

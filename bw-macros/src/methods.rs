@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bw_defs::rust::{MethodNames, Passing};
-use bw_defs::{Arg, Type};
+use bw_defs::{Arg, Encoding, MethodKind, Type};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -28,6 +28,11 @@ pub(crate) fn pattern(method: &MethodNames<'_>) -> TokenStream {
 }
 
 impl Generator<'_> {
+    /// Whether any client method of any type borrows from its packet.
+    pub(crate) fn calls_borrow(&self) -> bool {
+        self.names.client_types().any(|entity| self.any_borrows(entity.methods(MethodKind::Client)))
+    }
+
     pub(crate) fn any_borrows(&self, methods: &[MethodNames<'_>]) -> bool {
         methods.iter().flat_map(|method| &method.def.args).any(|arg| self.speller.borrows(&arg.ty))
     }
@@ -43,7 +48,7 @@ impl Generator<'_> {
         quote!(#doc #variant)
     }
 
-    /// The same, for the caller to document.
+    /// A variant whose fields have the types that `spell` gives, for the caller to document.
     pub(crate) fn bare_variant(
         &self,
         method: &MethodNames<'_>,
@@ -70,7 +75,9 @@ impl Generator<'_> {
             types.push(tokens(&self.speller.received(&arg.ty, "")));
             locals.push(local);
         }
-        if let ([local], [ty], [name]) = (&locals[..], &types[..], &names[..]) {
+        if let [local] = &locals[..] {
+            let ty = &types[0];
+            let name = &names[0];
             return quote!(let #local: #ty = reader.field(#name)?;);
         }
         let names = |run: Range<usize>| {
@@ -106,23 +113,28 @@ impl Generator<'_> {
 
     /// A mailbox's parameters, and all of them as one value to encode.
     pub(crate) fn sent_arguments(&self, method: &MethodNames<'_>) -> (TokenStream, TokenStream) {
-        let (parameters, values): (Vec<_>, Vec<_>) = arguments(method)
-            .map(|(name, Arg { ty, .. })| {
-                let parameter = tokens(&self.speller.parameter(ty, ""));
-                let (ty, value) = match ty {
-                    Type::Dict(dict) if dict.allow_none => (parameter, quote!(#name)),
-                    _ if matches!(ty, Type::String) || self.speller.is_bytes(ty) => {
-                        (quote!(impl AsRef<[u8]>), quote!(#name.as_ref()))
-                    }
-                    Type::WString => (parameter, quote!(bw::stream::Utf16(#name))),
-                    Type::Sequence(it) if it.len.is_none() && self.speller.has_long_counts() => {
-                        (parameter, quote!(bw::stream::Long(#name)))
-                    }
-                    _ => (parameter, quote!(#name)),
-                };
-                (quote!(#name: #ty), value)
-            })
-            .unzip();
+        let mut parameters = Vec::new();
+        let mut values = Vec::new();
+        for (name, Arg { ty, .. }) in arguments(method) {
+            let is_optional = matches!(ty, Type::Dict(dict) if dict.allow_none);
+            let is_bytes = ty.encoding() == Some(Encoding::String) || self.speller.is_bytes(ty);
+            if is_bytes && !is_optional {
+                parameters.push(quote!(#name: impl AsRef<[u8]>));
+                values.push(quote!(#name.as_ref()));
+                continue;
+            }
+            let parameter = tokens(&self.speller.parameter(ty, ""));
+            parameters.push(quote!(#name: #parameter));
+            values.push(match ty {
+                Type::Scalar(it) if it.encoding == Encoding::Utf16 => {
+                    quote!(bw::stream::Utf16(#name))
+                }
+                Type::Sequence(it) if it.len.is_none() && self.speller.has_long_counts() => {
+                    quote!(bw::stream::Long(#name))
+                }
+                _ => quote!(#name),
+            });
+        }
         (quote!(#(#parameters),*), pairs(&values))
     }
 
@@ -137,10 +149,7 @@ impl Generator<'_> {
         method: &MethodNames<'_>,
         index: TokenStream,
     ) -> TokenStream {
-        // A stock server stops on an assertion when a client calls one of these.
-        if method.def.return_values.is_some()
-            && self.names.definitions.dialect == bw_defs::Dialect::Stock
-        {
+        if method.def.call_stops_server(self.names.definitions.dialect) {
             return quote!();
         }
         let function = ident(&method.function);

@@ -23,7 +23,10 @@ impl Generator<'_> {
         let calls = self.any_call();
         let changes = self.any_change();
         let factory = self.factory();
+        #[cfg(feature = "server")]
         let server = self.server_module();
+        #[cfg(not(feature = "server"))]
+        let server = TokenStream::new();
         quote! {
             #[allow(unused_imports, unreachable_pub)]
             pub use bw_generated::*;
@@ -75,15 +78,11 @@ impl Generator<'_> {
         }
     }
 
-    pub(crate) fn calls_borrow(&self) -> bool {
-        self.names.client_types().any(|entity| self.any_borrows(entity.methods(MethodKind::Client)))
-    }
-
-    fn with_methods(&self) -> impl Iterator<Item = &EntityNames<'_>> + Clone {
+    fn with_methods(&self) -> impl Iterator<Item = &EntityNames<'_>> {
         self.names.client_types().filter(|entity| !entity.methods(MethodKind::Client).is_empty())
     }
 
-    fn with_properties(&self) -> impl Iterator<Item = &EntityNames<'_>> + Clone {
+    fn with_properties(&self) -> impl Iterator<Item = &EntityNames<'_>> {
         self.names.client_types().filter(|entity| entity.client_properties().next().is_some())
     }
 
@@ -125,7 +124,7 @@ impl Generator<'_> {
                 }
 
                 #[inline]
-                fn property<'p>(&self, properties: &'p EntityProperties, index: usize) -> Option<&'p dyn bw::stream::Part> {
+                fn property<'p>(&self, properties: &'p EntityProperties, index: usize) -> Option<&'p dyn bw::support::Part> {
                     match properties {
                         #(EntityProperties::#changing(it) => #changing_module::property(it, index),)*
                         _ => None,
@@ -137,7 +136,7 @@ impl Generator<'_> {
                     &self,
                     properties: &mut EntityProperties,
                     index: usize,
-                    edit: &mut bw::stream::Edit<'_>,
+                    edit: &mut bw::support::Edit<'_>,
                 ) -> Result<EntityChange, bw::stream::DecodeError> {
                     match properties {
                         #(EntityProperties::#changing(it) => #changing_module::edit(it, index, edit).map(EntityChange::#changing),)*
@@ -219,7 +218,7 @@ impl Generator<'_> {
             pub struct EntityFactory<G = ()>(bw::Stubs<Entities, G>);
 
             impl<G: 'static> EntityFactory<G> {
-                bw::__factory!(Entities, G);
+                bw::support::factory!(Entities, G);
 
                 #(
                     #doc
@@ -237,6 +236,7 @@ impl Generator<'_> {
 }
 
 /// What is said of each of several entity types, side by side.
+#[derive(Default)]
 struct Columns {
     name: Vec<proc_macro2::Ident>,
     module: Vec<proc_macro2::Ident>,
@@ -245,15 +245,14 @@ struct Columns {
 }
 
 impl Columns {
-    fn of<'e>(entities: impl Iterator<Item = &'e EntityNames<'e>> + Clone) -> Self {
-        Self {
-            name: entities.clone().map(|entity| ident(&entity.name)).collect(),
-            module: entities.clone().map(|entity| ident(&entity.module)).collect(),
-            id: entities
-                .clone()
-                .map(|it| number(it.def.type_id.unwrap_or_default().into()))
-                .collect(),
-            doc: entities.map(|entity| docs::line(&format!("Of [`{}`].", entity.name))).collect(),
+    fn of<'e>(entities: impl Iterator<Item = &'e EntityNames<'e>>) -> Self {
+        let mut columns = Self::default();
+        for entity in entities {
+            columns.name.push(ident(&entity.name));
+            columns.module.push(ident(&entity.module));
+            columns.id.push(number(entity.def.type_id.unwrap_or_default().into()));
+            columns.doc.push(docs::line(&format!("Of [`{}`].", entity.name)));
         }
+        columns
     }
 }

@@ -22,7 +22,7 @@ impl Generator<'_> {
             let conversion = named
                 .replacement
                 .as_ref()
-                .map(|_| quote!(bw::__stream_via!(user_types::#name, #name);));
+                .map(|_| quote!(bw::support::stream_via!(user_types::#name, #name);));
             let item = match &named.shape {
                 Shape::Struct(dict, fields) => self.dict(named, dict, fields),
                 Shape::Bytes(converter) => {
@@ -33,7 +33,7 @@ impl Generator<'_> {
                         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
                         pub struct #name<B = Vec<u8>>(pub B);
 
-                        bw::__byte_wrapper!(#name);
+                        bw::support::byte_wrapper!(#name);
                     }
                 }
             };
@@ -68,26 +68,24 @@ impl Generator<'_> {
             (0..fields.len() - 1).map(number).map(|index| quote!(#index)).chain([quote!(_)]);
 
         let size: Option<usize> = dict.fields.iter().map(|field| self.plain_size(&field.ty)).sum();
-        let (copy, size_constant, length, narrow_writer) = match size.map(number) {
-            Some(size) => (
-                quote!(Copy,),
-                quote!(const SIZE: Option<usize> = Some(#size);),
-                quote!(#size),
-                quote!(let writer = &mut writer.fixed::<#size>();),
-            ),
-            None => {
-                let length =
-                    quote!([#(bw::stream::Encode::encoded_len(&self.#field)),*].iter().sum());
-                (quote!(), quote!(), length, quote!())
-            }
+        let fixed_size = size.map(number);
+        let copy = fixed_size.is_some().then(|| quote!(Copy,));
+        let size_constant =
+            fixed_size.as_ref().map(|it| quote!(const SIZE: Option<usize> = Some(#it);));
+        let narrow_writer =
+            fixed_size.as_ref().map(|it| quote!(let writer = &mut writer.fixed::<#it>();));
+        let length = match &fixed_size {
+            Some(size) => quote!(#size),
+            None => quote!([#(bw::stream::Encode::encoded_len(&self.#field)),*].iter().sum()),
         };
-        let [encode_all, decode_all] = ["encode", "decode"].map(ident).map(|way| {
-            let size = size.filter(|size| (1..=MAX_IN_REGISTERS).contains(size)).map(number);
-            size.map(|size| quote!(bw::__plain!(#way, #size);))
-        });
-        let names = |run: Range<usize>| match number(run.start) {
-            start if run.start > 0 => quote!(&Self::__FIELDS[#start..]),
-            _ => quote!(Self::__FIELDS),
+        let small_size = size.filter(|size| (1..=MAX_IN_REGISTERS).contains(size)).map(number);
+        let encode_all =
+            small_size.as_ref().map(|size| quote!(bw::support::plain!(encode, #size);));
+        let decode_all =
+            small_size.as_ref().map(|size| quote!(bw::support::plain!(decode, #size);));
+        let names = |run: Range<usize>| {
+            let start = number(run.start);
+            if run.start > 0 { quote!(&Self::__FIELDS[#start..]) } else { quote!(Self::__FIELDS) }
         };
         // As a local, `reader` would hide the reader, and `_1` could be taken for a wrapper's name.
         let is_unfit = |field: &Ident| field == "reader" || field.to_string().starts_with('_');
@@ -150,14 +148,14 @@ impl Generator<'_> {
                 }
             }
 
-            impl bw::stream::Wire for #name {
+            impl bw::support::DataType for #name {
                 #[inline]
                 fn change(
                     &mut self,
-                    descent: &mut bw::stream::Descent<'_>,
-                ) -> Result<Box<dyn bw::stream::Part>, bw::stream::DecodeError> {
-                    match descent.field_among(Self::__FIELDS)? {
-                        #(#indices => descent.visit(&mut self.#field),)*
+                    path: &mut bw::support::PathReader<'_>,
+                ) -> Result<Box<dyn bw::support::Part>, bw::stream::DecodeError> {
+                    match path.field_among(Self::__FIELDS)? {
+                        #(#indices => path.visit(&mut self.#field),)*
                     }
                 }
             }

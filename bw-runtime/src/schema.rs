@@ -2,6 +2,15 @@
 //!
 //! [`bw_entities!`](crate::bw_entities) implements these traits. Programs that serve any game
 //! read the tables here; others need none of it.
+//!
+//! ```
+//! use bw_runtime::schema::Schema;
+//!
+//! bw_runtime::bw_entities!("doc-res");
+//!
+//! let avatar = Entities.info().find("Avatar").unwrap();
+//! assert!(avatar.client_methods.iter().any(|method| &*method.name == "onChat"));
+//! ```
 
 use std::borrow::Cow;
 use std::fmt::Debug;
@@ -11,7 +20,7 @@ use crate::protocol::Side;
 use crate::stream::{DecodeError, Edit, Name, Nested, Part, Reader, Value};
 use crate::{Constants, Digest, Fingerprint};
 
-/// A game's entity types: their tables, and how to read their members.
+/// A game's entity types. The macro's `Entities` is one, and so is `dynamic::Dynamic`.
 pub trait Schema: Sized + Send + Sync + 'static {
     /// The properties of an entity of any type.
     type Properties: Debug + Send + Sync;
@@ -24,12 +33,15 @@ pub trait Schema: Sized + Send + Sync + 'static {
     fn info(&self) -> &SchemaInfo;
 
     /// The default properties of a type.
+    #[doc(hidden)]
     fn create(&self, type_id: u16) -> Option<Self::Properties>;
 
     /// The property with this client index.
+    #[doc(hidden)]
     fn property<'p>(&self, properties: &'p Self::Properties, index: usize) -> Option<&'p dyn Part>;
 
     /// Applies a change to the property with this client index.
+    #[doc(hidden)]
     fn edit(
         &self,
         properties: &mut Self::Properties,
@@ -38,6 +50,7 @@ pub trait Schema: Sized + Send + Sync + 'static {
     ) -> Result<Self::Change, DecodeError>;
 
     /// Reads the arguments of the client method with this exposed index.
+    #[doc(hidden)]
     fn decode_call<'a>(
         &self,
         type_id: u16,
@@ -67,9 +80,11 @@ pub trait EntityType: Sized + 'static {
     const TYPE_ID: u16;
 
     /// Any entity's properties, if they are of this type.
+    #[doc(hidden)]
     fn of(properties: &<Self::Schema as Schema>::Properties) -> Option<&Self>;
 
     /// These properties as any entity's.
+    #[doc(hidden)]
     fn erase(self) -> <Self::Schema as Schema>::Properties;
 }
 
@@ -108,9 +123,9 @@ pub struct TypeInfo {
     pub id: u16,
     /// Its client properties, by client index.
     pub properties: Cow<'static, [MemberInfo]>,
-    /// The client indices of those that come with the base player, in the order that they come.
+    /// The client indices of the properties that come with the base player, in stream order.
     pub base_properties: Cow<'static, [u8]>,
-    /// The same for the cell player.
+    /// The client indices of the properties that come with the cell player, in stream order.
     pub cell_properties: Cow<'static, [u8]>,
     /// Its client methods, by exposed index.
     pub client_methods: Cow<'static, [MemberInfo]>,

@@ -24,6 +24,7 @@ impl<'a, T: EntityType, G> Deref for Context<'a, T, G> {
     }
 }
 
+/// A stub of any type.
 trait Stub<S: Schema, G>: Any + Send + Sync {
     fn handle(&mut self, game: &mut G, entity: AnyEntity<'_, S>, event: &Event<'_, S>);
     fn inner(&self) -> &dyn Any;
@@ -32,7 +33,11 @@ trait Stub<S: Schema, G>: Any + Send + Sync {
 
 type Dispatch<U, T, G> = fn(&mut U, &mut Context<'_, T, G>, &Event<'_, <T as EntityType>::Schema>);
 
-struct Typed<U, T: EntityType, G>(U, Dispatch<U, T, G>);
+/// A user's stub, with the generated function that calls its methods.
+struct Typed<U, T: EntityType, G> {
+    stub: U,
+    dispatch: Dispatch<U, T, G>,
+}
 
 impl<U: Any + Send + Sync, T: EntityType, G: 'static> Stub<T::Schema, G> for Typed<U, T, G> {
     fn handle(
@@ -42,16 +47,16 @@ impl<U: Any + Send + Sync, T: EntityType, G: 'static> Stub<T::Schema, G> for Typ
         event: &Event<'_, T::Schema>,
     ) {
         if let Some(entity) = entity.downcast() {
-            self.1(&mut self.0, &mut Context { game, entity }, event);
+            (self.dispatch)(&mut self.stub, &mut Context { game, entity }, event);
         }
     }
 
     fn inner(&self) -> &dyn Any {
-        &self.0
+        &self.stub
     }
 
     fn inner_mut(&mut self) -> &mut dyn Any {
-        &mut self.0
+        &mut self.stub
     }
 }
 
@@ -77,7 +82,8 @@ type Listener<S, G> = Box<dyn FnMut(&mut G, &World<S>, EntityId, &Event<'_, S>) 
 /// }
 ///
 /// let mut stubs = EntityFactory::new().avatar(|_| Player::default()).build();
-/// let (mut world, mut log) = (World::new(Entities), Vec::new());
+/// let mut world = World::new(Entities);
+/// let mut log = Vec::new();
 /// world.play_offline(Avatar::default(), SpaceId(1), Pose::default(), &mut stubs.with(&mut log));
 /// assert_eq!(log, ["at (0, 0, 0)"]);
 /// assert_eq!(stubs.get::<Player>(1).unwrap().arrivals, 1);
@@ -97,7 +103,7 @@ impl<S: Schema, G: 'static> Default for Stubs<S, G> {
 impl<S: Schema, G: 'static> Stubs<S, G> {
     /// A handler that runs the stubs with `game` as their [`Context::game`].
     pub fn with<'a>(&'a mut self, game: &'a mut G) -> impl Handler<S> + 'a {
-        With { stubs: self, game }
+        WithGame { stubs: self, game }
     }
 
     /// The stub of an entity, if it is a `U`.
@@ -105,7 +111,7 @@ impl<S: Schema, G: 'static> Stubs<S, G> {
         self.stubs.get(&id.into())?.inner().downcast_ref()
     }
 
-    /// The same, to change.
+    /// The stub of an entity, to change, if it is a `U`.
     pub fn get_mut<U: Any>(&mut self, id: impl Into<EntityId>) -> Option<&mut U> {
         self.stubs.get_mut(&id.into())?.inner_mut().downcast_mut()
     }
@@ -121,8 +127,10 @@ impl<S: Schema, G: 'static> Stubs<S, G> {
         mut make: impl FnMut(Entity<'_, T>) -> U + Send + Sync + 'static,
         dispatch: Dispatch<U, T, G>,
     ) {
-        let maker: Maker<S, G> =
-            Box::new(move |entity| Some(Box::new(Typed(make(entity.downcast()?), dispatch))));
+        let maker: Maker<S, G> = Box::new(move |entity| {
+            let stub = make(entity.downcast()?);
+            Some(Box::new(Typed { stub, dispatch }))
+        });
         self.makers.insert(T::TYPE_ID, maker);
     }
 
@@ -141,8 +149,9 @@ impl<S: Schema, G: 'static> Stubs<S, G> {
         {
             if matches!(event, Event::Created)
                 && let Some(make) = self.makers.get_mut(&entity.type_info().id)
+                && let Some(stub) = make(entity)
             {
-                self.stubs.extend(make(entity).map(|stub| (id, stub)));
+                self.stubs.insert(id, stub);
             }
             if let Some(stub) = self.stubs.get_mut(&id) {
                 stub.handle(game, entity, event);
@@ -169,12 +178,12 @@ impl<S: Schema> Handler<S> for Stubs<S> {
     }
 }
 
-struct With<'a, S: Schema, G> {
+struct WithGame<'a, S: Schema, G> {
     stubs: &'a mut Stubs<S, G>,
     game: &'a mut G,
 }
 
-impl<S: Schema, G: 'static> Handler<S> for With<'_, S, G> {
+impl<S: Schema, G: 'static> Handler<S> for WithGame<'_, S, G> {
     fn handle(&mut self, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
         self.stubs.dispatch(self.game, world, id, event);
     }
@@ -189,68 +198,6 @@ impl<S: Schema, G> fmt::Debug for Stubs<S, G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.stubs.keys()).finish()
     }
-}
-
-/// The provided methods that every stub trait has, and the `match` that calls them.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __lifecycle {
-    (methods, $entity:ty, $game:ty) => {
-        $crate::__lifecycle! { @methods $entity, $game;
-            /// It has become the player. Its base can be called.
-            on_become_player();
-            /// It has a place. This is the moment to block its entry or to choose its filter.
-            on_enter_aoi();
-            /// It is in the world.
-            on_enter_world();
-            /// It is about to leave the world.
-            on_leave_world();
-            /// It no longer has a place.
-            on_leave_aoi();
-            /// It is ceasing to be the player.
-            on_become_non_player();
-            /// It is about to be forgotten, and this stub dropped.
-            on_destroyed();
-            /// Its pose was set. With a filter, that is every frame.
-            on_position_updated();
-            /// The server overruled this client's moves of it.
-            on_position_corrected();
-            /// It is in another space.
-            on_change_space();
-            /// This client gained or lost control of its movement.
-            on_change_control(is_controlled, is_initialising);
-            /// The server began or ceased to stream its moves.
-            on_change_volatile(is_volatile);
-        }
-    };
-    (@methods $entity:ty, $game:ty; $($(#[$doc:meta])* $name:ident($($flag:ident),*);)+) => {$(
-        $(#[$doc])*
-        fn $name(
-            &mut self,
-            cx: &mut $crate::Context<'_, $entity, $game>,
-            $($flag: ::std::primitive::bool),*
-        ) {
-        }
-    )+};
-    (dispatch, $stub:ident, $cx:ident, $event:ident) => {
-        match *$event {
-            $crate::Event::Moved => $stub.on_position_updated($cx),
-            $crate::Event::BecomePlayer => $stub.on_become_player($cx),
-            $crate::Event::EnterAoi => $stub.on_enter_aoi($cx),
-            $crate::Event::EnterWorld => $stub.on_enter_world($cx),
-            $crate::Event::LeaveWorld => $stub.on_leave_world($cx),
-            $crate::Event::LeaveAoi => $stub.on_leave_aoi($cx),
-            $crate::Event::BecomeNonPlayer => $stub.on_become_non_player($cx),
-            $crate::Event::Destroyed => $stub.on_destroyed($cx),
-            $crate::Event::Corrected => $stub.on_position_corrected($cx),
-            $crate::Event::ChangeSpace => $stub.on_change_space($cx),
-            $crate::Event::ChangeControl { is_controlled, is_initialising } => {
-                $stub.on_change_control($cx, is_controlled, is_initialising)
-            }
-            $crate::Event::ChangeVolatile(is_volatile) => $stub.on_change_volatile($cx, is_volatile),
-            _ => {}
-        }
-    };
 }
 
 /// The methods of a generated factory that do not depend on the definitions.

@@ -3,9 +3,7 @@
 use std::any::Any;
 
 use bw_runtime::schema::{SchemaInfo, TypeInfo};
-use bw_runtime::stream::{DecodeError, Encode, Name};
-
-use crate::Editor;
+use bw_runtime::stream::{DecodeError, Name};
 
 /// The tables of a game. The macro's `server` option emits `server::definitions()`.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +22,7 @@ impl Definitions {
     }
 }
 
-/// One entity type.
+/// One entity type, as the server knows it: BigWorld's `EntityDescription`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Kind {
     /// Its name in the definitions.
@@ -91,15 +89,4 @@ pub trait State: Any + Send {
 
     /// Replaces a property with the value in `bytes`.
     fn read(&mut self, index: usize, bytes: &[u8]) -> Result<(), DecodeError>;
-}
-
-/// A generated struct of properties, which has setters.
-pub trait EntityKind: State + Sized {
-    /// The entity, with a setter for each property and mailboxes to its clients.
-    type Mut<'w>: From<Editor<'w, Self>>;
-}
-
-#[doc(hidden)]
-pub fn __write(property: &impl Encode, bytes: &mut Vec<u8>) {
-    property.append_to(bytes).expect("a property is over 16 MiB");
 }

@@ -58,7 +58,7 @@ pub use backend::{
 };
 pub use bw_runtime::stream::DecodeError;
 pub use config::{Challenge, Config, Limits};
-pub use definitions::{Definitions, EntityKind, Kind, MethodRule, PropertyRule, State};
+pub use definitions::{Definitions, Kind, MethodRule, PropertyRule, State};
 pub use departure::Departure;
 pub use engine::ServerStats;
 pub use error::{GameError, ServerError};
@@ -67,6 +67,6 @@ pub use net::{Running, Server};
 pub use refusal::Refusal;
 pub use signal::StopSignal;
 pub use world::{
-    Audience, ClientId, ClientMailbox, ClientRef, Editor, EntityMut, EntityRef, Field, PartMut,
-    Request, SaveError, SomeMut, World,
+    Audience, ClientId, ClientMailbox, ClientRef, Editor, EntityKind, EntityMut, EntityRef, Field,
+    PartMut, Request, SaveError, SomeMut, World,
 };

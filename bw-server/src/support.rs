@@ -2,10 +2,16 @@
 //!
 //! It is no part of the public API, and may change in any release.
 
-pub use crate::definitions::__write as write_property;
+use bw_runtime::stream::Encode;
+
 pub use crate::game::new_call;
 pub use crate::world::{edit_property, new_field, set_property};
 pub use crate::{__editor as impl_editor, __mailboxes as impl_mailboxes};
+
+/// Appends the bytes of a property.
+pub fn write_property(property: &impl Encode, bytes: &mut Vec<u8>) {
+    property.append_to(bytes).expect("a property is over 16 MiB");
+}
 
 /// The traits of a generated `Mut`.
 #[doc(hidden)]

@@ -2,15 +2,15 @@
 
 mod entity;
 mod member;
+mod scalar;
 mod types;
 mod value;
 
-use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 pub use entity::{Compression, Entity, LodLevel, Members, Part, PartKind, Reach, Volatile};
 pub use member::{Arg, Exposure, Flags, Method, MethodKind, Property, ReplayExposure, StreamSize};
+pub use scalar::{Encoding, Scalar};
 pub(crate) use types::Measure;
 pub use types::{Alias, Dict, DictKind, Field, Sequence, SequenceKind, Type};
 pub use value::{List, Value};
@@ -59,6 +59,13 @@ impl Definitions {
         self.entities.iter().filter(|entity| entity.is_client_type())
     }
 
+    /// The types that a server can create: the client types by id, then the other entity types.
+    /// Services are left out.
+    pub fn server_types(&self) -> impl Iterator<Item = &Entity> {
+        let others = self.entities.iter().filter(|it| !it.is_client_type() && !it.is_service);
+        self.client_types().chain(others)
+    }
+
     /// The client type that has this id on the wire.
     pub fn client_type(&self, type_id: u16) -> Option<&Entity> {
         let index = type_id.checked_sub(self.dialect.first_type_id())?;
@@ -87,21 +94,5 @@ impl Constants {
             MethodKind::Base => self.max_base_methods,
             MethodKind::Cell => self.max_cell_methods,
         }
-    }
-}
-
-/// Where something is declared. Displays as `file:line`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Origin {
-    /// The path below the resource root, such as `scripts/entity_defs/Avatar.def`.
-    pub file: Arc<str>,
-    /// The line, from 1. Packed files have none.
-    pub line: Option<usize>,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.file)?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
     }
 }

@@ -1,9 +1,9 @@
 //! `alias.xml`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Reader;
-use super::types::Typed;
+use super::types::TypeWithDefault;
 use crate::xml::Element;
 use crate::{Alias, Error};
 
@@ -13,14 +13,14 @@ pub(super) struct Aliases {
     positions: HashMap<String, usize>,
     /// The engine skips an alias that is wrong, and fails only where it is used. The cause is here.
     broken: HashMap<String, Error>,
-    /// Every name in the files, to tell a forward reference from a slip.
-    declared: Vec<String>,
+    /// Every name in the files, to tell a forward reference from a typo.
+    declared: HashSet<String>,
 }
 
 impl Aliases {
-    pub(super) fn get(&self, name: &str) -> Option<Typed> {
+    pub(super) fn get(&self, name: &str) -> Option<TypeWithDefault> {
         let alias = &self.usable[*self.positions.get(name)?];
-        Some(Typed { ty: alias.ty.clone(), default: alias.default.clone() })
+        Some(TypeWithDefault { ty: alias.ty.clone(), default: alias.default.clone() })
     }
 
     /// Why the type that `node` names is not known.
@@ -32,7 +32,7 @@ impl Aliases {
         if let Some(cause) = self.broken.get(&*name) {
             return cause.clone();
         }
-        let help = if self.declared.binary_search_by(|other| other.as_str().cmp(&name)).is_ok() {
+        let help = if self.declared.contains(&*name) {
             "an alias can use only the aliases that are defined before it"
         } else if self.declared.is_empty() {
             "it is not built in, and `scripts/entity_defs/alias.xml` is missing or empty"
@@ -51,10 +51,10 @@ impl Reader<'_> {
             let Some(document) = self.open(&format!("scripts/entity_defs/{file}"))? else {
                 continue;
             };
-            let nodes = || document.root().children();
-            self.aliases.declared.extend(nodes().map(|node| node.name().to_owned()));
-            self.aliases.declared.sort();
-            for node in nodes() {
+            for node in document.root().children() {
+                self.aliases.declared.insert(node.name().to_owned());
+            }
+            for node in document.root().children() {
                 self.define_alias(node);
                 // An exhausted budget is no fault of one alias, and must not be skipped with it.
                 self.spend(0, node)?;
@@ -72,10 +72,11 @@ impl Reader<'_> {
         if self.aliases.positions.contains_key(name) {
             let message =
                 format!("the alias `{name}` is defined again; the first definition counts");
-            return self.warn(node.diagnostic(message));
+            self.warn(node.diagnostic(message));
+            return;
         }
         match node.checked_name().and_then(|name| self.build_type(node, Some(name))) {
-            Ok(Typed { ty, default }) => {
+            Ok(TypeWithDefault { ty, default }) => {
                 let name = name.to_owned();
                 let origin = node.origin();
                 let comment = node.comment();

@@ -1,15 +1,12 @@
 //! The names of entity types and their members.
 
-use super::case::{Scope, camel, snake};
-use super::{MODULES, PRELUDE};
-use crate::{Definitions, Entity, Method, MethodKind, Property};
+use super::case::{MODULES, PRELUDE, Scope, camel, snake};
+use super::lifecycle::LIFECYCLE_METHODS;
+use crate::{Definitions, Entity, Method, MethodKind, Property, sort};
 
 const GENERATED_TYPES: &str = "BaseMailbox Call CellMailbox Changed Clients Entities EntityCall \
     EntityChange EntityFactory EntityProperties Mut";
 const FACTORY_METHODS: &str = "build default dispatch new on_enter on_event on_leave";
-const LIFECYCLE_METHODS: &str = "on_become_non_player on_become_player on_change_control \
-    on_change_space on_change_volatile on_destroyed on_enter_aoi on_enter_world on_leave_aoi \
-    on_leave_world on_position_corrected on_position_updated";
 /// Parameters and locals that stand beside a method's arguments.
 const BESIDE_ARGUMENTS: &str = "call cx game reader stub world";
 
@@ -96,10 +93,11 @@ pub fn likely_names(entity: &str) -> [String; 3] {
 }
 
 pub(super) fn name(definitions: &Definitions) -> Vec<EntityNames<'_>> {
-    let others = definitions.entities.iter().filter(|it| !it.is_client_type() && !it.is_service);
     let mut types = top_scope();
-    let entities = definitions.client_types().chain(others);
-    let mut entities: Vec<_> = entities.map(|def| name_one(def, &mut types)).collect();
+    let mut entities = Vec::new();
+    for def in definitions.server_types() {
+        entities.push(name_one(def, &mut types));
+    }
     // After all the structs, so that a type called `DoorStub` keeps its name.
     for entity in &mut entities {
         entity.stub = types.claim(format!("{}Stub", camel(&entity.def.name)));
@@ -109,7 +107,7 @@ pub(super) fn name(definitions: &Definitions) -> Vec<EntityNames<'_>> {
 }
 
 fn name_one<'d>(def: &'d Entity, types: &mut Scope) -> EntityNames<'d> {
-    let mut hooks = Scope::reserving(&[LIFECYCLE_METHODS]);
+    let mut hooks = Scope::reserving(&LIFECYCLE_METHODS.map(|method| method.name));
     let methods = MethodKind::ALL.map(|kind| match kind {
         MethodKind::Client => name_methods(def.methods(kind), &mut hooks),
         _ => name_methods(def.methods(kind), &mut Scope::default()),
@@ -118,19 +116,19 @@ fn name_one<'d>(def: &'d Entity, types: &mut Scope) -> EntityNames<'d> {
     let mut fields = Scope::default();
     let mut variants = Scope::default();
     let mut order: Vec<_> = def.properties.iter().collect();
-    order.sort_by_key(|property| !property.flags.is_client());
-    let name_property = |def: &'d Property| {
+    sort::by_rank(&mut order, |property| if property.flags.is_client() { 0 } else { 1 });
+    let mut properties = Vec::new();
+    for def in order {
         let full_name = def.full_name();
-        PropertyNames {
+        properties.push(PropertyNames {
             def,
             field: fields.claim(snake(&full_name)),
             hook: hooks.claim(snake(&format!("set_{full_name}"))),
             variant: variants.claim(camel(&full_name)),
             full_name,
-        }
-    };
-    let mut properties: Vec<_> = order.into_iter().map(name_property).collect();
-    properties.sort_by_key(|property| property.def.index);
+        });
+    }
+    sort::by_rank(&mut properties, |property| property.def.index);
 
     EntityNames {
         def,
@@ -146,16 +144,20 @@ fn name_one<'d>(def: &'d Entity, types: &mut Scope) -> EntityNames<'d> {
 fn name_methods<'d>(methods: &'d [Method], functions: &mut Scope) -> Vec<MethodNames<'d>> {
     let mut variants = Scope::default();
     let beside = Scope::reserving(&[BESIDE_ARGUMENTS]);
-    let name_method = |def: &'d Method| {
-        let index = def.exposed_index?;
+    let mut named = Vec::new();
+    for def in methods {
+        let Some(index) = def.exposed_index else { continue };
         let mut scope = beside.clone();
-        let args = def.args.iter().enumerate().map(|(at, arg)| {
-            let name = arg.name.as_deref().filter(|&name| name != "Arg");
-            scope.claim(name.map_or_else(|| format!("arg{at}"), snake))
-        });
+        let mut args = Vec::new();
+        for (at, arg) in def.args.iter().enumerate() {
+            args.push(scope.claim(match arg.name.as_deref() {
+                None | Some("Arg") => format!("arg{at}"),
+                Some(name) => snake(name),
+            }));
+        }
         let function = functions.claim(snake(&def.name));
         let variant = variants.claim(camel(&def.name));
-        Some(MethodNames { def, index, function, variant, args: args.collect() })
-    };
-    methods.iter().filter_map(name_method).collect()
+        named.push(MethodNames { def, index, function, variant, args });
+    }
+    named
 }

@@ -1,9 +1,9 @@
 //! Bytes to [`Value`]s, whole and in part.
 
 use super::codec::{Codec, Count, Shape};
+use super::scalar;
 use crate::stream::{
-    ALLOCATION_OVERHEAD, Blob, DecodeError, Descent, Edit, EntityAddress, Guid, Name, Part, Pickle,
-    Problem, Reader, Target, ToValue, WideString,
+    ALLOCATION_OVERHEAD, DecodeError, Edit, Name, Part, PathReader, Problem, Reader, Target,
 };
 use crate::{Change, Value};
 
@@ -17,26 +17,7 @@ impl Codec {
     pub fn read(&self, reader: &mut Reader<'_>) -> Result<Value, DecodeError> {
         reader.reserve(1, self.fixed_allocation())?;
         Ok(match &self.0 {
-            &Shape::Int { size, is_signed } => {
-                let bytes = reader.take(size)?;
-                let is_negative = is_signed && bytes[size - 1] >= 0x80;
-                let mut wide = [if is_negative { 0xFF } else { 0 }; 16];
-                wide[..size].copy_from_slice(bytes);
-                Value::Int(i128::from_le_bytes(wide))
-            }
-            Shape::Float => Value::Float(reader.read()?),
-            Shape::Double => Value::Double(reader.read()?),
-            &Shape::Vector(count) => {
-                let components = reader.take(4 * count)?.as_chunks().0.iter();
-                Value::List(components.map(|&bytes| f32::from_le_bytes(bytes).into()).collect())
-            }
-            Shape::String => Value::String(reader.read()?),
-            Shape::Text => Value::Text(reader.read()?),
-            Shape::WideText => Value::Text(reader.read::<WideString>()?.0),
-            Shape::Blob => Value::Blob(reader.read::<Blob>()?.0),
-            Shape::Pickle => Value::Blob(reader.read::<Pickle>()?.0),
-            Shape::Address => reader.read::<EntityAddress>()?.to_value(),
-            Shape::Guid => reader.read::<Guid>()?.to_value(),
+            &Shape::Scalar(encoding) => return scalar::read(encoding, reader),
             Shape::Sequence { element, count, .. } => {
                 let count = match *count {
                     Count::Fixed(count) => count,
@@ -55,66 +36,66 @@ impl Codec {
                 }
                 Value::Dict(values)
             }
-            Shape::Optional(inner) if reader.read()? => inner.read(reader)?,
-            Shape::Optional(_) => Value::None,
+            Shape::Optional(inner) => {
+                let is_present: bool = reader.read()?;
+                if is_present { inner.read(reader)? } else { Value::None }
+            }
         })
     }
 
     /// The memory that any value of this type allocates, whatever its bytes and elements are.
     fn fixed_allocation(&self) -> usize {
         match &self.0 {
-            Shape::Int { .. } | Shape::Float | Shape::Double | Shape::Guid | Shape::Optional(_) => {
-                0
-            }
-            Shape::Vector(count) => ALLOCATION_OVERHEAD + count * size_of::<Value>(),
+            &Shape::Scalar(encoding) => scalar::fixed_allocation(encoding),
+            Shape::Sequence { .. } => ALLOCATION_OVERHEAD,
             Shape::Dict(fields) => ALLOCATION_OVERHEAD + fields.len() * size_of::<(Name, Value)>(),
-            _ => ALLOCATION_OVERHEAD,
+            Shape::Optional(_) => 0,
         }
     }
 
     /// Applies a received change to a value of this type. On an error the value is as it was.
-    pub fn edit(
+    pub(super) fn edit(
         &self,
         value: &mut Value,
         edit: &mut Edit<'_>,
     ) -> Result<Change<Value>, DecodeError> {
-        let descend = |value: &mut Value, descent: &mut Descent<'_>| {
+        let descend = |value: &mut Value, path: &mut PathReader<'_>| {
             // As in generated code, a TUPLE property is only ever replaced whole.
             if let Shape::Sequence { has_parts: false, .. } = self.0 {
-                return Err(descent.error(Problem::NotAContainer));
+                return Err(path.error(Problem::NotAContainer));
             }
-            self.change(value, descent).map(|old| Box::new(old) as Box<dyn Part>)
+            self.change(value, path).map(|old| Box::new(old) as Box<dyn Part>)
         };
         edit.change_with(value, |reader| self.read(reader), descend)
     }
 
-    fn change(&self, value: &mut Value, descent: &mut Descent<'_>) -> Result<Value, DecodeError> {
+    fn change(&self, value: &mut Value, path: &mut PathReader<'_>) -> Result<Value, DecodeError> {
         match (&self.0, value) {
-            (Shape::Optional(inner), value) => inner.change(value, descent),
+            (Shape::Optional(inner), value) => inner.change(value, path),
             (Shape::Dict(fields), Value::Dict(values)) if fields.len() == values.len() => {
-                let index = descent.field(fields.len(), |index| fields[index].0.clone())?;
-                fields[index].1.visit(&mut values[index].1, descent)
+                let index = path.field(fields.len(), |index| fields[index].0.clone())?;
+                fields[index].1.visit(&mut values[index].1, path)
             }
             (Shape::Sequence { element, count, .. }, Value::List(elements)) => {
-                let range = match descent.element(elements.len())? {
-                    Target::Child(index) => return element.visit(&mut elements[index], descent),
+                let range = match path.element(elements.len())? {
+                    Target::Child(index) => return element.visit(&mut elements[index], path),
                     Target::Slice(range) => range,
                 };
-                let new = descent
-                    .slice(range.start, size_of::<Value>(), |reader| element.read(reader))?;
+                let new =
+                    path.slice(range.start, size_of::<Value>(), |reader| element.read(reader))?;
                 if matches!(count, Count::Fixed(_)) && new.len() != range.len() {
-                    return Err(descent.error(Problem::BadSlice));
+                    return Err(path.error(Problem::BadSlice));
                 }
-                Ok(Value::List(descent.splice(elements, range, new)?))
+                Ok(Value::List(path.splice(elements, range, new)?))
             }
-            _ => Err(descent.error(Problem::NotAContainer)),
+            _ => Err(path.error(Problem::NotAContainer)),
         }
     }
 
-    fn visit(&self, child: &mut Value, descent: &mut Descent<'_>) -> Result<Value, DecodeError> {
-        if !descent.has_arrived() {
-            return self.change(child, descent);
+    fn visit(&self, child: &mut Value, path: &mut PathReader<'_>) -> Result<Value, DecodeError> {
+        if !path.is_at_leaf() {
+            return self.change(child, path);
         }
-        Ok(std::mem::replace(child, descent.value(|reader| self.read(reader))?))
+        Ok(std::mem::replace(child, path.value(|reader| self.read(reader))?))
     }
 }

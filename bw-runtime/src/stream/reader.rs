@@ -1,6 +1,18 @@
-use super::{Decode, DecodeError, Problem};
+//! A cursor over received bytes, which also bounds what decoding them allocates.
+
+use super::{DecodeError, Problem};
 
 /// A cursor over received bytes.
+///
+/// ```
+/// use bw_runtime::stream::Reader;
+///
+/// let mut reader = Reader::new(b"\x07\x02hi");
+/// assert_eq!(reader.read::<u8>()?, 7);
+/// assert_eq!(reader.read::<&str>()?, "hi");
+/// reader.finish()?;
+/// # Ok::<(), bw_runtime::stream::DecodeError>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Reader<'a> {
     rest: &'a [u8],
@@ -24,7 +36,7 @@ impl<'a> Reader<'a> {
 
     /// What is left of [the limit](Self::limit_memory).
     #[inline]
-    pub fn memory_left(&self) -> usize {
+    pub(crate) fn memory_left(&self) -> usize {
         self.memory_left
     }
 
@@ -68,18 +80,6 @@ impl<'a> Reader<'a> {
         if self.is_empty() { Ok(()) } else { Err(unread(self.rest)) }
     }
 
-    /// Reads one value.
-    #[inline]
-    pub fn read<T: Decode<'a>>(&mut self) -> Result<T, DecodeError> {
-        T::decode(self)
-    }
-
-    /// Reads a field or an argument, naming it in an error.
-    #[inline]
-    pub fn field<T: Decode<'a>>(&mut self, name: &'static str) -> Result<T, DecodeError> {
-        T::decode(self).map_err(|error| error.in_field(name))
-    }
-
     /// Takes the next `length` bytes.
     #[inline]
     pub fn take(&mut self, length: usize) -> Result<&'a [u8], DecodeError> {
@@ -102,6 +102,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A reader of the next `N` bytes, whose own bounds checks the compiler removes.
+    #[doc(hidden)]
     #[inline]
     pub fn fixed<const N: usize>(&mut self) -> Result<Self, DecodeError> {
         Ok(Self::new(self.array::<N>()?))
@@ -128,7 +129,7 @@ impl<'a> Reader<'a> {
 
     /// Fails unless `count` values of at least `size` bytes can follow, before room is made.
     #[inline]
-    pub fn require(&self, count: usize, size: usize) -> Result<(), DecodeError> {
+    pub(crate) fn require(&self, count: usize, size: usize) -> Result<(), DecodeError> {
         let needed = count.saturating_mul(size);
         if needed <= self.rest.len() { Ok(()) } else { Err(truncated(self.rest, needed)) }
     }
@@ -152,12 +153,14 @@ impl<'a> Reader<'a> {
     }
 
     /// An error at the present position.
+    #[doc(hidden)]
     #[inline(always)]
     pub fn error(self, problem: Problem) -> DecodeError {
         DecodeError::at(self.rest, problem)
     }
 
     /// The error for an index that names none of `count` members.
+    #[doc(hidden)]
     #[cold]
     pub fn no_such_index(&self, index: usize, count: usize) -> DecodeError {
         self.error(Problem::NoSuchIndex { index, count })

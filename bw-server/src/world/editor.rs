@@ -4,7 +4,8 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use bw_runtime::stream::{Encode, PathWriter};
+use bw_runtime::stream::Encode;
+use bw_runtime::support::PathWriter;
 
 use super::World;
 use super::entities::checked_size;
@@ -12,6 +13,12 @@ use super::entity::EntityMut;
 use super::parts::{Edit, PartMut, PendingEdit, Place};
 use super::replication::Audience;
 use crate::State;
+
+/// A generated struct of properties, which has setters.
+pub trait EntityKind: State + Sized {
+    /// The entity, with a setter for each property and mailboxes to its clients.
+    type Mut<'w>: From<Editor<'w, Self>>;
+}
 
 /// An entity of type `T`, to change. Its generated `Mut` wraps this.
 pub struct Editor<'w, T> {

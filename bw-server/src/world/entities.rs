@@ -1,6 +1,6 @@
 //! The table of entities. An entity's place in it is its slot.
 
-use bw_runtime::stream::MAX_LENGTH;
+use bw_runtime::support::MAX_LENGTH;
 use bw_runtime::{EntityId, Motion, Pose, SpaceId, Vector3};
 use foldhash::HashMap;
 

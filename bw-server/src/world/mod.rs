@@ -38,7 +38,7 @@ use std::time::Duration;
 
 pub use self::client_id::ClientId;
 pub(crate) use self::clients::{Identity, Leaving};
-pub use self::editor::{ClientMailbox, Editor, edit_property, set_property};
+pub use self::editor::{ClientMailbox, Editor, EntityKind, edit_property, set_property};
 pub use self::entity::{EntityMut, EntityRef};
 pub(crate) use self::inbound::Inbound;
 pub use self::inbound::Request;

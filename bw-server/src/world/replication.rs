@@ -5,7 +5,8 @@
 
 use bw_runtime::mercury::Length;
 use bw_runtime::protocol::{MethodIds, ServerMessage, property_id};
-use bw_runtime::stream::{Encode, PathWriter, Rest};
+use bw_runtime::stream::{Encode, Rest};
+use bw_runtime::support::PathWriter;
 
 use super::client_id::ClientId;
 use super::clients::Clients;

@@ -2,7 +2,8 @@
 
 use bw_runtime::protocol::{Move, ProtocolError, Side, Update};
 use bw_runtime::schema::Schema;
-use bw_runtime::stream::{Encode, PathWriter};
+use bw_runtime::stream::Encode;
+use bw_runtime::support::PathWriter;
 use bw_runtime::{
     Change, Context, Entity, EntityId, Event, Handler, Pose, SpaceId, World, from_fn,
 };
@@ -145,8 +146,12 @@ fn one_function_serves_every_implementer() {
     let mut handler = from_fn(|world: &World<Entities>, id, event| {
         let Event::Call(call) = event else { return };
         let Some(call) = breakable::Call::of(call) else { return };
-        world.get::<Hero>(id).into_iter().for_each(|hero| strike_back(hero, call));
-        world.get::<Chest>(id).into_iter().for_each(|chest| strike_back(chest, call));
+        if let Some(hero) = world.get::<Hero>(id) {
+            strike_back(hero, call);
+        }
+        if let Some(chest) = world.get::<Chest>(id) {
+            strike_back(chest, call);
+        }
     });
     let mut world = World::new(Entities);
     world.play_offline(

@@ -1,40 +1,19 @@
 //! Seeded values, changes and damage.
 
 use bw_runtime::Value;
-use bw_runtime::dynamic::defs::{SequenceKind, Type};
+use bw_runtime::dynamic::defs::{Encoding, SequenceKind, Type};
 use bw_runtime::dynamic::{Codec, Dialect};
-use bw_runtime::stream::{Encode, Guid, PathWriter, Step};
+use bw_runtime::stream::{Encode, Guid, Step};
+use bw_runtime::support::PathWriter;
 use fastrand::Rng;
 
 /// A valid value. Numbers are finite, so that values can be compared.
 pub(crate) fn value(ty: &Type, rng: &mut Rng) -> Value {
-    let float = |rng: &mut Rng| Value::Float((rng.f32() - 0.5) * 1e6);
     // Now and then, either side of where a packed length grows.
     let length = if rng.u8(..40) == 0 { rng.usize(253..258) } else { rng.usize(..4) };
-    let bytes = |rng: &mut Rng, length| Vec::from_iter((0..length).map(|_| rng.u8(..)));
     match ty {
-        Type::Int8 => rng.i8(..).into(),
-        Type::Int16 => rng.i16(..).into(),
-        Type::Int32 => rng.i32(..).into(),
-        Type::Int64 => rng.i64(..).into(),
-        Type::UInt8 => rng.u8(..).into(),
-        Type::UInt16 => rng.u16(..).into(),
-        Type::UInt32 => rng.u32(..).into(),
-        Type::UInt64 => rng.u64(..).into(),
-        Type::Float32 => float(rng),
-        Type::Float64 => (rng.f64() - 0.5).into(),
-        Type::Vector2 | Type::Vector3 | Type::Vector4 => {
-            Value::List((0..ty.min_size() / 4).map(|_| float(rng)).collect())
-        }
-        Type::String => Value::String(bytes(rng, length).into()),
-        Type::UnicodeString | Type::WString => Value::Text(
-            (0..length).map(|_| rng.choice(['a', '\0', 'é', '体', '🐺']).unwrap()).collect(),
-        ),
-        Type::Blob | Type::User(_) => Value::Blob(bytes(rng, length)),
-        Type::Python => Value::Blob(bytes(rng, length + 1)),
-        Type::Mailbox => Value::Blob(bytes(rng, 12)),
-        Type::UdoRef if rng.bool() => Value::None,
-        Type::UdoRef => Value::Guid(Guid([0; 4].map(|_| rng.u32(1..)))),
+        Type::Scalar(it) => scalar(it.encoding, length, rng),
+        Type::User(_) => Value::Blob(bytes(rng, length)),
         Type::Sequence(sequence) => {
             let is_small = sequence.element.size().is_some_and(|size| size <= 8);
             let length = sequence.len.unwrap_or(if is_small { length } else { length % 4 });
@@ -48,6 +27,31 @@ pub(crate) fn value(ty: &Type, rng: &mut Rng) -> Value {
     }
 }
 
+/// A valid value of a scalar type, of about this length if it has one.
+fn scalar(encoding: Encoding, length: usize, rng: &mut Rng) -> Value {
+    let float = |rng: &mut Rng| Value::Float((rng.f32() - 0.5) * 1e6);
+    match encoding {
+        Encoding::Int(size) => (rng.i64(..) >> (64 - 8 * size)).into(),
+        Encoding::UInt(size) => (rng.u64(..) >> (64 - 8 * size)).into(),
+        Encoding::Float32 => float(rng),
+        Encoding::Float64 => (rng.f64() - 0.5).into(),
+        Encoding::Vector(count) => Value::List((0..count).map(|_| float(rng)).collect()),
+        Encoding::String => Value::String(bytes(rng, length).into()),
+        Encoding::Utf8 | Encoding::Utf16 => Value::Text(
+            (0..length).map(|_| rng.choice(['a', '\0', 'é', '体', '🐺']).unwrap()).collect(),
+        ),
+        Encoding::Blob => Value::Blob(bytes(rng, length)),
+        Encoding::Pickle => Value::Blob(bytes(rng, length + 1)),
+        Encoding::Mailbox => Value::Blob(bytes(rng, 12)),
+        Encoding::Guid if rng.bool() => Value::None,
+        Encoding::Guid => Value::Guid(Guid([0; 4].map(|_| rng.u32(1..)))),
+    }
+}
+
+fn bytes(rng: &mut Rng, length: usize) -> Vec<u8> {
+    (0..length).map(|_| rng.u8(..)).collect()
+}
+
 /// A nested change, and what a schema should report of it.
 #[derive(Debug)]
 pub(crate) struct NestedChange {
@@ -59,22 +63,25 @@ pub(crate) struct NestedChange {
 
 /// Changes a part of `target`, to which `path` has led. `None` if it has no parts.
 pub(crate) fn change(
-    (ty, dialect): (&Type, Dialect),
+    ty: &Type,
+    dialect: Dialect,
     target: &mut Value,
     path: PathWriter,
     rng: &mut Rng,
 ) -> Option<NestedChange> {
-    let encode = |ty, value: &Value| Codec::new(ty, dialect).encode(value).unwrap();
-    let (ty, child, step, (at, count)) = match (ty, target) {
+    let encode = |ty: &Type, value: &Value| Codec::new(ty, dialect).encode(value).unwrap();
+    let child = match (ty, target) {
         (Type::Dict(dict), Value::Dict(fields)) => {
-            let place @ (at, _) = (rng.usize(..fields.len()), fields.len());
-            let (name, child) = &mut fields[at];
-            (&dict.fields[at].ty, child, Step::Field(name.clone()), place)
+            let count = fields.len();
+            let at = rng.usize(..count);
+            let (name, value) = &mut fields[at];
+            Child { ty: &dict.fields[at].ty, value, step: Step::Field(name.clone()), at, count }
         }
         (Type::Sequence(it), _) if it.kind == SequenceKind::Tuple => return None,
         (Type::Sequence(it), Value::List(list)) if !list.is_empty() && rng.bool() => {
-            let place @ (at, _) = (rng.usize(..list.len()), list.len());
-            (&it.element, &mut list[at], Step::Index(at), place)
+            let count = list.len();
+            let at = rng.usize(..count);
+            Child { ty: &it.element, value: &mut list[at], step: Step::Index(at), at, count }
         }
         (Type::Sequence(it), Value::List(list)) => {
             let start = rng.usize(..=list.len());
@@ -89,15 +96,27 @@ pub(crate) fn change(
         }
         _ => return None,
     };
-    let deeper =
-        rng.bool().then(|| change((ty, dialect), child, path.clone().enter(at, count), rng));
-    let mut change = deeper.flatten().unwrap_or_else(|| {
-        let new = value(ty, rng);
-        let body = [path.replace(at, count).to_bytes().unwrap(), encode(ty, &new)].concat();
-        NestedChange { body, is_slice: false, path: Vec::new(), old: std::mem::replace(child, new) }
-    });
-    change.path.insert(0, step);
-    Some(change)
+    let inside = path.clone().enter(child.at, child.count);
+    if rng.bool()
+        && let Some(mut deeper) = change(child.ty, dialect, child.value, inside, rng)
+    {
+        deeper.path.insert(0, child.step);
+        return Some(deeper);
+    }
+    let new = value(child.ty, rng);
+    let mut body = path.replace(child.at, child.count).to_bytes().unwrap();
+    body.extend(encode(child.ty, &new));
+    let old = std::mem::replace(child.value, new);
+    Some(NestedChange { body, is_slice: false, path: vec![child.step], old })
+}
+
+/// The field or element that a change goes to: number `at` of `count`.
+struct Child<'a> {
+    ty: &'a Type,
+    value: &'a mut Value,
+    step: Step,
+    at: usize,
+    count: usize,
 }
 
 /// The bytes cut short, with one more, or with one changed.
