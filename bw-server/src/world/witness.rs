@@ -28,6 +28,8 @@ const MAX_PREFETCHED: usize = 128;
 pub(super) struct Witness {
     aoi: Vec<EntityCache>,
     aliases: Aliases,
+    /// Whether the last tick had no room for some entities.
+    has_waiting: bool,
     /// Entities that left before the client's request for them came.
     unrequested: Vec<EntityId>,
     /// The priority of the most overdue entity.
@@ -143,7 +145,7 @@ impl Witness {
         self.unrequested.len() > MAX_UNREQUESTED
     }
 
-    /// Skips this tick, so that the events that it would have sent wait for the next.
+    /// Keeps the events that it has not sent from being trimmed at the end of this tick.
     pub(super) fn keep_unsent_events(&self, entities: &mut Entities) {
         for cache in &self.aoi {
             cache.keep_unsent_events(entities);
@@ -170,12 +172,8 @@ impl Witness {
         // However much the player's own events take, others still get a share.
         let budget = cx.settings.budget;
         let limit = budget.saturating_sub(self.bandwidth_deficit).max(to.bundle.len() + budget / 4);
-        if to.bundle.len() + cost <= limit {
-            for at in 0..self.aoi.len() {
-                self.update_entity(at, cx, to);
-                self.aoi[at].priority = 0.0;
-            }
-            self.min_priority = 0.0;
+        if !self.has_waiting && to.bundle.len() + cost <= limit {
+            self.update_in_any_order(limit, cx, to);
         } else {
             self.update_by_priority(limit, cx, to);
         }
@@ -263,6 +261,38 @@ impl Witness {
         }
     }
 
+    /// Updates every entity, unless the guess was wrong and the bundle reaches `limit` first.
+    #[inline]
+    fn update_in_any_order(
+        &mut self,
+        limit: usize,
+        cx: &mut AoiContext<'_>,
+        to: &mut Recipient<'_>,
+    ) {
+        self.min_priority = 0.0;
+        for at in 0..self.aoi.len() {
+            if to.bundle.len() > limit {
+                return self.defer_from(at, cx.entities);
+            }
+            self.update_entity(at, cx, to);
+            self.aoi[at].priority = 0.0;
+        }
+    }
+
+    /// Gives the entities from `first` on the first turns of the next tick.
+    #[cold]
+    fn defer_from(&mut self, first: usize, entities: &mut Entities) {
+        let (updated, waiting) = self.aoi.split_at_mut(first);
+        for cache in updated {
+            cache.priority = turn_length(cache);
+        }
+        for cache in waiting {
+            cache.priority = 0.0;
+            cache.keep_unsent_events(entities);
+        }
+        self.has_waiting = true;
+    }
+
     /// Updates the most overdue entities, at least one, until the bundle has `limit` bytes.
     fn update_by_priority(
         &mut self,
@@ -274,6 +304,7 @@ impl Witness {
         order.clear();
         let has_work = |&at: &usize| self.aoi[at].state != CacheState::RequestPending;
         order.extend((0..self.aoi.len()).filter(has_work));
+        // Neither number is negative, so the order of their bits is their own.
         order.sort_unstable_by_key(|&at| {
             (self.aoi[at].priority.to_bits(), self.aoi[at].distance.to_bits())
         });
@@ -289,12 +320,13 @@ impl Witness {
         }
         for &at in updated {
             let cache = &mut self.aoi[at];
-            let next = cache.priority + 1.0 + PRIORITY_PER_METRE * f64::from(cache.distance);
+            let next = cache.priority + turn_length(cache);
             cache.priority = next.max(self.min_priority);
         }
         for &at in waiting {
             self.aoi[at].keep_unsent_events(cx.entities);
         }
+        self.has_waiting = !waiting.is_empty();
         cx.scratch.order = order;
     }
 
@@ -323,6 +355,10 @@ impl Witness {
             self.unrequested.push(cache.id);
         }
     }
+}
+
+fn turn_length(cache: &EntityCache) -> f64 {
+    1.0 + PRIORITY_PER_METRE * f64::from(cache.distance)
 }
 
 /// The one-byte names that a client knows volatile entities by. They go from 254 down.

@@ -224,3 +224,24 @@ fn a_client_whose_player_is_destroyed_gets_no_second_one_on_top() {
     assert_eq!(kit[alice].log.last().unwrap(), "logged off: the server ended the session");
     assert_eq!(kit.world().entities().count(), 0);
 }
+
+#[test]
+fn long_events_of_a_few_entities_wait_for_the_bandwidth_and_all_arrive() {
+    let mut kit = kit();
+    let (alice, _) = kit.join("alice");
+    let wolves = Vec::from_iter((0..12).map(|x| kit.spawn(server::Monster::default(), x as f32)));
+    kit.settle();
+    let name = "x".repeat(1000);
+    for &wolf in &wolves {
+        kit.edit::<server::Monster>(wolf).set_name(name.clone());
+    }
+    // A tick's share is 1,250 bytes, and the entity that crosses it is finished.
+    for _ in 0..15 {
+        let before = kit[alice].session.stats().bytes_received;
+        kit.run_for(SECOND / 10);
+        let bytes = kit[alice].session.stats().bytes_received - before;
+        assert!(bytes < 2500, "{bytes}");
+    }
+    let renamed = kit[alice].world().of::<arena::Monster>().filter(|it| it.props().name == name);
+    assert_eq!(renamed.count(), 12);
+}
