@@ -144,6 +144,7 @@ impl<S: Schema, G: 'static> Stubs<S, G> {
 
     #[inline]
     fn dispatch(&mut self, game: &mut G, world: &World<S>, id: EntityId, event: &Event<'_, S>) {
+        // Stubs have no method for a raw move. Only listeners get it.
         if !matches!(event, Event::ServerMove(_))
             && let Some(entity) = world.entity(id)
         {

@@ -58,7 +58,7 @@ pub struct PropertyRule {
     pub is_for_own_client: bool,
     /// The detail level from which other clients get it, if they do.
     pub level: Option<u8>,
-    /// Whether a change replaces one that has not been sent yet.
+    /// Whether a change replaces one that other clients have not been sent yet.
     pub is_latest_only: bool,
     /// Whether a change that is lost on the way to another client is sent again.
     pub is_reliable: bool,
@@ -73,7 +73,7 @@ pub struct PropertyRule {
 pub struct MethodRule {
     /// How far away other clients get it.
     pub distance: f32,
-    /// Whether a call replaces one that has not been sent yet.
+    /// Whether a call replaces one that other clients have not been sent yet.
     pub is_latest_only: bool,
     /// Whether a call that is lost on the way to another client is sent again.
     pub is_reliable: bool,

@@ -97,7 +97,8 @@ pub enum Event<'a, S: Schema> {
     },
     /// Bytes for a voice chat.
     Voice(&'a [u8]),
-    /// A message could not be applied. It changed nothing, and the session goes on.
+    /// A message could not be applied, and the session goes on. It changed nothing, unless it set
+    /// several properties: those before the faulty one stay set.
     Skipped(&'a ProtocolError),
     /// Something that only a replay reports.
     Replay(ReplayEvent),

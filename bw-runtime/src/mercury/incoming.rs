@@ -63,12 +63,17 @@ impl Incoming {
         self.extra_acks > 0
     }
 
-    /// Ends a round of sending, unless it must still carry an extra ack. Returns whether it must.
+    /// After a sign of loss, a round that has carried no ack owes one.
     #[inline]
-    pub(super) fn end_round(&mut self) -> bool {
-        let has_acked = std::mem::take(&mut self.has_acked_this_round);
-        self.extra_acks = self.extra_acks.saturating_sub(has_acked.into());
-        !has_acked && self.has_extra_acks()
+    pub(super) fn schedule_extra_ack(&mut self) {
+        self.owes_ack |= self.has_extra_acks() && !self.has_acked_this_round;
+    }
+
+    /// A round is all that is sent up to the end of one `UdpChannel::acknowledge`.
+    #[inline]
+    pub(super) fn end_round(&mut self) {
+        self.extra_acks = self.extra_acks.saturating_sub(1);
+        self.has_acked_this_round = false;
     }
 
     /// Checks that a packet belongs on a channel, and so do its piggybacks at any depth.
@@ -94,7 +99,8 @@ impl Incoming {
         deliver: &mut impl FnMut(Messages<'_>),
     ) -> Result<bool, LinkError> {
         let mut is_new = false;
-        // One call for all, so that the delivery is inlined only once.
+        // Piggybacks come first, and the last index is the packet that carries them. One call serves
+        // all, so that the delivery is inlined only once.
         for index in 0..=self.piggybacks.len() {
             let piggyback = self.piggybacks.get(index).cloned();
             is_new |=

@@ -150,7 +150,7 @@ impl Outgoing {
 
     /// Takes the acknowledgements of a packet that has arrived, which may be none.
     #[inline]
-    pub(super) fn acknowledge(
+    pub(super) fn on_acks(
         &mut self,
         now: Duration,
         cumulative: Option<Seq>,

@@ -69,7 +69,7 @@ impl UdpChannel {
             Ok(bytes) => bytes,
             Err(error) => return self.discard(error),
         };
-        // It is read where it lies. A copy would have to wait for the writes that made it.
+        // Borrowed from the `Result`: moving a struct that was just written stalls the processor.
         let parsed = Packet::parse(bytes);
         let packet = match parsed {
             Ok(ref packet) => packet,
@@ -78,7 +78,7 @@ impl UdpChannel {
         if let Err(error) = self.check(packet, bytes) {
             return self.discard(error);
         }
-        self.outgoing.acknowledge(now, packet.cumulative_ack, packet.acks(bytes));
+        self.outgoing.on_acks(now, packet.cumulative_ack, packet.acks(bytes));
         if self.incoming.accept(packet, bytes, &mut self.stats, &mut deliver)? {
             self.last_heard = Some(now);
         }
@@ -111,7 +111,8 @@ impl UdpChannel {
 
     /// Emits the acknowledgements that no packet has carried yet.
     pub fn acknowledge(&mut self, mut emit: impl FnMut(&[u8])) {
-        while self.incoming.owes_ack() || self.incoming.end_round() {
+        self.incoming.schedule_extra_ack();
+        while self.incoming.owes_ack() {
             self.last_bare_ack = self.last_bare_ack.plus(1);
             let [low, high] = (flag::ON_CHANNEL | flag::SEQUENCE).to_le_bytes();
             let [a, b, c, d] = self.last_bare_ack.get().to_le_bytes();
@@ -121,6 +122,7 @@ impl UdpChannel {
             self.stats.packets_sent += 1;
             self.stats.bytes_sent += self.datagram.len() as u64;
         }
+        self.incoming.end_round();
     }
 
     /// Makes the next [`Self::acknowledge`] emit a datagram, to show the peer that this end is alive.
@@ -154,7 +156,7 @@ impl UdpChannel {
         self.outgoing.waiting_since()
     }
 
-    /// When a sound packet that was no repeat last arrived.
+    /// When a valid packet that was no repeat last arrived.
     pub fn last_heard(&self) -> Option<Duration> {
         self.last_heard
     }

@@ -58,7 +58,10 @@ impl PackedMove {
             let mut sizes = [0; 24];
             let mut at = 0;
             while at < sizes.len() {
-                sizes[at] = [4, 1][at / 12] + [5, 3, 0][at / 4 % 3] + 3 - at as u8 % 4;
+                let id_size = [4, 1][at / 12];
+                let position_size = [5, 3, 0][at / 4 % 3];
+                let angle_count = 3 - at as u8 % 4;
+                sizes[at] = id_size + position_size + angle_count;
                 at += 1;
             }
             sizes

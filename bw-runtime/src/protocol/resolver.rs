@@ -104,7 +104,7 @@ impl Resolver {
     /// Takes the tick's number and the reference position, with which a server opens nearly every
     /// bundle, if they come next. Returns the number.
     #[inline(always)]
-    pub(crate) fn next_opening(&mut self, messages: &mut Messages<'_>) -> Option<u8> {
+    pub(crate) fn next_tick_sync(&mut self, messages: &mut Messages<'_>) -> Option<u8> {
         let mut next = |like: ServerMessage<'_>| {
             messages.next_if_fixed(|id| ServerMessage::size(like.id()).filter(|_| id == like.id()))
         };
@@ -117,7 +117,7 @@ impl Resolver {
 
     /// Splits off and resolves the next message, if it is a packed move, as most are.
     #[inline(always)]
-    pub(crate) fn next_packed(&mut self, messages: &mut Messages<'_>) -> Option<Move> {
+    pub(crate) fn next_packed_move(&mut self, messages: &mut Messages<'_>) -> Option<Move> {
         let (id, body) = messages.next_if_fixed(PackedMove::size)?;
         Some(self.unpack(PackedMove::of(id, body)))
     }

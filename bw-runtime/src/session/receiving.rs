@@ -26,6 +26,8 @@ impl<S: Schema> Session<S> {
     /// what it completes.
     pub fn receive(&mut self, link: LinkId, bytes: &mut [u8], handler: &mut impl Handler<S>) {
         let now = self.now;
+        // The link is taken out so that `read_bundle` can borrow all of `self`. What needs the link
+        // meanwhile returns a `Transition`.
         let Some(mut current) = self.link.take_if(|current| current.id == link) else {
             if let Some((retired, _)) = self.retired.iter_mut().find(|(it, _)| it.id == link) {
                 retired.receive(now, bytes, |_| {}).ok();
@@ -94,6 +96,7 @@ impl<S: Schema> Session<S> {
                 Some(Err(error)) => Break(Transition::Fail(error)),
             };
         }
+        // It resumes after each message that is skipped.
         loop {
             match self.read_messages(&mut messages, handler) {
                 Ok(flow) => return flow,
@@ -113,14 +116,16 @@ impl<S: Schema> Session<S> {
         messages: &mut Messages<'_>,
         handler: &mut impl Handler<S>,
     ) -> Result<ControlFlow<Transition>, ProtocolError> {
+        // The opening, packed moves and fixed sizes are short cuts for what `Resolver::next` and
+        // `read_message` do for any message.
         if self.uses_fast_path()
-            && let Some(tick) = self.resolver.next_opening(messages)
+            && let Some(tick) = self.resolver.next_tick_sync(messages)
         {
             self.world.apply_tick(tick, handler);
         }
         loop {
             while self.uses_fast_path()
-                && let Some(moved) = self.resolver.next_packed(messages)
+                && let Some(moved) = self.resolver.next_packed_move(messages)
             {
                 self.world.apply_move(&moved, handler)?;
             }
@@ -139,7 +144,8 @@ impl<S: Schema> Session<S> {
         }
     }
 
-    /// Whether the messages that fill most bundles can go past [`Self::read_message`].
+    /// Whether the messages that fill most bundles can go past [`Self::read_message`]. Only that
+    /// counts traffic, and ignores what comes before the BaseApp's reply.
     #[inline]
     fn uses_fast_path(&self) -> bool {
         !self.config.counts_traffic && !matches!(self.state, SessionState::BaseApp { .. })
@@ -158,7 +164,7 @@ impl<S: Schema> Session<S> {
                 Err(error) => Break(Transition::Fail(error)),
             });
         }
-        // It is read where it lies. A copy would have to wait for the writes that made it.
+        // Borrowed from the `Result`: moving a struct that was just written stalls the processor.
         let resolved = self.resolver.resolve(message);
         let update = match resolved {
             Ok(ref update) => update,

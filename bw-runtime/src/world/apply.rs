@@ -1,4 +1,7 @@
-//! The one way in for what a server or a recording says.
+//! Applies what a server or a recording says.
+//!
+//! Replays and the sniffer call `apply`. A session calls `apply_borrowed`, or on its fast path
+//! `apply_tick` and `apply_move`.
 
 use std::borrow::Cow;
 
@@ -32,8 +35,7 @@ impl<S: Schema> World<S> {
         update: &Update<'_>,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        // Moves made before this update must not be applied on top of it.
-        self.run_commands(handler);
+        self.apply_deferred(handler);
         match *update {
             Update::Move(ref moved) => self.move_from_server(moved, handler),
             Update::Method { id, index, args } => self.call_method(id, index, args, handler),
@@ -48,7 +50,7 @@ impl<S: Schema> World<S> {
 
     #[inline]
     pub(crate) fn apply_tick(&mut self, tick: u8, handler: &mut impl Handler<S>) {
-        self.run_commands(handler);
+        self.apply_deferred(handler);
         self.clock.sync(tick);
     }
 
@@ -58,7 +60,7 @@ impl<S: Schema> World<S> {
         moved: &Move,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        self.run_commands(handler);
+        self.apply_deferred(handler);
         self.move_from_server(moved, handler)
     }
 
@@ -88,7 +90,7 @@ impl<S: Schema> World<S> {
             Update::Create { id, type_id, vehicle, pose, ref properties } => {
                 // Properties that were inflated did not cross the wire at this length.
                 let on_wire = if let Cow::Borrowed(bytes) = properties { bytes.len() } else { 0 };
-                self.work.add_wire_bytes(CREATION_HEADER + on_wire);
+                self.work.earn_from_bytes(CREATION_HEADER + on_wire);
                 self.create_entity(id, type_id, vehicle, pose, properties, handler)?;
             }
             Update::Leave { id, stamps } => self.leave(id, stamps, handler)?,
@@ -106,11 +108,11 @@ impl<S: Schema> World<S> {
                 self.change_space_data(space, entry, key, value, handler)?;
             }
             Update::DownloadHeader { id, description } => {
-                self.charge(description.len())?;
+                self.charge_memory(description.len())?;
                 self.downloads.open(id, description);
             }
             Update::DownloadFragment { id, is_last, data } => {
-                self.charge(data.len())?;
+                self.charge_memory(data.len())?;
                 if let Some(download) = self.downloads.append(id, data, is_last) {
                     let description = download.description.as_ref();
                     self.announce(
@@ -151,7 +153,7 @@ impl<S: Schema> World<S> {
         if space != self.space {
             return Err(ProtocolError::Unexpected("data of a space that the player is not in"));
         }
-        self.charge(ENTRY_WEIGHT + bytes.len())?;
+        self.charge_memory(ENTRY_WEIGHT + bytes.len())?;
         let is_new = self.space_data.add(id, key, bytes);
         if is_new && let Some(entry) = self.space_data.get(id) {
             self.announce(handler, Event::SpaceData { space, entry, is_added: true });

@@ -51,7 +51,7 @@ impl<S: Schema> World<S> {
     ) -> Result<(), ProtocolError> {
         self.check_new_id(id)?;
         self.charge_defaults(type_id)?;
-        self.charge(tagged.len())?;
+        self.charge_memory(tagged.len())?;
         let properties = self.cache.take(id, type_id).or_else(|| self.schema.create(type_id));
         let mut properties = properties.ok_or(ProtocolError::UnknownType(type_id))?;
         let mut memory_left = self.limits.max_stored;
@@ -62,8 +62,8 @@ impl<S: Schema> World<S> {
             return Err(error);
         }
         self.skipped.remove(&id);
-        let at = self.add(Record::new(id, type_id, properties), handler);
-        self.place(at, Frame { space: self.space, vehicle }, pose, handler);
+        let slot = self.add(Record::new(id, type_id, properties), handler);
+        self.place(slot, Frame { space: self.space, vehicle }, pose, handler);
         Ok(())
     }
 
@@ -90,34 +90,34 @@ impl<S: Schema> World<S> {
                 "a leave for the player or a client-only entity",
             ));
         }
-        let Some(at) = self.records.find(id) else {
+        let Some(slot) = self.records.find(id) else {
             self.cache.forget(id);
             self.skipped.remove(&id);
             return Ok(());
         };
-        self.set_control(at, false, handler);
-        self.destroy(at, handler);
-        let Record { type_id, properties, .. } = self.records.remove(at);
+        self.set_control(slot, false, handler);
+        self.destroy(slot, handler);
+        let Record { type_id, properties, .. } = self.records.remove(slot);
         self.cache.keep(id, type_id, properties, stamps);
         Ok(())
     }
 
     pub(super) fn add(&mut self, record: Record<S>, handler: &mut impl Handler<S>) -> usize {
-        let at = self.records.insert(record);
-        self.emit(handler, at, Event::Created);
-        at
+        let slot = self.records.insert(record);
+        self.emit(handler, slot, Event::Created);
+        slot
     }
 
     /// Gives an entity that is nowhere its first pose, and lets it in if it can come.
     pub(super) fn place(
         &mut self,
-        at: usize,
+        slot: usize,
         frame: Frame,
         pose: Pose,
         handler: &mut impl Handler<S>,
     ) {
-        self.records[at].presence = Presence::Waiting;
-        self.teleport(at, frame, pose, handler);
+        self.records[slot].presence = Presence::Waiting;
+        self.teleport(slot, frame, pose, handler);
     }
 
     #[inline]
@@ -131,32 +131,32 @@ impl<S: Schema> World<S> {
         let mut tasks = vec![Task::Begin(first)];
         while let Some(task) = tasks.pop() {
             match task {
-                Task::Begin(at) => {
-                    if self.records[at].presence == Presence::Waiting {
-                        self.enter_aoi(at, handler);
+                Task::Begin(slot) => {
+                    if self.records[slot].presence == Presence::Waiting {
+                        self.enter_aoi(slot, handler);
                     }
-                    if self.records[at].blockers.strong_count() > 0 {
+                    if self.records[slot].blockers.strong_count() > 0 {
                         continue;
                     }
-                    self.board(at, self.records[at].output.frame.vehicle);
-                    self.records[at].presence = Presence::InWorld;
-                    self.emit(handler, at, Event::EnterWorld);
-                    tasks.push(Task::Finish(at));
-                    let waiting = self.passengers_of(at, Presence::Waiting);
+                    self.board(slot, self.records[slot].output.frame.vehicle);
+                    self.records[slot].presence = Presence::InWorld;
+                    self.emit(handler, slot, Event::EnterWorld);
+                    tasks.push(Task::Finish(slot));
+                    let waiting = self.passengers_of(slot, Presence::Waiting);
                     tasks.extend(waiting.into_iter().rev().map(Task::Begin));
                 }
-                Task::Finish(at) => self.emit(handler, at, Event::Entered),
+                Task::Finish(slot) => self.emit(handler, slot, Event::Entered),
             }
         }
     }
 
-    fn enter_aoi(&mut self, at: usize, handler: &mut impl Handler<S>) {
-        self.records[at].presence = Presence::Blocked;
+    fn enter_aoi(&mut self, slot: usize, handler: &mut impl Handler<S>) {
+        self.records[slot].presence = Presence::Blocked;
         self.needs_frames = true;
-        self.outbox_mut().entering = Some((self.records[at].id, Weak::new()));
-        self.emit(handler, at, Event::EnterAoi);
+        self.outbox_mut().entering = Some((self.records[slot].id, Weak::new()));
+        self.emit(handler, slot, Event::EnterAoi);
         let entering = self.outbox_mut().entering.take();
-        self.records[at].blockers = entering.map(|(_, blockers)| blockers).unwrap_or_default();
+        self.records[slot].blockers = entering.map(|(_, blockers)| blockers).unwrap_or_default();
     }
 
     /// Takes an entity and all that ride it out of the area of interest. Passengers that `is_removed` picks
@@ -174,24 +174,24 @@ impl<S: Schema> World<S> {
         let mut withdrawn = Vec::new();
         while let Some(task) = tasks.pop() {
             match task {
-                Task::Begin(at) => {
-                    withdrawn.push(at);
-                    tasks.push(Task::Finish(at));
-                    if self.records[at].presence == Presence::Blocked {
+                Task::Begin(slot) => {
+                    withdrawn.push(slot);
+                    tasks.push(Task::Finish(slot));
+                    if self.records[slot].presence == Presence::Blocked {
                         continue;
                     }
-                    let mut aboard = self.passengers_of(at, Presence::Blocked);
+                    let mut aboard = self.passengers_of(slot, Presence::Blocked);
                     aboard.sort_unstable_by_key(|&passenger| self.records[passenger].id);
-                    let in_world = self.passengers_of(at, Presence::InWorld).into_iter();
+                    let in_world = self.passengers_of(slot, Presence::InWorld).into_iter();
                     aboard.extend(in_world.filter(|&it| !self.records[it].is_stranded));
                     // Vehicles that ride each other would lead back to the first.
                     let aboard = aboard.into_iter().rev().filter(|&passenger| passenger != first);
                     tasks.extend(aboard.map(Task::Begin));
                 }
-                Task::Finish(at) => {
-                    self.leave_aoi(at, handler);
-                    if at != first && is_removed(self.records[at].id) {
-                        self.end_life(at, handler);
+                Task::Finish(slot) => {
+                    self.leave_aoi(slot, handler);
+                    if slot != first && is_removed(self.records[slot].id) {
+                        self.end_life(slot, handler);
                     }
                 }
             }
@@ -199,16 +199,16 @@ impl<S: Schema> World<S> {
         withdrawn
     }
 
-    fn leave_aoi(&mut self, at: usize, handler: &mut impl Handler<S>) {
-        if self.records[at].presence == Presence::InWorld {
-            self.emit(handler, at, Event::LeaveWorld);
-            self.records[at].presence = Presence::Blocked;
+    fn leave_aoi(&mut self, slot: usize, handler: &mut impl Handler<S>) {
+        if self.records[slot].presence == Presence::InWorld {
+            self.emit(handler, slot, Event::LeaveWorld);
+            self.records[slot].presence = Presence::Blocked;
             self.needs_frames = true;
-            self.emit(handler, at, Event::Left);
+            self.emit(handler, slot, Event::Left);
         }
-        self.emit(handler, at, Event::LeaveAoi);
-        self.alight(at);
-        let record = &mut self.records[at];
+        self.emit(handler, slot, Event::LeaveAoi);
+        self.alight(slot);
+        let record = &mut self.records[slot];
         record.presence = Presence::Waiting;
         record.filter = None;
         record.has_chosen_filter = false;
@@ -219,12 +219,12 @@ impl<S: Schema> World<S> {
 
     /// Makes withdrawn entities wait for their vehicles, or places them if those are here.
     fn wait_for_vehicles(&mut self, withdrawn: Vec<usize>, handler: &mut impl Handler<S>) {
-        for at in withdrawn {
-            if self.records[at].presence == Presence::Waiting {
-                let vehicle = self.records[at].output.frame.vehicle;
-                self.board(at, vehicle);
+        for slot in withdrawn {
+            if self.records[slot].presence == Presence::Waiting {
+                let vehicle = self.records[slot].output.frame.vehicle;
+                self.board(slot, vehicle);
                 if self.is_vehicle_ready(vehicle) {
-                    self.enter_world(at, handler);
+                    self.enter_world(slot, handler);
                 }
             }
         }
@@ -237,13 +237,14 @@ impl<S: Schema> World<S> {
         }
         self.work.spend_on_passengers(self.passengers.len());
         let passengers = self.passengers.all().filter_map(|id| self.records.find(id));
-        let mut stranded: Vec<_> = passengers.filter(|&at| self.records[at].is_stranded).collect();
-        stranded.sort_unstable_by_key(|&at| {
-            (self.records[at].presence != Presence::Blocked, self.records[at].id)
+        let mut stranded: Vec<_> =
+            passengers.filter(|&slot| self.records[slot].is_stranded).collect();
+        stranded.sort_unstable_by_key(|&slot| {
+            (self.records[slot].presence != Presence::Blocked, self.records[slot].id)
         });
         let mut withdrawn = Vec::new();
-        for at in stranded {
-            withdrawn.extend(self.withdraw(at, &|_| false, handler));
+        for slot in stranded {
+            withdrawn.extend(self.withdraw(slot, &|_| false, handler));
         }
         self.wait_for_vehicles(withdrawn, handler);
     }
@@ -253,40 +254,40 @@ impl<S: Schema> World<S> {
     /// The player only loses its place. The rest stay in the table until they are removed or swept.
     pub(super) fn remove(
         &mut self,
-        at: usize,
+        slot: usize,
         is_removed: &impl Fn(EntityId) -> bool,
         handler: &mut impl Handler<S>,
     ) {
-        let mut withdrawn = self.withdraw(at, is_removed, handler);
-        withdrawn.retain(|&other| other != at);
-        self.end_life(at, handler);
+        let mut withdrawn = self.withdraw(slot, is_removed, handler);
+        withdrawn.retain(|&other| other != slot);
+        self.end_life(slot, handler);
         self.wait_for_vehicles(withdrawn, handler);
     }
 
     /// Ends one entity's life. Its passengers wait for it to return.
-    pub(super) fn destroy(&mut self, at: usize, handler: &mut impl Handler<S>) {
-        self.remove(at, &|_| false, handler);
+    pub(super) fn destroy(&mut self, slot: usize, handler: &mut impl Handler<S>) {
+        self.remove(slot, &|_| false, handler);
     }
 
-    fn end_life(&mut self, at: usize, handler: &mut impl Handler<S>) {
-        self.board(at, EntityId::NONE);
-        let record = &mut self.records[at];
+    fn end_life(&mut self, slot: usize, handler: &mut impl Handler<S>) {
+        self.board(slot, EntityId::NONE);
+        let record = &mut self.records[slot];
         record.presence = Presence::Nowhere;
         record.is_controlled = false;
         record.is_volatile = false;
         let id = record.id;
         self.outbox_mut().forget_own_move(id);
         if id != self.player {
-            self.emit(handler, at, Event::Destroyed);
-            self.records[at].presence = Presence::Destroyed;
+            self.emit(handler, slot, Event::Destroyed);
+            self.records[slot].presence = Presence::Destroyed;
         }
     }
 
     /// Puts an entity last among a vehicle's passengers.
-    pub(super) fn board(&mut self, at: usize, vehicle: EntityId) {
-        self.alight(at);
+    pub(super) fn board(&mut self, slot: usize, vehicle: EntityId) {
+        self.alight(slot);
         let is_ready = self.is_vehicle_ready(vehicle);
-        let record = &mut self.records[at];
+        let record = &mut self.records[slot];
         record.output.frame.vehicle = vehicle;
         record.is_stranded = record.is_in_aoi() && !is_ready;
         self.passengers.has_stranded |= record.is_stranded;
@@ -295,15 +296,15 @@ impl<S: Schema> World<S> {
         }
     }
 
-    fn alight(&mut self, at: usize) {
-        let record = &mut self.records[at];
+    fn alight(&mut self, slot: usize) {
+        let record = &mut self.records[slot];
         record.is_stranded = false;
         self.passengers.alight(record.output.frame.vehicle, record.boarding_number, record.id);
     }
 
     /// A vehicle's passengers with this presence, in boarding order.
-    fn passengers_of(&mut self, at: usize, presence: Presence) -> Vec<usize> {
-        let vehicle = self.records[at].id;
+    fn passengers_of(&mut self, slot: usize, presence: Presence) -> Vec<usize> {
+        let vehicle = self.records[slot].id;
         let mut aboard: Vec<_> =
             self.passengers.of(vehicle).filter_map(|id| self.records.find(id)).collect();
         self.work.spend_on_passengers(aboard.len());

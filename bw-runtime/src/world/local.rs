@@ -38,17 +38,19 @@ impl<S: Schema> World<S> {
         }
     }
 
+    /// Applies the spawns, filters and moves that user code has queued. It comes before each update,
+    /// so that the server's word overrides them.
     #[inline]
-    pub(super) fn run_commands(&mut self, handler: &mut impl Handler<S>) {
-        if self.outbox_mut().has_work {
-            self.run_commands_so_far(handler);
+    pub(super) fn apply_deferred(&mut self, handler: &mut impl Handler<S>) {
+        if self.outbox_mut().has_deferred {
+            self.apply_deferred_so_far(handler);
         }
     }
 
     /// What their callbacks ask for waits for the next round, so that no update loops for ever.
     #[inline(never)]
-    fn run_commands_so_far(&mut self, handler: &mut impl Handler<S>) {
-        self.outbox_mut().has_work = false;
+    fn apply_deferred_so_far(&mut self, handler: &mut impl Handler<S>) {
+        self.outbox_mut().has_deferred = false;
         for command in std::mem::take(&mut self.outbox_mut().commands) {
             self.run_command(command, handler);
         }
@@ -56,9 +58,9 @@ impl<S: Schema> World<S> {
             let own_move = &mut self.outbox_mut().own_moves[index];
             let OwnMove { id, motion, is_applied, .. } = *own_move;
             own_move.is_applied = true;
-            if let Some(at) = self.records.find(id).filter(|_| !is_applied) {
-                let frame = Frame { vehicle: motion.vehicle, ..self.records[at].latest.frame };
-                self.teleport(at, frame, motion.pose, handler);
+            if let Some(slot) = self.records.find(id).filter(|_| !is_applied) {
+                let frame = Frame { vehicle: motion.vehicle, ..self.records[slot].latest.frame };
+                self.teleport(slot, frame, motion.pose, handler);
             }
         }
     }
@@ -66,20 +68,20 @@ impl<S: Schema> World<S> {
     fn run_command(&mut self, command: Command<S>, handler: &mut impl Handler<S>) {
         match command {
             Command::SetFilter(id, filter) => {
-                if let Some(at) = self.records.find(id) {
-                    self.set_filter(at, filter);
+                if let Some(slot) = self.records.find(id) {
+                    self.set_filter(slot, filter);
                 }
             }
             Command::Spawn { id, type_id, properties, motion } => {
-                let at = self.add(Record::new(id, type_id, properties), handler);
-                self.set_control(at, true, handler);
+                let slot = self.add(Record::new(id, type_id, properties), handler);
+                self.set_control(slot, true, handler);
                 let frame = Frame { space: self.space, vehicle: motion.vehicle };
-                self.place(at, frame, motion.pose, handler);
+                self.place(slot, frame, motion.pose, handler);
             }
             Command::Despawn(id) => {
-                if let Some(at) = self.records.find(id) {
-                    self.destroy(at, handler);
-                    self.records.remove(at);
+                if let Some(slot) = self.records.find(id) {
+                    self.destroy(slot, handler);
+                    self.records.remove(slot);
                 }
             }
         }

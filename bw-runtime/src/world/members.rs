@@ -1,4 +1,6 @@
 //! Methods and properties from the server.
+//!
+//! An `index` here is the wire's: a method's exposed index, or a property's client index.
 
 use super::World;
 use super::records::Presence;
@@ -16,8 +18,9 @@ impl<S: Schema> World<S> {
         args: &[u8],
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        let at = self.find(id)?;
-        let type_id = self.records[at].type_id;
+        let slot = self.find(id)?;
+        let type_id = self.records[slot].type_id;
+        // Arguments are not stored, so their memory is limited for each call, and counts as work.
         let mut memory_left = self.limits.max_stored;
         let call = Reader::whole(args, |reader| {
             reader.limit_memory(memory_left);
@@ -25,17 +28,18 @@ impl<S: Schema> World<S> {
             memory_left = reader.memory_left();
             call
         });
-        if memory_left != self.limits.max_stored {
-            self.work.add_wire_bytes(args.len());
-            self.work.spend(self.limits.max_stored - memory_left);
+        let allocated = self.limits.max_stored - memory_left;
+        if allocated > 0 {
+            self.work.earn_from_bytes(args.len());
+            self.work.spend(allocated);
             self.work.check()?;
         }
         let call = call.map_err(|error| {
             let info = self.type_info(type_id);
             name_member(error, info, &info.client_methods, index)
         })?;
-        if self.is_notified(at) {
-            self.emit(handler, at, Event::Call(call));
+        if self.is_notified(slot) {
+            self.emit(handler, slot, Event::Call(call));
         }
         Ok(())
     }
@@ -48,10 +52,10 @@ impl<S: Schema> World<S> {
         value: &[u8],
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        let at = self.find(id)?;
-        self.charge(value.len())?;
-        self.work.add_wire_bytes(value.len());
-        self.edit(at, index, &mut Edit::whole(value), value, handler)
+        let slot = self.find(id)?;
+        self.charge_memory(value.len())?;
+        self.work.earn_from_bytes(value.len());
+        self.edit(slot, index, &mut Edit::whole(value), value, handler)
     }
 
     pub(super) fn change_property(
@@ -61,12 +65,12 @@ impl<S: Schema> World<S> {
         change: &[u8],
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        let at = self.find(id)?;
-        self.charge(change.len())?;
-        self.work.add_wire_bytes(change.len());
-        let count = self.type_info(self.records[at].type_id).properties.len();
+        let slot = self.find(id)?;
+        self.charge_memory(change.len())?;
+        self.work.earn_from_bytes(change.len());
+        let count = self.type_info(self.records[slot].type_id).properties.len();
         let (index, mut edit) = Edit::nested(change, is_slice, count)?;
-        self.edit(at, index, &mut edit, change, handler)
+        self.edit(slot, index, &mut edit, change, handler)
     }
 
     pub(super) fn set_properties(
@@ -75,36 +79,36 @@ impl<S: Schema> World<S> {
         tagged: &[u8],
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        let at = self.find(id)?;
-        self.charge(tagged.len())?;
-        self.work.add_wire_bytes(tagged.len());
-        each_tagged(tagged, |index, edit| self.edit(at, index, edit, tagged, handler))
+        let slot = self.find(id)?;
+        self.charge_memory(tagged.len())?;
+        self.work.earn_from_bytes(tagged.len());
+        each_tagged(tagged, |index, edit| self.edit(slot, index, edit, tagged, handler))
     }
 
     #[inline]
     fn edit(
         &mut self,
-        at: usize,
+        slot: usize,
         index: usize,
         edit: &mut Edit<'_>,
         message: &[u8],
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        let record = &mut self.records[at];
+        let record = &mut self.records[slot];
         edit.limit_memory(self.limits.max_stored);
         let change = edit_named(&self.schema, record.type_id, &mut record.properties, index, edit);
         self.work.spend_on_shifting(edit.shifted());
         self.charge_decoded(edit.memory_left())?;
         let change = change.map_err(|error| error.within(message))?;
-        if self.is_notified(at) {
-            self.emit(handler, at, Event::Changed(change));
+        if self.is_notified(slot) {
+            self.emit(handler, slot, Event::Changed(change));
         }
         Ok(())
     }
 
     #[inline]
-    fn is_notified(&self, at: usize) -> bool {
-        let record = &self.records[at];
+    fn is_notified(&self, slot: usize) -> bool {
+        let record = &self.records[slot];
         record.presence == Presence::InWorld || record.id == self.player
     }
 }

@@ -23,7 +23,7 @@ impl<S: Schema> World<S> {
         self.work.spend(allocated);
         self.work.check()?;
         self.memory.stored += allocated;
-        self.charge(0)
+        self.charge_memory(0)
     }
 
     /// Pays for the defaults of a new entity's properties.
@@ -37,7 +37,7 @@ impl<S: Schema> World<S> {
                 .resize(self.memory.default_weights.len().max(index + 1), None);
             self.memory.default_weights[index] = Some(self.weight(type_id, &defaults));
         }
-        self.charge(self.memory.default_weights[index].unwrap_or_default())
+        self.charge_memory(self.memory.default_weights[index].unwrap_or_default())
     }
 
     /// Notes that `bytes` more may be stored, and fails if the server has stored too much.
@@ -45,7 +45,7 @@ impl<S: Schema> World<S> {
     /// Counting exactly at each change would cost more than the change. So the sum only grows,
     /// and is put right when it passes the limit by half.
     #[inline]
-    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), ProtocolError> {
+    pub(super) fn charge_memory(&mut self, bytes: usize) -> Result<(), ProtocolError> {
         self.memory.stored += bytes;
         let limit = self.limits.max_stored;
         if self.memory.stored > limit.saturating_add(limit / 2) {

@@ -47,7 +47,7 @@ use self::memory::Memory;
 use self::passengers::Passengers;
 use self::records::{Presence, Records};
 use self::space_data::SpaceData;
-use self::work::Work;
+use self::work::WorkBudget;
 use crate::filter::{AvatarFilter, Filter};
 use crate::schema::{EntityType, Schema, TypeInfo};
 use crate::{EntityId, Event, Handler, Limits, SpaceId};
@@ -89,7 +89,7 @@ pub struct World<S: Schema> {
     pub(crate) downloads: Downloads,
     cache: Cache<S>,
     memory: Memory,
-    pub(crate) work: Work,
+    pub(crate) work: WorkBudget,
     limits: Limits,
     terrain: Option<Box<Terrain>>,
     smoothing: Option<Box<Smoothing>>,
@@ -117,7 +117,7 @@ impl<S: Schema> World<S> {
             downloads: Downloads::default(),
             cache: Cache::default(),
             memory: Memory::default(),
-            work: Work::default(),
+            work: WorkBudget::default(),
             limits,
             terrain: None,
             smoothing: None,
@@ -237,10 +237,10 @@ impl<S: Schema> World<S> {
     }
 
     pub(crate) fn end_frame(&mut self, handler: &mut impl Handler<S>) {
-        self.run_commands(handler);
+        self.apply_deferred(handler);
         self.run_filters(handler);
         self.withdraw_stranded(handler);
-        self.run_commands(handler);
+        self.apply_deferred(handler);
     }
 
     /// Tells the handler of something that concerns no entity.
@@ -249,9 +249,9 @@ impl<S: Schema> World<S> {
     }
 
     #[inline]
-    fn emit(&mut self, handler: &mut impl Handler<S>, at: usize, event: Event<'_, S>) {
-        self.records.focus(at);
-        handler.handle(self, self.records[at].id, &event);
+    fn emit(&mut self, handler: &mut impl Handler<S>, slot: usize, event: Event<'_, S>) {
+        self.records.focus(slot);
+        handler.handle(self, self.records[slot].id, &event);
     }
 
     /// A panic in a user's `Encode` leaves at worst a message of zeros, so poison is ignored.

@@ -8,7 +8,10 @@ use crate::schema::Schema;
 use crate::{Direction, EntityId, Event, Handler, Pose, SpaceId, Vector3};
 
 impl<S: Schema> World<S> {
-    /// Nearly every move goes on a stream that is under way, and needs nothing but its sample.
+    /// Gives a move to the entity's filter. `Moved`, and so a stub's `on_position_updated`, comes
+    /// later from [`Self::run_filters`], or at once for a teleport or if there is no filter.
+    ///
+    /// Nearly every move continues a stream that is under way, and needs nothing but its sample.
     #[inline(always)]
     pub(super) fn move_from_server(
         &mut self,
@@ -16,11 +19,11 @@ impl<S: Schema> World<S> {
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
         match self.records.visit(moved.id) {
-            Some(at) if moved.is_volatile && self.records[at].is_streaming() => {
+            Some(slot) if moved.is_volatile && self.records[slot].is_streaming() => {
                 if handler.wants_server_moves() {
-                    self.emit(handler, at, Event::ServerMove(*moved));
+                    self.emit(handler, slot, Event::ServerMove(*moved));
                 }
-                self.feed_filter(at, self.sample(at, moved), handler);
+                self.feed_filter(slot, self.sample(slot, moved), handler);
                 Ok(())
             }
             _ => self.move_uncommonly(*moved, handler),
@@ -33,29 +36,29 @@ impl<S: Schema> World<S> {
         moved: Move,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        let at = self.find_placed(moved.id)?;
-        if self.records[at].is_controlled {
+        let slot = self.find_placed(moved.id)?;
+        if self.records[slot].is_controlled {
             return Ok(());
         }
-        self.emit(handler, at, Event::ServerMove(moved));
-        self.set_volatile(at, moved.is_volatile, handler);
-        let record = &self.records[at];
-        let sample = self.sample(at, &moved);
+        self.emit(handler, slot, Event::ServerMove(moved));
+        self.set_volatile(slot, moved.is_volatile, handler);
+        let record = &self.records[slot];
+        let sample = self.sample(slot, &moved);
         if !moved.is_volatile {
-            self.teleport(at, sample.frame, sample.pose, handler);
+            self.teleport(slot, sample.frame, sample.pose, handler);
             return Ok(());
         }
         if !record.has_chosen_filter && record.is_in_aoi() {
-            self.set_filter(at, self.new_filter(record.type_id));
+            self.set_filter(slot, self.new_filter(record.type_id));
         }
-        self.feed_filter(at, sample, handler);
+        self.feed_filter(slot, sample, handler);
         Ok(())
     }
 
     /// A move, with what it leaves out taken from the one before.
     #[inline(always)]
-    fn sample(&self, at: usize, moved: &Move) -> Sample {
-        let latest = &self.records[at].latest;
+    fn sample(&self, slot: usize, moved: &Move) -> Sample {
+        let latest = &self.records[slot].latest;
         let (position, error) = match moved.position {
             Some(position) => (position, moved.error),
             None => (latest.pose.position, latest.error),
@@ -78,7 +81,7 @@ impl<S: Schema> World<S> {
         pose: Pose,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        let at = self.find_placed(id)?;
+        let slot = self.find_placed(id)?;
         if id == self.player {
             self.enter_space(space);
         } else if space != self.space {
@@ -86,7 +89,7 @@ impl<S: Schema> World<S> {
                 "another entity than the player to another space",
             ));
         }
-        let is_controlled = self.records[at].is_controlled;
+        let is_controlled = self.records[slot].is_controlled;
         if is_controlled {
             // The server ignores this entity's moves until every correction is acknowledged.
             self.answer(if id == self.player {
@@ -95,12 +98,12 @@ impl<S: Schema> World<S> {
                 ClientMessage::AckWardCorrection { id }
             })?;
         }
-        self.emit(handler, at, Event::ServerMove(Move::exact(id, vehicle, pose, false)));
+        self.emit(handler, slot, Event::ServerMove(Move::exact(id, vehicle, pose, false)));
         self.outbox_mut().forget_own_move(id);
-        self.set_volatile(at, false, handler);
-        self.teleport(at, Frame { space, vehicle }, pose, handler);
+        self.set_volatile(slot, false, handler);
+        self.teleport(slot, Frame { space, vehicle }, pose, handler);
         if is_controlled {
-            self.emit(handler, at, Event::Corrected);
+            self.emit(handler, slot, Event::Corrected);
         }
         Ok(())
     }
@@ -111,23 +114,23 @@ impl<S: Schema> World<S> {
         is_on: bool,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        let at = self.find_placed(id)?;
-        if self.records[at].is_controlled == is_on {
+        let slot = self.find_placed(id)?;
+        if self.records[slot].is_controlled == is_on {
             return Err(ProtocolError::Unexpected(
                 "control that the client already had, or had not",
             ));
         }
-        self.set_control(at, is_on, handler);
+        self.set_control(slot, is_on, handler);
         Ok(())
     }
 
     pub(super) fn set_control(
         &mut self,
-        at: usize,
+        slot: usize,
         is_controlled: bool,
         handler: &mut impl Handler<S>,
     ) {
-        let record = &mut self.records[at];
+        let record = &mut self.records[slot];
         if record.is_controlled == is_controlled {
             return;
         }
@@ -141,29 +144,33 @@ impl<S: Schema> World<S> {
         let id = record.id;
         let is_initialising = id != self.player && record.presence != Presence::InWorld;
         self.outbox_mut().forget_own_move(id);
-        self.emit(handler, at, Event::ChangeControl { is_controlled, is_initialising });
-        self.set_volatile(at, false, handler);
+        self.emit(handler, slot, Event::ChangeControl { is_controlled, is_initialising });
+        self.set_volatile(slot, false, handler);
     }
 
     /// Puts an entity somewhere at once.
     pub(super) fn teleport(
         &mut self,
-        at: usize,
+        slot: usize,
         frame: Frame,
         pose: Pose,
         handler: &mut impl Handler<S>,
     ) {
         let time = self.clock.message_time();
-        let sample = self.record_sample(at, Sample { time, frame, pose, error: Vector3::ZERO });
-        self.with_filter(at, |filter, world| {
+        let sample = self.record_sample(slot, Sample { time, frame, pose, error: Vector3::ZERO });
+        self.with_filter(slot, |filter, world| {
             filter.reset();
             filter.input(sample, &world.environment());
         });
-        self.set_output(at, Output { frame, pose: sample.pose, velocity: Vector3::ZERO }, handler);
+        self.set_output(
+            slot,
+            Output { frame, pose: sample.pose, velocity: Vector3::ZERO },
+            handler,
+        );
     }
 
-    pub(super) fn set_filter(&mut self, at: usize, mut filter: Option<Box<dyn Filter>>) {
-        let record = &self.records[at];
+    pub(super) fn set_filter(&mut self, slot: usize, mut filter: Option<Box<dyn Filter>>) {
+        let record = &self.records[slot];
         if !record.is_in_aoi() {
             return;
         }
@@ -176,7 +183,7 @@ impl<S: Schema> World<S> {
             new.input(Sample { time, ..record.latest }, &self.environment());
         }
         self.needs_frames |= filter.is_some();
-        let record = &mut self.records[at];
+        let record = &mut self.records[slot];
         record.filter = filter;
         record.has_chosen_filter = true;
     }
@@ -188,61 +195,61 @@ impl<S: Schema> World<S> {
         }
         let now = self.clock.now();
         let order = self.records.take_order();
-        for at in order.iter().map(|&at| at as usize) {
+        for slot in order.iter().map(|&slot| slot as usize) {
             let output =
-                self.with_filter(at, |filter, world| filter.output(now, &world.environment()));
+                self.with_filter(slot, |filter, world| filter.output(now, &world.environment()));
             if let Some(output) = output {
-                self.set_output(at, output, handler);
+                self.set_output(slot, output, handler);
             }
-            let record = &self.records[at];
+            let record = &self.records[slot];
             self.needs_frames |= record.filter.is_some() || record.presence == Presence::Blocked;
             if record.presence == Presence::Blocked
                 && record.blockers.strong_count() == 0
                 && !record.is_stranded
             {
-                self.enter_world(at, handler);
+                self.enter_world(slot, handler);
             }
         }
         self.records.put_order_back(order);
     }
 
     #[inline(always)]
-    fn feed_filter(&mut self, at: usize, sample: Sample, handler: &mut impl Handler<S>) {
-        let sample = self.record_sample(at, sample);
+    fn feed_filter(&mut self, slot: usize, sample: Sample, handler: &mut impl Handler<S>) {
+        let sample = self.record_sample(slot, sample);
         let filtered =
-            self.with_filter(at, |filter, world| filter.input(sample, &world.environment()));
+            self.with_filter(slot, |filter, world| filter.input(sample, &world.environment()));
         if filtered.is_none() {
             let Sample { frame, pose, .. } = sample;
-            self.set_output(at, Output { frame, pose, velocity: Vector3::ZERO }, handler);
+            self.set_output(slot, Output { frame, pose, velocity: Vector3::ZERO }, handler);
         }
     }
 
     /// Gives a sample its height if it has none, and keeps it as the latest.
     #[inline(always)]
-    fn record_sample(&mut self, at: usize, mut sample: Sample) -> Sample {
+    fn record_sample(&mut self, slot: usize, mut sample: Sample) -> Sample {
         if is_ground_marker(sample.pose.position.y) {
-            let latest = &self.records[at].latest;
+            let latest = &self.records[slot].latest;
             sample.pose.position.y =
                 self.environment().height(sample.frame, sample.pose.position, latest);
         }
-        self.records[at].latest = sample;
+        self.records[slot].latest = sample;
         sample
     }
 
     #[inline]
-    fn set_output(&mut self, at: usize, output: Output, handler: &mut impl Handler<S>) {
-        let before = self.records[at].output.frame;
+    fn set_output(&mut self, slot: usize, output: Output, handler: &mut impl Handler<S>) {
+        let before = self.records[slot].output.frame;
         if before.vehicle != output.frame.vehicle {
-            self.board(at, output.frame.vehicle);
+            self.board(slot, output.frame.vehicle);
         }
-        self.records[at].output = output;
+        self.records[slot].output = output;
         if before.space != output.frame.space && before.space != SpaceId::NONE {
-            self.emit(handler, at, Event::ChangeSpace);
+            self.emit(handler, slot, Event::ChangeSpace);
         }
-        match self.records[at].presence {
-            Presence::InWorld => self.emit(handler, at, Event::Moved),
+        match self.records[slot].presence {
+            Presence::InWorld => self.emit(handler, slot, Event::Moved),
             Presence::Waiting if self.is_vehicle_ready(output.frame.vehicle) => {
-                self.enter_world(at, handler)
+                self.enter_world(slot, handler)
             }
             _ => {}
         }
@@ -252,34 +259,34 @@ impl<S: Schema> World<S> {
     #[inline(always)]
     fn with_filter<T>(
         &mut self,
-        at: usize,
+        slot: usize,
         run: impl FnOnce(&mut dyn Filter, &Self) -> T,
     ) -> Option<T> {
-        let mut filter = self.records[at].filter.take()?;
+        let mut filter = self.records[slot].filter.take()?;
         let result = run(&mut *filter, self);
-        self.records[at].filter = Some(filter);
+        self.records[slot].filter = Some(filter);
         Some(result)
     }
 
     #[inline]
     pub(super) fn set_volatile(
         &mut self,
-        at: usize,
+        slot: usize,
         is_volatile: bool,
         handler: &mut impl Handler<S>,
     ) {
-        if self.records[at].is_volatile != is_volatile {
-            self.records[at].is_volatile = is_volatile;
-            self.emit(handler, at, Event::ChangeVolatile(is_volatile));
+        if self.records[slot].is_volatile != is_volatile {
+            self.records[slot].is_volatile = is_volatile;
+            self.emit(handler, slot, Event::ChangeVolatile(is_volatile));
         }
     }
 
     #[inline]
     fn find_placed(&self, id: EntityId) -> Result<usize, ProtocolError> {
-        let at = self.find(id)?;
-        if self.records[at].presence == Presence::Nowhere || id.is_client_only() {
+        let slot = self.find(id)?;
+        if self.records[slot].presence == Presence::Nowhere || id.is_client_only() {
             return Err(ProtocolError::Unexpected("a move of an entity that has no cell"));
         }
-        Ok(at)
+        Ok(slot)
     }
 }

@@ -61,7 +61,7 @@ pub(crate) struct Outbox<S: Schema> {
     pub(super) own_moves: Vec<OwnMove>,
     pub(super) commands: Vec<Command<S>>,
     /// Whether there are commands, or moves to apply.
-    pub(super) has_work: bool,
+    pub(super) has_deferred: bool,
     /// The entity that is entering the area of interest, and its blockers so far.
     pub(super) entering: Option<(EntityId, Weak<()>)>,
     pub(super) last_client_only: Option<EntityId>,
@@ -79,7 +79,7 @@ impl<S: Schema> Default for Outbox<S> {
             has_unreliable_moves: false,
             own_moves: Vec::new(),
             commands: Vec::new(),
-            has_work: false,
+            has_deferred: false,
             entering: None,
             last_client_only: None,
         }
@@ -189,7 +189,7 @@ impl<S: Schema> Outbox<S> {
             Ok(at) => self.own_moves[at] = own_move,
             Err(at) => self.own_moves.insert(at, own_move),
         }
-        self.has_work = true;
+        self.has_deferred = true;
         self.has_unreliable_moves = true;
     }
 
@@ -207,7 +207,7 @@ impl<S: Schema> Outbox<S> {
 
     pub(super) fn command(&mut self, command: Command<S>) {
         self.commands.push(command);
-        self.has_work = true;
+        self.has_deferred = true;
     }
 
     /// A token that counts only if `id` is the entity now entering.

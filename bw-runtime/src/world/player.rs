@@ -35,8 +35,8 @@ impl<S: Schema> World<S> {
         handler: &mut impl Handler<S>,
     ) {
         self.clear(handler);
-        let at = self.add_player(Record::new(EntityId(1), T::TYPE_ID, player.erase()), handler);
-        self.give_cell(at, Frame { space, vehicle: EntityId::NONE }, pose, handler);
+        let slot = self.add_player(Record::new(EntityId(1), T::TYPE_ID, player.erase()), handler);
+        self.give_cell(slot, Frame { space, vehicle: EntityId::NONE }, pose, handler);
     }
 
     pub(super) fn create_base_player(
@@ -51,13 +51,13 @@ impl<S: Schema> World<S> {
         }
         self.check_new_id(id)?;
         self.charge_defaults(type_id)?;
-        self.charge(plain.len())?;
+        self.charge_memory(plain.len())?;
         let mut properties =
             self.schema.create(type_id).ok_or(ProtocolError::UnknownType(type_id))?;
         let indices = self.type_info(type_id).base_properties.iter();
         let mut memory_left = self.limits.max_stored;
         read_plain(&self.schema, type_id, &mut properties, indices, plain, &mut memory_left)?;
-        self.work.add_wire_bytes(plain.len());
+        self.work.earn_from_bytes(plain.len());
         self.charge_decoded(memory_left)?;
         self.add_player(Record::new(id, type_id, properties), handler);
         Ok(())
@@ -70,12 +70,12 @@ impl<S: Schema> World<S> {
         plain: &[u8],
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        let at = self.records.find(self.player);
-        let at = at.filter(|&at| self.records[at].presence == Presence::Nowhere);
-        let at =
-            at.ok_or(ProtocolError::Unexpected("a cell for a player that is missing or has one"))?;
-        self.read_player(at, false, plain)?;
-        self.give_cell(at, Frame { space, vehicle }, pose, handler);
+        let slot = self.records.find(self.player);
+        let slot = slot.filter(|&slot| self.records[slot].presence == Presence::Nowhere);
+        let slot = slot
+            .ok_or(ProtocolError::Unexpected("a cell for a player that is missing or has one"))?;
+        self.read_player(slot, false, plain)?;
+        self.give_cell(slot, Frame { space, vehicle }, pose, handler);
         Ok(())
     }
 
@@ -93,22 +93,22 @@ impl<S: Schema> World<S> {
             return Err(ProtocolError::Unexpected("a restore of an entity that is no cell player"));
         }
         self.check_room_to_answer()?;
-        let at = self.find(id)?;
+        let slot = self.find(id)?;
         let frame = Frame { space, vehicle };
-        if !self.records[at].is_controlled {
-            self.set_volatile(at, false, handler);
-            self.teleport(at, frame, pose, handler);
+        if !self.records[slot].is_controlled {
+            self.set_volatile(slot, false, handler);
+            self.teleport(slot, frame, pose, handler);
         }
-        self.remove_all_but_player(at, handler);
+        self.remove_all_but_player(slot, handler);
         self.cache.reset();
-        let at = self.find(id)?;
-        if self.records[at].presence == Presence::Waiting {
+        let slot = self.find(id)?;
+        if self.records[slot].presence == Presence::Waiting {
             self.outbox_mut().forget_own_move(id);
-            self.teleport(at, frame, pose, handler);
+            self.teleport(slot, frame, pose, handler);
         }
         // The server discards everything until it has this, even if the properties are unreadable.
         self.outbox_mut().urgent_message(ClientMessage::AckRestore { unused: 0 });
-        self.read_player(at, true, plain)
+        self.read_player(slot, true, plain)
     }
 
     pub(crate) fn reset(&mut self, keep_player: bool, handler: &mut impl Handler<S>) {
@@ -139,25 +139,25 @@ impl<S: Schema> World<S> {
 
     fn add_player(&mut self, record: Record<S>, handler: &mut impl Handler<S>) -> usize {
         self.player = record.id;
-        let at = self.add(record, handler);
-        self.emit(handler, at, Event::BecomePlayer);
-        at
+        let slot = self.add(record, handler);
+        self.emit(handler, slot, Event::BecomePlayer);
+        slot
     }
 
-    fn give_cell(&mut self, at: usize, frame: Frame, pose: Pose, handler: &mut impl Handler<S>) {
+    fn give_cell(&mut self, slot: usize, frame: Frame, pose: Pose, handler: &mut impl Handler<S>) {
         self.enter_space(frame.space);
-        self.records[at].is_controlled = true;
-        self.place(at, frame, pose, handler);
+        self.records[slot].is_controlled = true;
+        self.place(slot, frame, pose, handler);
     }
 
     fn read_player(
         &mut self,
-        at: usize,
+        slot: usize,
         with_base: bool,
         plain: &[u8],
     ) -> Result<(), ProtocolError> {
-        self.charge(plain.len())?;
-        let record = &mut self.records[at];
+        self.charge_memory(plain.len())?;
+        let record = &mut self.records[slot];
         let info = self.schema.info().get(record.type_id);
         let info = info.ok_or(ProtocolError::UnknownType(record.type_id))?;
         let indices =
@@ -166,7 +166,7 @@ impl<S: Schema> World<S> {
         let properties = &mut record.properties;
         let mut memory_left = self.limits.max_stored;
         let read = read_plain(&self.schema, type_id, properties, indices, plain, &mut memory_left);
-        self.work.add_wire_bytes(plain.len());
+        self.work.earn_from_bytes(plain.len());
         self.charge_decoded(memory_left)?;
         Ok(read?)
     }
@@ -178,8 +178,8 @@ impl<S: Schema> World<S> {
     }
 
     /// A restore goes the other way round, and starts with what the player rides.
-    fn remove_all_but_player(&mut self, at: usize, handler: &mut impl Handler<S>) {
-        let player = &self.records[at];
+    fn remove_all_but_player(&mut self, slot: usize, handler: &mut impl Handler<S>) {
+        let player = &self.records[slot];
         let is_aboard = player.presence == Presence::InWorld && !player.is_stranded;
         let vehicle = self.records.find(player.output.frame.vehicle).filter(|_| is_aboard);
         let rest = self.in_order_of([Presence::InWorld, Presence::Blocked, Presence::Waiting]);
@@ -190,13 +190,13 @@ impl<S: Schema> World<S> {
     /// Waiting entities go by their vehicle's id, and others by their own.
     fn in_order_of(&self, order: [Presence; 3]) -> impl Iterator<Item = usize> {
         order.into_iter().flat_map(|presence| {
-            let all = self.records.places();
+            let all = self.records.slots();
             let mut group: Vec<_> =
-                all.filter(|&at| self.records[at].presence == presence).collect();
+                all.filter(|&slot| self.records[slot].presence == presence).collect();
             if presence == Presence::Waiting {
                 let records = &self.records;
-                group.sort_by_key(|&at| {
-                    (records[at].output.frame.vehicle, records[at].boarding_number)
+                group.sort_by_key(|&slot| {
+                    (records[slot].output.frame.vehicle, records[slot].boarding_number)
                 });
             }
             group
@@ -209,9 +209,11 @@ impl<S: Schema> World<S> {
         is_removed: impl Fn(EntityId) -> bool,
         handler: &mut impl Handler<S>,
     ) {
-        for at in order {
-            if self.records[at].presence != Presence::Destroyed && is_removed(self.records[at].id) {
-                self.remove(at, &is_removed, handler);
+        for slot in order {
+            if self.records[slot].presence != Presence::Destroyed
+                && is_removed(self.records[slot].id)
+            {
+                self.remove(slot, &is_removed, handler);
             }
         }
         self.records.sweep();
@@ -220,11 +222,11 @@ impl<S: Schema> World<S> {
 
     /// The player has lost its place by now.
     fn destroy_player(&mut self, handler: &mut impl Handler<S>) {
-        let Some(at) = self.records.find(self.player) else { return };
-        self.emit(handler, at, Event::BecomeNonPlayer);
+        let Some(slot) = self.records.find(self.player) else { return };
+        self.emit(handler, slot, Event::BecomeNonPlayer);
         self.player = EntityId::NONE;
-        self.destroy(at, handler);
-        self.records.remove(at);
+        self.destroy(slot, handler);
+        self.records.remove(slot);
     }
 
     fn forget_server(&mut self) {

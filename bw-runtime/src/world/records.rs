@@ -35,7 +35,7 @@ pub(crate) struct Record<S: Schema> {
     pub(super) latest: Sample,
     /// Whether a move has put it on a vehicle that was missing then.
     pub(super) is_stranded: bool,
-    /// Its place among its vehicle's passengers.
+    /// Its position among its vehicle's passengers.
     pub(super) boarding_number: u64,
     pub(super) blockers: Weak<()>,
     pub(super) properties: S::Properties,
@@ -76,12 +76,12 @@ const HINTS: usize = 128;
 
 /// It is ordered by id, which gives a fixed order of events and no hash that a server could aim at.
 ///
-/// A place in the table stays good until the next removal or sweep.
+/// A slot in the table stays good until the next removal or sweep.
 pub(crate) struct Records<S: Schema> {
     /// Side by side, in any order, since a tick visits nearly all of them.
     records: Vec<Record<S>>,
-    places: BTreeMap<EntityId, u32>,
-    /// A copy of those places for a frame to go through. It is empty when it is out of date.
+    slots: BTreeMap<EntityId, u32>,
+    /// A copy of those slots for a frame to go through. It is empty when it is out of date.
     order: Vec<u32>,
     /// The entity of the latest event, which is the one that is nearly always looked up next.
     focus: usize,
@@ -93,7 +93,7 @@ impl<S: Schema> Default for Records<S> {
     fn default() -> Self {
         Self {
             records: Vec::new(),
-            places: BTreeMap::new(),
+            slots: BTreeMap::new(),
             order: Vec::new(),
             focus: 0,
             hints: [0; HINTS],
@@ -107,8 +107,8 @@ impl<S: Schema> Records<S> {
     }
 
     #[inline]
-    pub(super) fn focus(&mut self, at: usize) {
-        self.focus = at;
+    pub(super) fn focus(&mut self, slot: usize) {
+        self.focus = slot;
     }
 
     #[inline]
@@ -123,51 +123,57 @@ impl<S: Schema> Records<S> {
     #[inline(always)]
     pub(super) fn visit(&mut self, id: EntityId) -> Option<usize> {
         self.focus = match self.hinted(id) {
-            Some(at) => at,
+            Some(slot) => slot,
             None => {
-                let at = self.search(id)?;
-                self.hints[id.0 as usize % HINTS] = at as u16;
-                at
+                let slot = self.search(id)?;
+                self.hints[id.0 as usize % HINTS] = slot as u16;
+                slot
             }
         };
         Some(self.focus)
     }
 
     #[inline(always)]
-    fn is_at(&self, id: EntityId, at: usize) -> bool {
-        self.records.get(at).is_some_and(|record| record.id == id)
+    fn is_at(&self, id: EntityId, slot: usize) -> bool {
+        self.records.get(slot).is_some_and(|record| record.id == id)
     }
 
     #[inline(always)]
     fn hinted(&self, id: EntityId) -> Option<usize> {
-        let at = self.hints[id.0 as usize % HINTS].into();
-        self.is_at(id, at).then_some(at)
+        let slot = self.hints[id.0 as usize % HINTS].into();
+        self.is_at(id, slot).then_some(slot)
     }
 
     /// Entities tend to be moved in the order in which they were created.
     fn search(&self, id: EntityId) -> Option<usize> {
         let next = self.focus + 1;
-        if self.is_at(id, next) { Some(next) } else { self.places.get(&id).map(|&at| at as usize) }
+        if self.is_at(id, next) {
+            Some(next)
+        } else {
+            self.slots.get(&id).map(|&slot| slot as usize)
+        }
     }
 
     #[inline]
     pub(super) fn get(&self, id: EntityId) -> Option<&Record<S>> {
-        self.find(id).map(|at| &self[at]).filter(|record| record.presence != Presence::Destroyed)
+        self.find(id)
+            .map(|slot| &self[slot])
+            .filter(|record| record.presence != Presence::Destroyed)
     }
 
-    /// Every place, by rising id.
-    pub(super) fn places(&self) -> impl Iterator<Item = usize> {
-        self.places.values().map(|&at| at as usize)
+    /// Every slot, by rising id.
+    pub(super) fn slots(&self) -> impl Iterator<Item = usize> {
+        self.slots.values().map(|&slot| slot as usize)
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Record<S>> {
-        self.places().map(|at| &self.records[at])
+        self.slots().map(|slot| &self.records[slot])
     }
 
-    /// Lends out [`Self::places`] as a list, so that records can be changed while it is gone through.
+    /// Lends out [`Self::slots`] as a list, so that records can be changed while it is gone through.
     pub(super) fn take_order(&mut self) -> Vec<u32> {
         if self.order.is_empty() {
-            self.order.extend(self.places.values());
+            self.order.extend(self.slots.values());
         }
         std::mem::take(&mut self.order)
     }
@@ -178,23 +184,23 @@ impl<S: Schema> Records<S> {
     }
 
     pub(super) fn insert(&mut self, record: Record<S>) -> usize {
-        let at = self.len();
-        self.places.insert(record.id, at as u32);
+        let slot = self.len();
+        self.slots.insert(record.id, slot as u32);
         self.order.clear();
         // Doubling would waste a third of a bot's memory, and smaller steps fragment the heap.
-        if at == self.records.capacity() {
-            self.records.reserve_exact(at / 8 + 4);
+        if slot == self.records.capacity() {
+            self.records.reserve_exact(slot / 8 + 4);
         }
         self.records.push(record);
-        at
+        slot
     }
 
-    pub(super) fn remove(&mut self, at: usize) -> Record<S> {
-        let record = self.records.swap_remove(at);
-        self.places.remove(&record.id);
+    pub(super) fn remove(&mut self, slot: usize) -> Record<S> {
+        let record = self.records.swap_remove(slot);
+        self.slots.remove(&record.id);
         self.order.clear();
-        if let Some(moved) = self.records.get(at) {
-            self.places.insert(moved.id, at as u32);
+        if let Some(moved) = self.records.get(slot) {
+            self.slots.insert(moved.id, slot as u32);
         }
         record
     }
@@ -202,7 +208,7 @@ impl<S: Schema> Records<S> {
     /// Removes all that are destroyed, in one pass.
     pub(super) fn sweep(&mut self) {
         self.records.retain(|record| record.presence != Presence::Destroyed);
-        self.places = self.records.iter().map(|record| record.id).zip(0..).collect();
+        self.slots = self.records.iter().map(|record| record.id).zip(0..).collect();
         self.order.clear();
     }
 
@@ -216,14 +222,14 @@ impl<S: Schema> Index<usize> for Records<S> {
     type Output = Record<S>;
 
     #[inline]
-    fn index(&self, at: usize) -> &Record<S> {
-        &self.records[at]
+    fn index(&self, slot: usize) -> &Record<S> {
+        &self.records[slot]
     }
 }
 
 impl<S: Schema> IndexMut<usize> for Records<S> {
     #[inline]
-    fn index_mut(&mut self, at: usize) -> &mut Record<S> {
-        &mut self.records[at]
+    fn index_mut(&mut self, slot: usize) -> &mut Record<S> {
+        &mut self.records[slot]
     }
 }

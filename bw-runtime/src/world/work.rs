@@ -14,24 +14,24 @@ const SHIFTED_BYTES_PER_WORK: usize = 8;
 /// A few bytes can move a whole array or a crowd of passengers. Such work is paid for by frames and
 /// by the bytes that arrive, so that time grows no faster than they do.
 #[derive(Debug)]
-pub(crate) struct Work {
+pub(crate) struct WorkBudget {
     /// `None` once it has run out.
     left: Option<usize>,
 }
 
-impl Default for Work {
+impl Default for WorkBudget {
     fn default() -> Self {
         Self { left: Some(MAX_WORK) }
     }
 }
 
-impl Work {
+impl WorkBudget {
     #[inline]
     pub(crate) fn add_frame(&mut self) {
         self.left = Some((self.left.unwrap_or(0) + WORK_PER_FRAME).min(MAX_WORK));
     }
 
-    pub(super) fn add_wire_bytes(&mut self, bytes: usize) {
+    pub(super) fn earn_from_bytes(&mut self, bytes: usize) {
         let earned = bytes.saturating_mul(WORK_PER_WIRE_BYTE);
         self.left = self.left.map(|left| left.saturating_add(earned).min(MAX_WORK));
     }
@@ -63,9 +63,9 @@ mod tests {
 
     #[test]
     fn work_runs_out_unless_bytes_pay_for_it() {
-        let mut work = Work::default();
+        let mut work = WorkBudget::default();
         work.spend(MAX_WORK);
-        work.add_wire_bytes(4);
+        work.earn_from_bytes(4);
         work.spend_on_passengers(1);
         assert_eq!(work.check(), Ok(()));
         work.spend(1);

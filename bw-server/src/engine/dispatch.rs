@@ -13,7 +13,7 @@ use crate::world::Inbound;
 use crate::{ClientId, Config, Departure, Game, Request, World};
 
 /// The client that a bundle is from, and what is left of its allowances.
-pub(super) struct Sender {
+pub(super) struct ClientAllowance {
     pub(super) client: ClientId,
     session_key: u32,
     messages: Bucket,
@@ -21,7 +21,7 @@ pub(super) struct Sender {
     caused_bytes: Bucket,
 }
 
-impl Sender {
+impl ClientAllowance {
     pub(super) fn new(client: ClientId, session_key: u32) -> Self {
         Self {
             client,
@@ -40,25 +40,25 @@ pub(super) struct Dispatcher<'a, G> {
     pub(super) stats: &'a mut ServerStats,
     pub(super) config: &'a Config,
     pub(super) now: Duration,
-    /// How far back the sender's unused allowance still counts.
+    /// How far back the allowance's unused allowance still counts.
     pub(super) excused: Duration,
 }
 
 impl<G: Game> Dispatcher<'_, G> {
-    /// Handles a bundle's messages in order. An error is a fault that ends the sender's session.
+    /// Handles a bundle's messages in order. An error is a fault that ends the allowance's session.
     #[inline]
     pub(super) fn dispatch(
         &mut self,
-        sender: &mut Sender,
+        allowance: &mut ClientAllowance,
         mut messages: Messages<'_>,
     ) -> Result<(), Departure> {
         let limits = &self.config.limits;
         let byte_rate = self.rate(limits.bytes_per_second, 8);
-        if !sender.bytes.take(self.now, messages.remaining().max(1), byte_rate) {
+        if !allowance.bytes.take(self.now, messages.remaining().max(1), byte_rate) {
             return Err(Departure::Flooding);
         }
         let mut is_authentic = false;
-        while !self.world.clients.is_leaving(sender.client) {
+        while !self.world.clients.is_leaving(allowance.client) {
             let message = match messages.next(|id| Some(ClientMessage::length(id))) {
                 Ok(Some(message)) => message,
                 Ok(None) => break,
@@ -70,27 +70,27 @@ impl<G: Game> Dispatcher<'_, G> {
             }
             let decoded = ClientMessage::decode(message.id, message.body);
             if let Ok(Some(ClientMessage::Authenticate { key })) = decoded {
-                is_authentic = key == sender.session_key;
+                is_authentic = key == allowance.session_key;
                 continue;
             }
             let inbound = if is_authentic {
-                self.world.receive(sender.client, message)?
+                self.world.receive(allowance.client, message)?
             } else {
                 Inbound::Refused
             };
             let is_free = matches!(inbound, Inbound::Answer | Inbound::LogOff);
             let message_rate = self.rate(limits.messages_per_second, 2);
-            if !is_free && !sender.messages.take(self.now, 1, message_rate) {
+            if !is_free && !allowance.messages.take(self.now, 1, message_rate) {
                 return Err(Departure::Flooding);
             }
             match inbound {
                 Inbound::Answer => {}
                 Inbound::Refused => self.stats.refused += 1,
-                Inbound::Connect => self.connect(sender.client)?,
-                Inbound::Call(request) => self.call(sender, &request)?,
+                Inbound::Connect => self.connect(allowance.client)?,
+                Inbound::Call(request) => self.call(allowance, &request)?,
                 Inbound::Move(entity, motion) => self.move_entity(entity, motion)?,
                 Inbound::LogOff => {
-                    self.world.clients.disconnect(sender.client, Departure::LoggedOff)
+                    self.world.clients.disconnect(allowance.client, Departure::LoggedOff)
                 }
             }
         }
@@ -110,7 +110,11 @@ impl<G: Game> Dispatcher<'_, G> {
     }
 
     #[inline]
-    fn call(&mut self, sender: &mut Sender, request: &Request<'_>) -> Result<(), Departure> {
+    fn call(
+        &mut self,
+        allowance: &mut ClientAllowance,
+        request: &Request<'_>,
+    ) -> Result<(), Departure> {
         self.stats.calls += 1;
         self.world.caused_bytes = 0;
         match catch_panic(self.world, |world| self.game.on_call(world, request)) {
@@ -120,7 +124,7 @@ impl<G: Game> Dispatcher<'_, G> {
         }
         let per_second = self.config.limits.caused_bytes_per_second;
         let caused = self.world.caused_bytes.min(per_second as usize);
-        if !sender.caused_bytes.take(self.now, caused, self.rate(per_second, 4)) {
+        if !allowance.caused_bytes.take(self.now, caused, self.rate(per_second, 4)) {
             return Err(Departure::Flooding);
         }
         Ok(())

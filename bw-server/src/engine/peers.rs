@@ -7,7 +7,7 @@ use bw_runtime::support::{prefetch, prefetch_channel};
 use foldhash::HashMap;
 use slotmap::{DefaultKey, SecondaryMap};
 
-use super::dispatch::{Dispatcher, Sender};
+use super::dispatch::{ClientAllowance, Dispatcher};
 use super::io::Io;
 use super::rates::{Bucket, Outage};
 use super::route::Route;
@@ -21,11 +21,11 @@ const MAX_DATAGRAMS_PER_SECOND: u64 = 1000;
 const STREAM_OVERHEAD: u64 = 32 << 10;
 
 pub(super) struct Peer {
-    sender: Sender,
+    allowance: ClientAllowance,
     route: Route,
     channel: Channel,
     opened: Duration,
-    /// Whether it has sent a sound packet. Until then it is sent nothing but its session key.
+    /// Whether a bundle from it has been delivered. Until then it is sent nothing but its session key.
     is_validated: bool,
     last_update: Duration,
     /// The last time that its link carried nothing.
@@ -43,7 +43,7 @@ impl Peer {
         now: Duration,
     ) -> Self {
         Self {
-            sender: Sender::new(client, session_key),
+            allowance: ClientAllowance::new(client, session_key),
             route,
             channel,
             opened: now,
@@ -59,7 +59,7 @@ impl Peer {
     pub(super) fn receive<G: Game>(&mut self, bytes: &mut [u8], to: &mut Dispatcher<'_, G>) {
         prefetch(self);
         prefetch_channel(&self.channel);
-        let client = self.sender.client;
+        let client = self.allowance.client;
         let now = to.now;
         if self.route.stream.is_some() {
             let per_second = 2 * u64::from(to.config.limits.bytes_per_second) + STREAM_OVERHEAD;
@@ -83,7 +83,7 @@ impl Peer {
                 self.is_validated = true;
                 to.world.send_game_time(client);
             }
-            if let Err(fault) = to.dispatch(&mut self.sender, messages) {
+            if let Err(fault) = to.dispatch(&mut self.allowance, messages) {
                 to.world.clients.disconnect(client, fault);
             }
         });
@@ -97,7 +97,7 @@ impl Peer {
     /// Sends this tick's bundle if the link has room, and what the channel has to resend.
     #[inline]
     fn send_update(&mut self, world: &mut World, now: Duration, io: &mut impl Io) {
-        let client = self.sender.client;
+        let client = self.allowance.client;
         let route = self.route;
         world.clients.prefetch(client);
         prefetch_channel(&self.channel);
@@ -143,7 +143,7 @@ pub(super) struct Peers {
 
 impl Peers {
     pub(super) fn insert(&mut self, peer: Peer) {
-        let client = peer.sender.client;
+        let client = peer.allowance.client;
         self.routes.insert(peer.route, client);
         self.by_client.insert(client.key, Box::new(peer));
     }
@@ -167,7 +167,7 @@ impl Peers {
     }
 
     pub(super) fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.by_client.values().map(|peer| peer.sender.client)
+        self.by_client.values().map(|peer| peer.allowance.client)
     }
 
     /// Ends the tick for every client, and disconnects those whose links are past saving.
@@ -181,7 +181,7 @@ impl Peers {
         for peer in self.by_client.values_mut() {
             peer.send_update(world, now, io);
             if let Some(departure) = peer.expiry(now, timeout) {
-                world.clients.disconnect(peer.sender.client, departure);
+                world.clients.disconnect(peer.allowance.client, departure);
             }
         }
     }

@@ -15,14 +15,14 @@ const MAX_DATAGRAM: usize = 2048;
 type Buffers = [[u8; MAX_DATAGRAM]; BATCH];
 
 #[derive(Default)]
-pub(super) struct Outgoing {
+pub(super) struct SendBatch {
     bytes: Vec<u8>,
     queued: Vec<(Range<usize>, SocketAddrV4)>,
     /// The address that they are all sent from, unless the system is left to choose.
     source: Option<Ipv4Addr>,
 }
 
-impl Outgoing {
+impl SendBatch {
     #[inline]
     pub(super) fn push(&mut self, socket: &UdpSocket, route: Route, datagram: &[u8]) {
         if route.local != self.source {
@@ -42,6 +42,7 @@ impl Outgoing {
         let mut rest = &self.queued[..];
         while !rest.is_empty() {
             let sent = system::send(socket, self.source, &self.bytes, rest).unwrap_or(0);
+            // After an error, the first datagram is dropped and the rest go on.
             rest = &rest[sent.max(1)..];
         }
         self.bytes.clear();
@@ -49,12 +50,12 @@ impl Outgoing {
     }
 }
 
-pub(super) struct Incoming {
+pub(super) struct ReceiveBatch {
     buffers: Box<Buffers>,
     arrived: Vec<(usize, Option<Route>)>,
 }
 
-impl Incoming {
+impl ReceiveBatch {
     pub(super) fn new() -> Self {
         Self { buffers: Box::new([[0; MAX_DATAGRAM]; BATCH]), arrived: Vec::new() }
     }
@@ -193,9 +194,9 @@ mod tests {
     fn each_path_reads_what_the_other_sends_and_a_refused_datagram_stops_no_other() {
         let socket = UdpSocket::bind(([127, 0, 0, 1], 0).into()).unwrap();
         let own = as_v4(socket.local_addr().unwrap()).unwrap();
-        let mut outgoing = Outgoing::default();
-        let mut incoming = Incoming::new();
-        let read = |incoming: &mut Incoming| {
+        let mut outgoing = SendBatch::default();
+        let mut incoming = ReceiveBatch::new();
+        let read = |incoming: &mut ReceiveBatch| {
             Vec::from_iter(incoming.datagrams().map(|(from, it)| (from.address, it.to_vec())))
         };
 

@@ -9,7 +9,7 @@ use mio::net::TcpStream;
 use mio::{Events, Interest, Poll, Token};
 
 use super::address::as_v4;
-use super::datagrams::{BATCH, Incoming, Outgoing};
+use super::datagrams::{BATCH, ReceiveBatch, SendBatch};
 use super::sockets::{DISCOVERY, FIRST_STREAM, LISTENER, SystemIo, UDP, WAKER};
 use crate::Game;
 use crate::engine::{Engine, LogLimit, Route, StreamId};
@@ -32,7 +32,7 @@ pub(super) struct Reader {
     must_retry_accept: bool,
     accept_log: LogLimit,
     next_stream: usize,
-    incoming: Incoming,
+    incoming: ReceiveBatch,
     buffer: Box<[u8]>,
 }
 
@@ -45,7 +45,7 @@ impl Reader {
             must_retry_accept: false,
             accept_log: LogLimit::default(),
             next_stream: FIRST_STREAM,
-            incoming: Incoming::new(),
+            incoming: ReceiveBatch::new(),
             buffer: vec![0; BUFFER_SIZE].into(),
         }
     }
@@ -147,7 +147,7 @@ impl Reader {
     fn answer_searches<G: Game>(&mut self, engine: &mut Engine<G>, io: &SystemIo) -> bool {
         let Some(socket) = &io.sockets.discovery else { return false };
         let has_more = self.incoming.receive(socket);
-        let mut answers = Outgoing::default();
+        let mut answers = SendBatch::default();
         for (route, query) in self.incoming.datagrams() {
             if let Some(answer) = engine.answer_search(route, query, io.sockets.address.port()) {
                 answers.push(socket, route, &answer);

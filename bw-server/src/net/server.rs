@@ -8,7 +8,7 @@ use bw_runtime::PublicKey;
 use bw_runtime::login::SystemSecrets;
 use mio::{Poll, Waker};
 
-use super::datagrams::Outgoing;
+use super::datagrams::SendBatch;
 use super::reader::Reader;
 use super::sockets::{Sockets, SystemIo, WAKER};
 use super::streams::Streams;
@@ -222,7 +222,7 @@ fn listen(
     let waker = Arc::new(Waker::new(poll.registry(), WAKER)?);
     let io = SystemIo {
         sockets: Sockets::bind(config, poll.registry())?,
-        datagrams: Outgoing::default(),
+        datagrams: SendBatch::default(),
         streams: Streams::default(),
         workers: Workers::start(checker, storage, waker.clone())?,
     };

@@ -8,7 +8,7 @@ use mio::{Interest, Registry, Token};
 use socket2::SockRef;
 
 use super::address::as_v4;
-use super::datagrams::{Outgoing, report_local_addresses};
+use super::datagrams::{SendBatch, report_local_addresses};
 use super::streams::Streams;
 use super::workers::Workers;
 use crate::Config;
@@ -78,7 +78,7 @@ impl Sockets {
 /// The engine's [`Io`], on the system's sockets and threads.
 pub(super) struct SystemIo {
     pub(super) sockets: Sockets,
-    pub(super) datagrams: Outgoing,
+    pub(super) datagrams: SendBatch,
     pub(super) streams: Streams,
     pub(super) workers: Workers,
 }

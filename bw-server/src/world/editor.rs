@@ -10,7 +10,7 @@ use bw_runtime::support::PathWriter;
 use super::World;
 use super::entities::checked_size;
 use super::entity::EntityMut;
-use super::parts::{Edit, PartMut, PendingEdit, Place};
+use super::parts::{Edit, PartMut, PartPath, PendingEdit};
 use super::replication::Audience;
 use crate::State;
 
@@ -86,13 +86,13 @@ impl<T> DerefMut for Editor<'_, T> {
 
 impl World {
     /// Starts to collect changes to parts of a property, and returns the property's place.
-    fn begin_edit(&mut self, slot: usize, index: usize) -> Place {
+    fn begin_edit(&mut self, slot: usize, index: usize) -> PartPath {
         self.flush_edit();
         let edit = Edit { changes: Vec::new(), size: self.entities.record(slot).sizes[index] };
         self.pending_edit = PendingEdit { slot, index, edit };
         let kind = usize::from(self.entities.headers[slot].kind_index);
         let rule = &self.definitions.kinds[kind].properties[index];
-        Place {
+        PartPath {
             path: PathWriter::default(),
             index: rule.client_index.map_or(0, usize::from),
             count: self.definitions.client_type(kind).map_or(0, |info| info.properties.len()),

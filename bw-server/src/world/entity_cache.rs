@@ -245,7 +245,9 @@ impl EntityCache {
             return true;
         }
         let xz = pack_xz(offset.x, offset.z, to.scale);
-        let place = match (kind.volatile[0] >= 0.0, header.on_ground) {
+        // A position that is streamed at all goes with every move, even beyond its own range.
+        let [position_range, ..] = kind.volatile;
+        let place = match (position_range >= 0.0, header.on_ground) {
             (false, _) => Place::Unchanged,
             (true, true) => Place::OnGround(xz),
             (true, false) => Place::Full(xz, pack_y(offset.y)),

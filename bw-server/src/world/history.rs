@@ -106,6 +106,8 @@ impl History {
         self.events.push_back(event);
     }
 
+    /// Drops every event, but for those that a witness has asked to keep in this tick. So a witness
+    /// that passes over an entity must ask.
     fn trim(&mut self, max_size: usize) {
         let sent = self.needed_after.take().unwrap_or(u64::MAX);
         while let Some(old) =

@@ -15,6 +15,7 @@
 
 mod access;
 mod client_id;
+mod client_updates;
 mod clients;
 mod editor;
 mod entities;
@@ -29,7 +30,6 @@ mod placement;
 mod players;
 mod replication;
 mod saves;
-mod sessions;
 mod settings;
 mod spaces;
 mod witness;
@@ -37,6 +37,7 @@ mod witness;
 use std::time::Duration;
 
 pub use self::client_id::ClientId;
+pub use self::client_updates::ClientRef;
 pub(crate) use self::clients::{Identity, Leaving};
 pub use self::editor::{ClientMailbox, Editor, EntityKind, edit_property, set_property};
 pub use self::entity::{EntityMut, EntityRef};
@@ -45,7 +46,6 @@ pub use self::inbound::Request;
 pub use self::parts::{Field, PartMut, SomeMut, new_field};
 pub use self::replication::Audience;
 pub use self::saves::SaveError;
-pub use self::sessions::ClientRef;
 
 use self::clients::Clients;
 use self::entities::Entities;

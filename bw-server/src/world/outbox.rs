@@ -6,13 +6,16 @@ use bw_runtime::{EntityId, Transport};
 
 use super::history::EncodedMessage;
 
-/// A client takes a longer gap between tick bytes for a step back.
+/// `tickSync` carries only the tick's low byte, so a client would read a longer gap as time going
+/// backwards. Beyond this, the whole tick is sent first.
 const MAX_GAP: u32 = 100;
 
 pub(super) struct Outbox {
     bundle: Bundle,
     /// The last tick that was announced.
     tick: Option<u32>,
+    /// The witness selects others without noting it here. That is safe because it writes last, and
+    /// each tick resets this.
     pub(super) selected: EntityId,
 }
 
@@ -27,7 +30,7 @@ impl Outbox {
 
     /// The bundle, with this tick announced in it.
     #[inline]
-    pub(super) fn open(&mut self, tick: u32) -> &mut Bundle {
+    pub(super) fn bundle_for(&mut self, tick: u32) -> &mut Bundle {
         if self.tick != Some(tick) {
             if self.tick.is_some_and(|last| tick.wrapping_sub(last) > MAX_GAP) {
                 ServerMessage::GameTime { tick }.write(&mut self.bundle);
@@ -40,7 +43,7 @@ impl Outbox {
     }
 
     pub(super) fn message(&mut self, tick: u32, message: ServerMessage<'_>) {
-        message.write(self.open(tick));
+        message.write(self.bundle_for(tick));
     }
 
     pub(super) fn messages<'m>(
@@ -60,7 +63,7 @@ impl Outbox {
     }
 
     pub(super) fn select_player(&mut self, tick: u32, player: EntityId) {
-        self.open(tick);
+        self.bundle_for(tick);
         if self.selected != player {
             self.selected = player;
             ServerMessage::SelectPlayer {}.write(&mut self.bundle);

@@ -42,13 +42,13 @@ impl Edit {
 
 /// A value's place in its container: the way to the container, its index, and the number of places.
 #[derive(Clone, Default)]
-pub(super) struct Place {
+pub(super) struct PartPath {
     pub(super) path: PathWriter,
     pub(super) index: usize,
     pub(super) count: usize,
 }
 
-impl Place {
+impl PartPath {
     fn inside(&self) -> PathWriter {
         self.path.clone().enter(self.index, self.count)
     }
@@ -69,7 +69,7 @@ impl Place {
 /// ```
 pub struct PartMut<'a, V> {
     value: &'a mut V,
-    place: Place,
+    place: PartPath,
     edit: &'a mut Edit,
 }
 
@@ -90,7 +90,7 @@ pub const fn new_field<D, V>(
 }
 
 impl<'a, V> PartMut<'a, V> {
-    pub(super) fn new(value: &'a mut V, place: Place, edit: &'a mut Edit) -> Self {
+    pub(super) fn new(value: &'a mut V, place: PartPath, edit: &'a mut Edit) -> Self {
         Self { value, place, edit }
     }
 
@@ -99,7 +99,7 @@ impl<'a, V> PartMut<'a, V> {
     where
         V: Encode,
     {
-        let Place { path, index, count } = self.place.clone();
+        let PartPath { path, index, count } = self.place.clone();
         let body = encode((path.replace(index, count), &value));
         self.edit.note(PartChange::Nested(body), value.encoded_len(), self.value.encoded_len());
         std::mem::replace(self.value, value)
@@ -107,7 +107,11 @@ impl<'a, V> PartMut<'a, V> {
 
     /// One field of a dict.
     pub fn field<F>(&mut self, Field { index, count, find }: Field<V, F>) -> PartMut<'_, F> {
-        PartMut::new(find(self.value), Place { path: self.place.inside(), index, count }, self.edit)
+        PartMut::new(
+            find(self.value),
+            PartPath { path: self.place.inside(), index, count },
+            self.edit,
+        )
     }
 
     fn element<T>(
@@ -116,7 +120,7 @@ impl<'a, V> PartMut<'a, V> {
         elements: fn(&mut V) -> &mut [T],
     ) -> Option<PartMut<'_, T>> {
         let elements = elements(self.value);
-        let place = Place { path: self.place.inside(), index, count: elements.len() };
+        let place = PartPath { path: self.place.inside(), index, count: elements.len() };
         Some(PartMut::new(elements.get_mut(index)?, place, self.edit))
     }
 }

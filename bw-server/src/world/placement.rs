@@ -64,7 +64,7 @@ impl World {
         self.force_position(slot);
         if let Some(client) = self.clients.get_mut(id) {
             client.outbox.messages(self.tick, self.spaces.data_messages(space));
-            client.witness.leave_all(&mut self.entities, client.outbox.open(self.tick));
+            client.witness.leave_all(&mut self.entities, client.outbox.bundle_for(self.tick));
         }
     }
 

@@ -2,6 +2,9 @@
 //!
 //! For the entity's own client, the message goes straight into the outbox. For others it goes into
 //! the entity's history, from which each witness copies it at the entity's next turn.
+//! `World::update_client`, in `client_updates.rs`, sends both at the end of the tick.
+//!
+//! A property's `index` here is its place among the declared ones, and not its index on the wire.
 
 use bw_runtime::mercury::Length;
 use bw_runtime::protocol::{MethodIds, ServerMessage, property_id};
@@ -71,7 +74,7 @@ impl Replicator<'_> {
         let replaces = rule.is_latest_only.then_some(LatestOnly::Method(index));
         let delivery =
             scope.map(|scope| Delivery { scope, replaces, is_reliable: rule.is_reliable });
-        self.send(slot, is_for_own_client, delivery, message);
+        self.route_message(slot, is_for_own_client, delivery, message);
     }
 
     /// Passes on a change to a property: these parts of it, or else all of it.
@@ -106,10 +109,10 @@ impl Replicator<'_> {
                 && let Some(parts) = parts
             {
                 for part in parts {
-                    self.send(slot, is_for_own_client, delivery, part_message(part));
+                    self.route_message(slot, is_for_own_client, delivery, part_message(part));
                 }
             } else if let Some(message) = self.whole_property(slot, index) {
-                self.send(slot, is_for_own_client, delivery, message);
+                self.route_message(slot, is_for_own_client, delivery, message);
             }
         }
         if rule.level.is_some() {
@@ -139,7 +142,7 @@ impl Replicator<'_> {
         Some(EncodedMessage { id, length: properties[client_index].length, body })
     }
 
-    fn send(
+    fn route_message(
         &mut self,
         slot: usize,
         is_for_own_client: bool,

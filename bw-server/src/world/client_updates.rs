@@ -100,7 +100,8 @@ impl World {
     #[inline]
     pub(crate) fn update_client(&mut self, id: ClientId, send: impl FnOnce(&Bundle)) {
         let Some(client) = self.clients.get_mut(id) else { return };
-        client.outbox.open(self.tick);
+        // Even a client with no news is sent the tick.
+        client.outbox.bundle_for(self.tick);
         if client.has_cell
             && let Some(player) = client.player
         {
@@ -108,7 +109,7 @@ impl World {
             let is_volatile = header.has_volatile_position(&self.definitions);
             client.send_player_pose(header, is_volatile, self.tick);
             let mut to = Recipient {
-                bundle: client.outbox.open(self.tick),
+                bundle: client.outbox.bundle_for(self.tick),
                 client: id,
                 reference: reference_for(header.position),
                 scale: self.settings.scale,
