@@ -10,7 +10,7 @@ use bw_runtime::World;
 use bw_runtime::mercury::Messages;
 use bw_runtime::protocol::ProtocolError;
 use bw_runtime::schema::Schema;
-use bw_runtime::support::{Resolver};
+use bw_runtime::support::Resolver;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut world = World::with_limits(Entities, LIMITS);

@@ -10,7 +10,7 @@ use bw_runtime::login::{LoginMessage, LoginParams, LoginReply, cuckoo};
 use bw_runtime::mercury::{Bundle, Length, MAX_DATAGRAM, Messages, UdpChannel};
 use bw_runtime::protocol::ClientMessage;
 use bw_runtime::stream::Decode;
-use bw_runtime::support::{Packet};
+use bw_runtime::support::Packet;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut channel = UdpChannel::new(None, bw_fuzz::LIMITS.max_bundle);

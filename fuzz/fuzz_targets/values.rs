@@ -7,7 +7,7 @@ use bw_fuzz::arena::{Entities, Sampler};
 use bw_runtime::Value;
 use bw_runtime::schema::{Call, EntityType, Schema};
 use bw_runtime::stream::Reader;
-use bw_runtime::support::{Edit};
+use bw_runtime::support::Edit;
 
 const TYPE: u16 = Sampler::TYPE_ID;
 
