@@ -45,6 +45,9 @@ pub(crate) struct Rules {
     pub(crate) has_arg_name: bool,
     /// Whether every type of a flat list is a client type unless it says `<ServerOnly/>`.
     pub(crate) has_server_only: bool,
+    /// Labels that a `<DetailLevel>` may name though no `<LoDLevels>` declares them.
+    pub(crate) built_in_detail_levels: &'static [&'static str],
+    counts_components: bool,
 }
 
 const STOCK: Rules = Rules {
@@ -58,12 +61,19 @@ const STOCK: Rules = Rules {
     extra_types: &[],
     has_arg_name: false,
     has_server_only: false,
+    built_in_detail_levels: &[],
+    counts_components: false,
 };
 
-const WARSHIPS: Rules =
-    Rules { name: "warships", first_type_id: 1, drops_repeated_methods: true, ..STOCK };
+const WARSHIPS: Rules = Rules {
+    name: "warships",
+    first_type_id: 1,
+    drops_repeated_methods: true,
+    counts_components: true,
+    ..STOCK
+};
 
-const TANKS: Rules = Rules { name: "tanks", ..WARSHIPS };
+const TANKS: Rules = Rules { name: "tanks", built_in_detail_levels: &["MY_VEHICLE"], ..WARSHIPS };
 
 const WARPLANES: Rules = Rules {
     name: "warplanes",
@@ -102,6 +112,11 @@ impl Dialect {
     /// Whether the element count of an `ARRAY` or `TUPLE` is 4 bytes, rather than a packed length.
     pub const fn wide_array_counts(self) -> bool {
         self.rules().wide_array_counts
+    }
+
+    /// Whether the player's properties may be followed by a byte, the number of its components.
+    pub const fn counts_components(self) -> bool {
+        self.rules().counts_components
     }
 
     /// Whether the built-in type with this keyword exists in this dialect.

@@ -94,6 +94,7 @@ impl Generator<'_> {
         let Columns { name: called, module: called_module, id: called_id, .. } =
             &Columns::of(self.with_methods());
         let lifetime = self.calls_borrow().then(|| quote!(<'a>));
+        let counts_components = self.names.definitions.dialect.counts_components();
         quote! {
             /// The game's entity types, to give to a `Connection` or a `World`.
             #[derive(Clone, Copy, Debug, Default)]
@@ -113,6 +114,10 @@ impl Generator<'_> {
                 #[inline]
                 fn info(&self) -> &bw::schema::SchemaInfo {
                     &INFO
+                }
+
+                fn counts_components(&self) -> bool {
+                    #counts_components
                 }
 
                 #[inline]

@@ -32,6 +32,10 @@ pub trait Schema: Sized + Send + Sync + 'static {
     /// The tables.
     fn info(&self) -> &SchemaInfo;
 
+    /// Whether the player's properties may be followed by the number of its components.
+    #[doc(hidden)]
+    fn counts_components(&self) -> bool;
+
     /// The default properties of a type.
     #[doc(hidden)]
     fn create(&self, type_id: u16) -> Option<Self::Properties>;

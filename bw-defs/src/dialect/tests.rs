@@ -133,3 +133,12 @@ fn a_game_that_shares_some_names_with_a_publishers_is_stock() {
     assert_eq!(definitions.dialect, Dialect::Stock);
     assert_eq!(definitions.entity("Avatar").unwrap().type_id, Some(0));
 }
+
+#[test]
+fn only_tanks_knows_the_detail_level_of_ones_own_vehicle() {
+    let gear = "<gear><Type>UINT8</Type><Flags>ALL_CLIENTS</Flags><DetailLevel>MY_VEHICLE</DetailLevel></gear>";
+    let loader = thing(&format!("<Properties>{gear}</Properties>"));
+    refusal(&loader, "has the label `MY_VEHICLE`");
+    let definitions = loader.dialect(Dialect::Tanks).load().unwrap();
+    assert_eq!(definitions.entities[0].client_properties().count(), 1);
+}

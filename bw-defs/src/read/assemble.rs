@@ -292,6 +292,13 @@ impl Assembly<'_, '_> {
         if property.flags.is_other_client()
             && !self.lacks_levels
             && let Some(tag) = node.child("DetailLevel")
+            && !self
+                .reader
+                .dialect
+                .rules()
+                .built_in_detail_levels
+                .iter()
+                .any(|label| *label == tag.text())
         {
             property.detail_level = self.reader.errors.recover(self.levels.find(tag))?;
         }

@@ -102,6 +102,10 @@ impl Schema for Dynamic {
         &self.0.info
     }
 
+    fn counts_components(&self) -> bool {
+        self.definitions().dialect.counts_components()
+    }
+
     fn create(&self, type_id: u16) -> Option<Properties> {
         Some(Properties { type_id, values: self.entity_at(type_id)?.defaults() })
     }

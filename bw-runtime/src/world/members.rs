@@ -147,6 +147,10 @@ pub(super) fn read_plain<'i, S: Schema>(
         *memory_left = edit.memory_left();
         change.map_err(|error| error.within(plain))?;
     }
+    // Early versions of these games lack the count.
+    if schema.counts_components() && edit.reader().rest().len() == 1 {
+        return Ok(());
+    }
     edit.reader().finish().map_err(|error| error.within(plain))
 }
 
