@@ -9,7 +9,7 @@ use bw_runtime::dynamic::Dynamic;
 use bw_runtime::{EntityId, Event, World};
 use clap::Args;
 
-pub(crate) use self::record::Record;
+pub(crate) use self::record::{Record, step_value};
 use crate::terminal::Output;
 
 /// How events are printed. Flatten it into a command's arguments.

@@ -195,7 +195,7 @@ impl Record {
     }
 }
 
-fn step_value(step: &Step) -> Value {
+pub(crate) fn step_value(step: &Step) -> Value {
     match step {
         &Step::Index(index) => Value::from(index as u64),
         Step::Field(name) => Value::from(&**name),

@@ -11,6 +11,10 @@ fn decode(res: &str, input: impl AsRef<[u8]>) -> Run {
     Run::of(&mut command(["decode", "-q", "-r", res]), input)
 }
 
+fn name_and_value(answer: &Json) -> Json {
+    json!({ "name": answer["name"], "value": answer["value"] })
+}
+
 /// The corpus widens each 32-bit float, where we write its shortest form.
 fn is_same(ours: &Json, expected: &Json) -> bool {
     match (ours, expected) {
@@ -38,7 +42,7 @@ fn every_payload_of_the_corpus_decodes_to_its_value() {
         let answers = json_lines(&bw(["decode", &file, "-r", &res, "--dialect", dialect]).ok());
         for (answer, row) in answers.iter().zip(json_lines(&rows)) {
             let expected = json!({ "name": row["name"], "value": row["value"] });
-            assert!(is_same(answer, &expected), "{name}: {answer} for {row}");
+            assert!(is_same(&name_and_value(answer), &expected), "{name}: {answer} for {row}");
             count += 1;
         }
     }
@@ -65,7 +69,13 @@ fn nested_changes_give_the_originals_values() {
     let changes = scenario["changes"].as_array().unwrap();
     let input: String = changes.iter().map(|change| format!("{}\n", line(change))).collect();
     let expected = changes.iter().map(|change| json!({ "name": "a", "value": change["after"] }));
-    assert_eq!(json_lines(&decode(&res.path(""), input).ok()), Vec::from_iter(expected));
+    let answers = json_lines(&decode(&res.path(""), input).ok());
+    assert_eq!(Vec::from_iter(answers.iter().map(name_and_value)), Vec::from_iter(expected));
+    for (answer, next) in answers.iter().zip(&changes[1..]) {
+        if next["message"] != "entityProperty" && answer.get("path").is_some() {
+            assert_eq!(answer["after_hex"], next["beforeBytes"]);
+        }
+    }
 
     let mut alone = line(&changes[1]);
     alone["before_hex"].take();
@@ -149,4 +159,38 @@ fn each_answer_comes_before_the_next_line_is_needed() {
         assert_eq!(answers.next().unwrap().unwrap(), ANSWER.trim());
     }
     assert!(child.wait().unwrap().success());
+}
+
+fn decode_ship(lines: &[Json]) -> crate::support::Run {
+    let bag =
+        "ARRAY <of> FIXED_DICT <Properties> <kind><Type>UINT8</Type></kind> </Properties> </of>";
+    let properties =
+        [property("hp", "UINT16"), property("tag", "STRING"), property("bag", bag)].concat();
+    let res = Folder::res(&[("Ship", &format!("<Properties>{properties}</Properties>"))]);
+    let input: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    crate::support::Run::of(&mut crate::support::command(["decode", "-r", &res.path("")]), input)
+}
+
+#[test]
+fn a_creation_gives_its_properties() {
+    let run =
+        decode_ship(&[json!({"entity": "Ship", "kind": "create", "hex": "0200640001026869"})]);
+    assert_eq!(json_lines(&run.ok()), [json!({"value": {"hp": 100, "tag": "hi"}})]);
+}
+
+#[test]
+fn a_nested_change_finds_its_property_and_gives_its_path_and_the_new_bytes() {
+    // The bits are 1, property 2 of 3, 1, element 1 of 2, 0, and the only field.
+    let change = json!({"entity": "Ship", "kind": "nested", "hex": "d809", "before_hex": "020102"});
+    let expected = json!({
+        "name": "bag", "value": [{"kind": 1}, {"kind": 9}], "path": [1, "kind"], "after_hex": "020109",
+    });
+    assert_eq!(json_lines(&decode_ship(&[change]).ok()), [expected]);
+}
+
+#[test]
+fn only_messages_that_do_not_fit_the_definitions_suggest_a_mismatch() {
+    let line = |hex| json!({"entity": "Ship", "kind": "property", "index": 0, "hex": hex});
+    decode_ship(&[line("01")]).fails("probably do not match");
+    assert!(!decode_ship(&[line("no hex")]).stderr.contains("probably"));
 }

@@ -74,6 +74,26 @@ impl EntityCodec {
         self.properties.get(index)?.as_ref()
     }
 
+    /// Reads the properties in an entity's creation, as a dict: a count, then pairs of a client
+    /// index and a value.
+    pub fn decode_creation(&self, tagged: &[u8]) -> Result<Value, DecodeError> {
+        Reader::whole(tagged, |reader| {
+            // With no properties, the count is left out too.
+            let count = if reader.is_empty() { 0 } else { reader.read::<u8>()? };
+            let mut fields = Vec::new();
+            for _ in 0..count {
+                let index = usize::from(reader.read::<u8>()?);
+                let Some(property) = self.property_at(index) else {
+                    return Err(reader.no_such_index(index, self.properties.len()));
+                };
+                let value = property.codec.read(reader);
+                let value = value.map_err(|error| error.in_member(&self.name, &property.name))?;
+                fields.push((property.name.clone(), value));
+            }
+            Ok(Value::Dict(fields))
+        })
+    }
+
     /// Reads which property the body of a nested or slice message is for.
     pub fn changed_property(
         &self,
