@@ -43,6 +43,7 @@
 //! | `websocket` | [`Transport::WebSocket`] |
 //! | `dynamic` | [`dynamic`]: definitions loaded at run time |
 //! | `replay` | `replay`: playing the files that a server records |
+//! | `game-replay` | `game_replay`: playing the files that Wargaming's and Lesta's games record |
 //! | `sniff` | `sniff`: reading sessions from captured packets |
 //! | `swarm` | `swarm`: thousands of bots on a few threads |
 //! | `serde` | `Serialize` and `Deserialize` for [`Value`] |
@@ -55,6 +56,8 @@ pub mod dynamic;
 mod error;
 mod event;
 pub mod filter;
+#[cfg(feature = "game-replay")]
+pub mod game_replay;
 mod ids;
 mod limits;
 pub mod login;

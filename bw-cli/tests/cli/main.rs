@@ -7,6 +7,7 @@ mod decode;
 mod describe;
 mod diff;
 mod discovery;
+mod game_replay;
 #[cfg(target_os = "linux")]
 mod password;
 mod render;

@@ -94,6 +94,7 @@ impl<S: Schema> Event<'_, S> {
                 | Self::SpaceData { .. }
                 | Self::Download { .. }
                 | Self::Voice(_)
+                | Self::RawPacket { .. }
                 | Self::Skipped(_)
                 | Self::Replay(ReplayEvent::Tick { .. } | ReplayEvent::Finished)
         )
@@ -129,6 +130,7 @@ impl<S: Schema> Event<'_, S> {
             Self::SpaceData { is_added: false, .. } => "space data deleted",
             Self::Download { .. } => "downloaded",
             Self::Voice(_) => "received voice",
+            Self::RawPacket { .. } => "raw packet",
             Self::Skipped(_) => "skipped",
             Self::Replay(ReplayEvent::Tick { .. }) => "played a tick",
             Self::Replay(ReplayEvent::Player { has_client: true }) => "gained a client",
@@ -177,6 +179,9 @@ impl<S: Schema> Event<'_, S> {
                 ("description", description.to_value()),
                 ("data", Value::Blob(data.into())),
             ]),
+            Self::RawPacket { kind, body } => {
+                Fields(vec![("kind", kind.into()), ("data", Value::Blob(body.into()))])
+            }
             Self::Voice(data) => Fields(vec![("data", Value::Blob(data.into()))]),
             Self::Replay(ReplayEvent::Tick { index, .. }) => Fields(vec![("index", index.into())]),
             Self::Replay(ReplayEvent::Sight { entity, .. }) => {

@@ -100,6 +100,13 @@ pub enum Event<'a, S: Schema> {
     /// A message could not be applied, and the session goes on. It changed nothing, unless it set
     /// several properties: those before the faulty one stay set.
     Skipped(&'a ProtocolError),
+    /// A packet of a game's replay whose type is not understood, such as the camera's.
+    RawPacket {
+        /// Its type, whose meaning depends on the game and its version.
+        kind: u32,
+        /// Its content.
+        body: &'a [u8],
+    },
     /// Something that only a replay reports.
     Replay(ReplayEvent),
 }

@@ -22,16 +22,17 @@ pub fn read<'a>(reader: &mut Reader<'a>) -> Result<Cow<'a, [u8]>, DecodeError> {
             let packed = reader.bytes()?;
             inflate(packed, stated)
                 .map(Cow::Owned)
-                .ok_or_else(|| start.error(Problem::BadCompression))
+                .map_err(|_| start.error(Problem::BadCompression))
         }
         _ => Err(start.error(Problem::BadCompression)),
     }
 }
 
-/// The content of zlib data, unless it is damaged or longer than `limit`.
+/// The content of zlib data. If that is damaged, cut off or longer than `limit`, the error has as
+/// much as could be read.
 ///
 /// The library has such a function, but only with the feature that builds its compressor too.
-fn inflate(mut packed: &[u8], limit: usize) -> Option<Vec<u8>> {
+pub(crate) fn inflate(mut packed: &[u8], limit: usize) -> Result<Vec<u8>, Vec<u8>> {
     const FLAGS: u32 = TINFL_FLAG_PARSE_ZLIB_HEADER | TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF;
     let mut decompressor = Box::<DecompressorOxide>::default();
     // The limit is only what the sender states, so room is made as the content proves real.
@@ -44,13 +45,16 @@ fn inflate(mut packed: &[u8], limit: usize) -> Option<Vec<u8>> {
         match status {
             TINFLStatus::Done => {
                 plain.truncate(length);
-                return Some(plain);
+                return Ok(plain);
             }
             TINFLStatus::HasMoreOutput if plain.len() < limit => {
-                packed = packed.get(read..)?;
+                packed = &packed[read..];
                 plain.resize(limit.min(2 * plain.len()), 0);
             }
-            _ => return None,
+            _ => {
+                plain.truncate(length);
+                return Err(plain);
+            }
         }
     }
 }
@@ -68,11 +72,11 @@ mod tests {
     #[test]
     fn inflating_grows_up_to_the_limit_and_no_further() {
         let packed = b"\x78\x9c\x4b\x4c\x1c\x05\xa3\x60\x14\x0c\x77\x00\x00\xf9\xd8\x7a\xf8";
-        assert_eq!(inflate(packed, 1000), Some(vec![b'a'; 1000]));
-        assert_eq!(inflate(packed, 5000), Some(vec![b'a'; 1000]));
-        assert_eq!(inflate(packed, 999), None);
+        assert_eq!(inflate(packed, 1000), Ok(vec![b'a'; 1000]));
+        assert_eq!(inflate(packed, 5000), Ok(vec![b'a'; 1000]));
+        assert_eq!(inflate(packed, 999), Err(vec![b'a'; 999]));
         for length in 0..packed.len() {
-            assert_eq!(inflate(&packed[..length], 1000), None, "cut at {length}");
+            assert!(inflate(&packed[..length], 1000).is_err(), "cut at {length}");
         }
     }
 }

@@ -130,6 +130,14 @@ impl<S: Schema> World<S> {
         self.announce(handler, Event::EntitiesReset);
     }
 
+    /// Lets a recording move the player, with no event: this client never controlled it.
+    #[cfg(feature = "game-replay")]
+    pub(crate) fn disown_player(&mut self) {
+        if let Some(slot) = self.records.find(self.player) {
+            self.records[slot].is_controlled = false;
+        }
+    }
+
     pub(crate) fn enter_space(&mut self, space: SpaceId) {
         if self.space != space {
             self.space = space;
