@@ -29,7 +29,11 @@ pub(crate) struct Resources {
 impl Resources {
     /// Reads the definitions and prints their warnings.
     pub(crate) fn load(&self) -> Result<Definitions> {
-        let mut loader = Loader::new().roots(&self.roots);
+        self.load_from(Loader::new().roots(&self.roots))
+    }
+
+    /// Reads the roots of `loader`, and not its own, with its other options.
+    pub(crate) fn load_from(&self, mut loader: Loader) -> Result<Definitions> {
         if let Some(digest) = self.digest {
             loader = loader.digest(digest);
         }

@@ -78,10 +78,7 @@ impl Definitions {
             if let Some(dialect) = dialect {
                 loader = loader.dialect(dialect);
             }
-            if let Some(digest) = self.resources.digest {
-                loader = loader.digest(digest);
-            }
-            let schema = Dynamic::new(self.resources.rules.load(loader)?);
+            let schema = Dynamic::new(self.resources.load_from(loader)?);
             self.loaded.insert(key.clone(), schema);
         }
         Ok(self.loaded.get(&key).cloned())

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use bw_runtime::dynamic::Dynamic;
-use bw_runtime::from_fn;
 use bw_runtime::game_replay::{GameReplay, GameReplayFile};
 use serde_json::{Value as Json, json};
 
@@ -17,7 +16,10 @@ pub(super) fn print_header(
     let game = file.game().to_string();
     let version = file.version().to_string();
     if printer.json {
-        return out.json(&json!({"event": "header", "game": game, "version": version, "metadata": file.metadata()}));
+        let metadata = file.metadata();
+        let header =
+            json!({"event": "header", "game": game, "version": version, "metadata": metadata});
+        return out.json(&header);
     }
     out.line(format!("header     {game} {version}  metadata={}", file.metadata()))
 }
@@ -45,15 +47,8 @@ pub(super) fn print_events(
     while replay.is_active() {
         // The file has 32 bits, and further digits would be noise.
         let time: f64 = (replay.next_time().as_secs_f64() as f32).to_string().parse()?;
-        let mut printed = Ok(());
-        let outcome = replay.step(&mut from_fn(|world, id, event| {
-            if printed.is_ok()
-                && let Some(record) = printer.record(world, id, event)
-            {
-                printed = printer.print(out, record.at("time", time));
-            }
-        }));
-        printed?;
+        let outcome = printer
+            .print_during(out, "time", time.into(), |mut handler| replay.step(&mut handler))?;
         outcome?;
     }
     print_results(replay.file().results(), printer, out)

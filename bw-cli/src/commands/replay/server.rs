@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
+use bw_runtime::Value;
 use bw_runtime::replay::{Header, Replay, ReplayFile, ReplayKey};
-use bw_runtime::{Value, from_fn};
 
 use super::definitions::Definitions;
 use crate::events::{Printer, Record};
@@ -28,15 +28,8 @@ pub(super) fn print(
 
     while replay.is_active() {
         let tick = replay.position();
-        let mut printed = Ok(());
-        let outcome = replay.step(&mut from_fn(|world, id, event| {
-            if printed.is_ok()
-                && let Some(record) = printer.record(world, id, event)
-            {
-                printed = printer.print(out, record.at("tick", tick));
-            }
-        }));
-        printed?;
+        let outcome = printer
+            .print_during(out, "tick", tick.into(), |mut handler| replay.step(&mut handler))?;
         outcome?;
     }
     out.flush()?;
