@@ -27,7 +27,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         read_off_channel(&datagram);
         let now = Duration::from_millis(100) * tick;
         channel.transmit(now, check);
-        channel.acknowledge(check);
+        channel.transmit_acks(check);
         assert!(channel.deadline().is_none() || channel.unacknowledged() > 0);
         let split = |mut messages: Messages<'_>| {
             while let Ok(Some(_)) = messages.next(|id| Some(ClientMessage::length(id))) {}

@@ -50,7 +50,7 @@ fn bw(cipher: Option<Blowfish>) -> impl FnMut() -> usize {
             });
             received.unwrap();
         });
-        far.acknowledge(|datagram| {
+        far.transmit_acks(|datagram| {
             datagram.clone_into(&mut wire);
             near.receive(now, &mut wire, |_| {}).unwrap();
         });

@@ -53,9 +53,9 @@ impl Channel {
     }
 
     /// Emits the acknowledgements that no packet has carried yet.
-    pub fn acknowledge(&mut self, emit: impl FnMut(&[u8])) {
+    pub fn transmit_acks(&mut self, emit: impl FnMut(&[u8])) {
         if let Self::Udp(channel) = self {
-            channel.acknowledge(emit);
+            channel.transmit_acks(emit);
         }
     }
 
@@ -67,7 +67,7 @@ impl Channel {
         }
     }
 
-    /// Whether [`Self::acknowledge`] has something to emit.
+    /// Whether [`Self::transmit_acks`] has something to emit.
     pub fn owes_ack(&self) -> bool {
         matches!(self, Self::Udp(channel) if channel.owes_ack())
     }

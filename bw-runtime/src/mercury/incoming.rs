@@ -69,7 +69,7 @@ impl Incoming {
         self.owes_ack |= self.has_extra_acks() && !self.has_acked_this_round;
     }
 
-    /// A round is all that is sent up to the end of one `UdpChannel::acknowledge`.
+    /// A round is all that is sent up to the end of one `UdpChannel::transmit_acks`.
     #[inline]
     pub(super) fn end_round(&mut self) {
         self.extra_acks = self.extra_acks.saturating_sub(1);

@@ -51,7 +51,7 @@ fn receive(channel: &mut UdpChannel, now: Duration, datagrams: Vec<Vec<u8>>) -> 
 }
 
 fn acknowledge(from: &mut UdpChannel, to: &mut UdpChannel, now: Duration) {
-    from.acknowledge(|bytes| _ = receive(to, now, vec![bytes.to_vec()]));
+    from.transmit_acks(|bytes| _ = receive(to, now, vec![bytes.to_vec()]));
 }
 
 fn seq_of(datagram: &[u8]) -> u32 {

@@ -110,7 +110,7 @@ impl UdpChannel {
     }
 
     /// Emits the acknowledgements that no packet has carried yet.
-    pub fn acknowledge(&mut self, mut emit: impl FnMut(&[u8])) {
+    pub fn transmit_acks(&mut self, mut emit: impl FnMut(&[u8])) {
         self.incoming.schedule_extra_ack();
         while self.incoming.owes_ack() {
             self.last_bare_ack = self.last_bare_ack.plus(1);
@@ -125,7 +125,7 @@ impl UdpChannel {
         self.incoming.end_round();
     }
 
-    /// Makes the next [`Self::acknowledge`] emit a datagram, to show the peer that this end is alive.
+    /// Makes the next [`Self::transmit_acks`] emit a datagram, to show the peer that this end is alive.
     pub fn keep_alive(&mut self) {
         self.incoming.repeat_ack();
     }
@@ -135,7 +135,7 @@ impl UdpChannel {
         self.outgoing.deadline()
     }
 
-    /// Whether [`Self::acknowledge`] has something to emit.
+    /// Whether [`Self::transmit_acks`] has something to emit.
     pub fn owes_ack(&self) -> bool {
         self.incoming.owes_ack() || self.incoming.has_extra_acks()
     }

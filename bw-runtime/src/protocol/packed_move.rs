@@ -17,7 +17,7 @@ pub enum Who {
 
 /// The position in a packed move, in the forms of [`packing`](super::packing).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum PackedPosition {
     /// x and z, then y.
     Full([u8; 3], u16),
     /// x and z. The height is the ground's.
@@ -28,7 +28,7 @@ pub enum Place {
 
 /// The angles in a packed move. Those left out are as before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Angles {
+pub enum PackedDirection {
     /// As [`pack_angles`](super::packing::pack_angles) makes them.
     YawPitchRoll([u8; 3]),
     /// Each as [`pack_angle`](super::packing::pack_angle) makes it.
@@ -45,9 +45,9 @@ pub struct PackedMove {
     /// The entity.
     pub who: Who,
     /// Its offset from the reference position, or its position on its vehicle.
-    pub place: Place,
+    pub place: PackedPosition,
     /// Its direction.
-    pub angles: Angles,
+    pub angles: PackedDirection,
 }
 
 impl PackedMove {
@@ -90,16 +90,16 @@ impl PackedMove {
         };
         let (place, rest) = match (variant / 4, rest) {
             (0 | 3, &[a, b, c, low, high, ref rest @ ..]) => {
-                (Place::Full([a, b, c], u16::from_le_bytes([low, high])), rest)
+                (PackedPosition::Full([a, b, c], u16::from_le_bytes([low, high])), rest)
             }
-            (1 | 4, &[a, b, c, ref rest @ ..]) => (Place::OnGround([a, b, c]), rest),
-            _ => (Place::Unchanged, rest),
+            (1 | 4, &[a, b, c, ref rest @ ..]) => (PackedPosition::OnGround([a, b, c]), rest),
+            _ => (PackedPosition::Unchanged, rest),
         };
         let angles = match *rest {
-            [yaw] => Angles::Yaw(yaw),
-            [yaw, pitch] => Angles::YawPitch([yaw, pitch]),
-            [yaw, pitch, roll] => Angles::YawPitchRoll([yaw, pitch, roll]),
-            _ => Angles::Unchanged,
+            [yaw] => PackedDirection::Yaw(yaw),
+            [yaw, pitch] => PackedDirection::YawPitch([yaw, pitch]),
+            [yaw, pitch, roll] => PackedDirection::YawPitchRoll([yaw, pitch, roll]),
+            _ => PackedDirection::Unchanged,
         };
         Self { who, place, angles }
     }
@@ -112,15 +112,15 @@ impl PackedMove {
             Who::Alias(_) => 12,
         };
         let place = match self.place {
-            Place::Full(..) => 0,
-            Place::OnGround(_) => 4,
-            Place::Unchanged => 8,
+            PackedPosition::Full(..) => 0,
+            PackedPosition::OnGround(_) => 4,
+            PackedPosition::Unchanged => 8,
         };
         let angles = match self.angles {
-            Angles::YawPitchRoll(_) => 0,
-            Angles::YawPitch(_) => 1,
-            Angles::Yaw(_) => 2,
-            Angles::Unchanged => 3,
+            PackedDirection::YawPitchRoll(_) => 0,
+            PackedDirection::YawPitch(_) => 1,
+            PackedDirection::Yaw(_) => 2,
+            PackedDirection::Unchanged => 3,
         };
         FIRST_ID + who + place + angles
     }
@@ -139,18 +139,18 @@ impl PackedMove {
             Who::Alias(alias) => put(&[alias]),
         }
         match self.place {
-            Place::Full(xz, y) => {
+            PackedPosition::Full(xz, y) => {
                 put(&xz);
                 put(&y.to_le_bytes());
             }
-            Place::OnGround(xz) => put(&xz),
-            Place::Unchanged => {}
+            PackedPosition::OnGround(xz) => put(&xz),
+            PackedPosition::Unchanged => {}
         }
         match self.angles {
-            Angles::YawPitchRoll(angles) => put(&angles),
-            Angles::YawPitch(angles) => put(&angles),
-            Angles::Yaw(yaw) => put(&[yaw]),
-            Angles::Unchanged => {}
+            PackedDirection::YawPitchRoll(angles) => put(&angles),
+            PackedDirection::YawPitch(angles) => put(&angles),
+            PackedDirection::Yaw(yaw) => put(&[yaw]),
+            PackedDirection::Unchanged => {}
         }
         bundle.short_message(bytes, length);
     }

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use super::packing::{reference_for, unpack_angle, unpack_angles, unpack_xz, unpack_y};
 use super::{
-    Angles, ClientMessage, Creation, MethodIds, Move, ON_GROUND, PROPERTY_IDS, PackedMove, Place,
-    ProtocolError, ServerMessage, Update, Who,
+    ClientMessage, Creation, MethodIds, Move, ON_GROUND, PROPERTY_IDS, PackedDirection, PackedMove,
+    PackedPosition, ProtocolError, ServerMessage, Update, Who,
 };
 use crate::mercury::{BundleError, Length, Message, Messages};
 use crate::stream::{Decode, Reader, zip};
@@ -239,23 +239,23 @@ impl Resolver {
             (Some(position), Vector3::new(x_error, y_error, z_error))
         };
         let (position, error) = match place {
-            Place::Full(xz, y) => {
+            PackedPosition::Full(xz, y) => {
                 let (y, error) = unpack_y(y);
                 absolute(xz, (y + origin.y, error))
             }
-            Place::OnGround(xz) => absolute(xz, (ON_GROUND, 0.0)),
-            Place::Unchanged => (None, Vector3::ZERO),
+            PackedPosition::OnGround(xz) => absolute(xz, (ON_GROUND, 0.0)),
+            PackedPosition::Unchanged => (None, Vector3::ZERO),
         };
         let angles = match angles {
-            Angles::YawPitchRoll(angles) => {
+            PackedDirection::YawPitchRoll(angles) => {
                 let Direction { yaw, pitch, roll } = unpack_angles(angles);
                 [Some(yaw), Some(pitch), Some(roll)]
             }
-            Angles::YawPitch([yaw, pitch]) => {
+            PackedDirection::YawPitch([yaw, pitch]) => {
                 [Some(unpack_angle(yaw)), Some(unpack_angle(pitch)), None]
             }
-            Angles::Yaw(yaw) => [Some(unpack_angle(yaw)), None, None],
-            Angles::Unchanged => [None; 3],
+            PackedDirection::Yaw(yaw) => [Some(unpack_angle(yaw)), None, None],
+            PackedDirection::Unchanged => [None; 3],
         };
         Move { id, vehicle, position, error, angles, is_volatile: true }
     }

@@ -150,7 +150,7 @@ impl Link {
         if let Some(channel) = &mut self.channel {
             channel.transmit(now, &mut send);
             if may_acknowledge {
-                channel.acknowledge(send);
+                channel.transmit_acks(send);
             }
         }
         if has_sent {

@@ -49,7 +49,7 @@ impl CondemnedChannels {
         let mut finished = Vec::new();
         for (&route, Condemned { channel, deadline }) in &mut self.0 {
             channel.transmit(now, |bytes| io.send(route, bytes));
-            channel.acknowledge(|bytes| io.send(route, bytes));
+            channel.transmit_acks(|bytes| io.send(route, bytes));
             // Closing a stream early could make the system throw away what the peer has not read.
             if now >= *deadline || (route.stream.is_none() && channel.is_settled()) {
                 finished.push(route);

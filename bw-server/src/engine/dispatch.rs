@@ -40,12 +40,12 @@ pub(super) struct Dispatcher<'a, G> {
     pub(super) stats: &'a mut ServerStats,
     pub(super) config: &'a Config,
     pub(super) now: Duration,
-    /// How far back the allowance's unused allowance still counts.
+    /// How far back the client's unused allowance still counts.
     pub(super) excused: Duration,
 }
 
 impl<G: Game> Dispatcher<'_, G> {
-    /// Handles a bundle's messages in order. An error is a fault that ends the allowance's session.
+    /// Handles a bundle's messages in order. An error is a fault that ends the client's session.
     #[inline]
     pub(super) fn dispatch(
         &mut self,

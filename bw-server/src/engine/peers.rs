@@ -112,7 +112,7 @@ impl Peer {
         if !is_backlogged {
             self.channel.transmit(now, |bytes| io.send(route, bytes));
         }
-        self.channel.acknowledge(|bytes| io.send(route, bytes));
+        self.channel.transmit_acks(|bytes| io.send(route, bytes));
     }
 
     /// Why its link is past saving, if it is.

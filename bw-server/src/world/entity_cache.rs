@@ -2,7 +2,9 @@
 
 use bw_runtime::mercury::Bundle;
 use bw_runtime::protocol::packing::{fits, pack_angle, pack_angles, pack_xz, pack_y};
-use bw_runtime::protocol::{Angles, Creation, PackedMove, Place, ServerMessage, Who};
+use bw_runtime::protocol::{
+    Creation, PackedDirection, PackedMove, PackedPosition, ServerMessage, Who,
+};
 use bw_runtime::stream::{Decode, Encode, Rest};
 use bw_runtime::{EntityId, Vector3};
 
@@ -248,18 +250,18 @@ impl EntityCache {
         // A position that is streamed at all goes with every move, even beyond its own range.
         let [position_range, ..] = kind.volatile;
         let place = match (position_range >= 0.0, header.on_ground) {
-            (false, _) => Place::Unchanged,
-            (true, true) => Place::OnGround(xz),
-            (true, false) => Place::Full(xz, pack_y(offset.y)),
+            (false, _) => PackedPosition::Unchanged,
+            (true, true) => PackedPosition::OnGround(xz),
+            (true, false) => PackedPosition::Full(xz, pack_y(offset.y)),
         };
         let direction = pose.direction;
         let angles = match (has_yaw, has_pitch, has_roll) {
-            (true, true, true) => Angles::YawPitchRoll(pack_angles(direction)),
+            (true, true, true) => PackedDirection::YawPitchRoll(pack_angles(direction)),
             (true, true, false) => {
-                Angles::YawPitch([direction.yaw, direction.pitch].map(pack_angle))
+                PackedDirection::YawPitch([direction.yaw, direction.pitch].map(pack_angle))
             }
-            (true, false, _) => Angles::Yaw(pack_angle(direction.yaw)),
-            (false, ..) => Angles::Unchanged,
+            (true, false, _) => PackedDirection::Yaw(pack_angle(direction.yaw)),
+            (false, ..) => PackedDirection::Unchanged,
         };
         PackedMove { who, place, angles }.write(to.bundle);
         true

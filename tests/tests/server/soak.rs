@@ -212,7 +212,7 @@ fn cross_the_wrap(link: BadLink, seed: u64) {
                 end.send(&bundle);
             }
             end.transmit(now, |bytes| wire.push(now, 1 - from, bytes));
-            end.acknowledge(|bytes| wire.push(now, 1 - from, bytes));
+            end.transmit_acks(|bytes| wire.push(now, 1 - from, bytes));
         }
         while let Some((to, mut bytes)) = wire.pop(now) {
             let outcome = ends[to].receive(now, &mut bytes, |mut messages| {
