@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use bw_defs::{Definitions, Dialect, Digest, Entity, Loader};
 use bw_runtime::dynamic::Dynamic;
+use bw_runtime::game_replay::add_root;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -29,15 +30,17 @@ pub(crate) struct Resources {
 impl Resources {
     /// Reads the definitions and prints their warnings.
     pub(crate) fn load(&self) -> Result<Definitions> {
-        self.load_from(Loader::new().roots(&self.roots))
+        let loader = self.roots.iter().try_fold(self.options(), add_root)?;
+        self.rules.load(loader)
     }
 
-    /// Reads the roots of `loader`, and not its own, with its other options.
-    pub(crate) fn load_from(&self, mut loader: Loader) -> Result<Definitions> {
-        if let Some(digest) = self.digest {
-            loader = loader.digest(digest);
+    /// A loader with every option but the roots.
+    pub(crate) fn options(&self) -> Loader {
+        let loader = self.rules.apply(Loader::new());
+        match self.digest {
+            Some(digest) => loader.digest(digest),
+            None => loader,
         }
-        self.rules.load(loader)
     }
 
     /// Reads the definitions as a schema for the runtime, and prints their warnings.
@@ -70,7 +73,17 @@ pub(crate) struct Rules {
 
 impl Rules {
     /// Reads the roots of `loader` by these rules, and prints the warnings.
-    pub(crate) fn load(&self, mut loader: Loader) -> Result<Definitions> {
+    pub(crate) fn load(&self, loader: Loader) -> Result<Definitions> {
+        let definitions = self.apply(loader).load()?;
+        if !self.quiet {
+            for warning in &definitions.warnings {
+                terminal::warning(warning);
+            }
+        }
+        Ok(definitions)
+    }
+
+    fn apply(&self, mut loader: Loader) -> Loader {
         if let Some(dialect) = self.dialect {
             loader = loader.dialect(dialect);
         }
@@ -80,13 +93,7 @@ impl Rules {
         if let Some(list) = &self.self_streaming {
             loader = loader.self_streaming(names(list));
         }
-        let definitions = loader.load()?;
-        if !self.quiet {
-            for warning in &definitions.warnings {
-                terminal::warning(warning);
-            }
-        }
-        Ok(definitions)
+        loader
     }
 }
 

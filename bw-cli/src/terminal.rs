@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, Write};
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
@@ -13,12 +13,25 @@ use serde::Serialize;
 #[error("the output was closed")]
 pub(crate) struct ClosedPipe;
 
+/// The most that an output holds back.
+pub(crate) const BUFFER: usize = 64 << 10;
+
 /// Standard output, buffered. `main` flushes it; a command that waits must flush it first.
-pub(crate) struct Output(BufWriter<Stdout>);
+pub(crate) struct Output(BufWriter<Box<dyn Write + Send>>);
 
 impl Output {
     pub(crate) fn stdout() -> Self {
-        Self(BufWriter::new(io::stdout()))
+        Self::new(io::stdout())
+    }
+
+    /// An output whose bytes [another](Self::pass_on) will print.
+    pub(crate) fn new(writer: impl Write + Send + 'static) -> Self {
+        Self(BufWriter::with_capacity(BUFFER, Box::new(writer)))
+    }
+
+    /// Prints what another output has written.
+    pub(crate) fn pass_on(&mut self, bytes: &[u8]) -> Result<()> {
+        self.0.write_all(bytes).map_err(output_error)
     }
 
     /// Prints exactly one line, whatever the text holds.
@@ -85,7 +98,10 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
 fn escape(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str> {
     let steers =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(steers) {
+    // The first test is much the quicker, and most text passes it.
+    if text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte))
+        || !text.contains(steers)
+    {
         return text.into();
     }
     text.chars().map(|c| if steers(c) { spell(c) } else { c.into() }).collect()

@@ -21,8 +21,10 @@ pub enum Dialect {
     Stock,
     /// World of Warships.
     Warships,
-    /// World of Tanks.
+    /// World of Tanks, from 0.9.14.
     Tanks,
+    /// World of Tanks up to 0.9.13, which numbers its types from 0.
+    EarlyTanks,
     /// World of Warplanes.
     Warplanes,
     /// Stargate Worlds, on an engine of 2008.
@@ -48,6 +50,8 @@ pub(crate) struct Rules {
     /// Labels that a `<DetailLevel>` may name though no `<LoDLevels>` declares them.
     pub(crate) built_in_detail_levels: &'static [&'static str],
     counts_components: bool,
+    /// Whether the static components of `components.xml` and of extensions add their members.
+    pub(crate) has_static_components: bool,
 }
 
 const STOCK: Rules = Rules {
@@ -63,6 +67,7 @@ const STOCK: Rules = Rules {
     has_server_only: false,
     built_in_detail_levels: &[],
     counts_components: false,
+    has_static_components: false,
 };
 
 const WARSHIPS: Rules = Rules {
@@ -73,7 +78,14 @@ const WARSHIPS: Rules = Rules {
     ..STOCK
 };
 
-const TANKS: Rules = Rules { name: "tanks", built_in_detail_levels: &["MY_VEHICLE"], ..WARSHIPS };
+const TANKS: Rules = Rules {
+    name: "tanks",
+    built_in_detail_levels: &["MY_VEHICLE"],
+    has_static_components: true,
+    ..WARSHIPS
+};
+
+const EARLY_TANKS: Rules = Rules { name: "early-tanks", drops_repeated_methods: true, ..STOCK };
 
 const WARPLANES: Rules = Rules {
     name: "warplanes",
@@ -96,8 +108,14 @@ const STARGATE: Rules = Rules {
 
 impl Dialect {
     /// Every dialect.
-    pub const ALL: [Self; 5] =
-        [Self::Stock, Self::Warships, Self::Tanks, Self::Warplanes, Self::Stargate];
+    pub const ALL: [Self; 6] = [
+        Self::Stock,
+        Self::Warships,
+        Self::Tanks,
+        Self::EarlyTanks,
+        Self::Warplanes,
+        Self::Stargate,
+    ];
 
     /// The name that [`FromStr`] takes.
     pub const fn name(self) -> &'static str {
@@ -130,6 +148,7 @@ impl Dialect {
             Self::Stock => &STOCK,
             Self::Warships => &WARSHIPS,
             Self::Tanks => &TANKS,
+            Self::EarlyTanks => &EARLY_TANKS,
             Self::Warplanes => &WARPLANES,
             Self::Stargate => &STARGATE,
         }

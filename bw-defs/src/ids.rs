@@ -75,9 +75,10 @@ fn size_rank(size: StreamSize) -> usize {
 /// Renumbers the client properties. Ties keep their order, so the result depends on this being done
 /// after every `Properties` block, as the engine does, and not once at the end.
 pub(crate) fn number_properties(entity: &mut Entity, dialect: Dialect) {
+    let own = entity.own_client_slots();
     let Entity { properties, client_slots, .. } = entity;
     if dialect.rules().sorts_by_size {
-        sort::by_rank(client_slots, |&index| size_rank(properties[index].stream_size));
+        sort::by_rank(&mut client_slots[..own], |&index| size_rank(properties[index].stream_size));
     }
     for (slot, &index) in client_slots.iter().enumerate() {
         let property = &mut properties[index];
@@ -105,10 +106,12 @@ pub(crate) fn number_methods(entity: &mut Entity, constants: Constants, dialect:
     for kind in MethodKind::ALL {
         let range = kind.message_range();
         let direct = range.direct_slots(constants.max_methods(kind));
+        let first_attached = entity.attached.methods(kind).first().copied().unwrap_or(usize::MAX);
         let mut exposed: Vec<_> =
             entity.methods_mut(kind).iter_mut().filter(|method| method.is_exposed()).collect();
         if dialect.rules().sorts_by_size {
-            sort::by_rank(&mut exposed, |method| size_rank(method.stream_size));
+            let own = exposed.partition_point(|method| method.index < first_attached);
+            sort::by_rank(&mut exposed[..own], |method| size_rank(method.stream_size));
         }
         for (position, method) in exposed.into_iter().enumerate() {
             method.exposed_index = Some(position);

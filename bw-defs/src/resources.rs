@@ -4,7 +4,7 @@
 //! no name in a definition file leads out of a root.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -170,6 +170,15 @@ impl<'a> Resources<'a> {
             }
         }
         Ok(false)
+    }
+
+    /// The names at the top of all roots, sorted.
+    pub(crate) fn top_names(&mut self) -> Result<BTreeSet<String>, Error> {
+        let mut names = BTreeSet::new();
+        for root in 0..self.roots.len() {
+            names.extend(self.listing(root, "")?.values().flatten().cloned());
+        }
+        Ok(names)
     }
 
     pub(crate) fn read(&mut self, file: &Found) -> Result<Source, Error> {

@@ -68,6 +68,7 @@ fn type_info(table: &ClientTable<'_>) -> TokenStream {
     let name = table.name;
     let id = number(table.id.into());
     let properties = members(&table.properties);
+    let own_properties = number(table.own_properties);
     let base_properties = indices(&table.base_properties);
     let cell_properties = indices(&table.cell_properties);
     let client_methods = members(&table.client_methods);
@@ -78,6 +79,7 @@ fn type_info(table: &ClientTable<'_>) -> TokenStream {
             name: bw::stream::Name::Static(#name),
             id: #id,
             properties: Borrowed(#properties),
+            own_properties: #own_properties,
             base_properties: Borrowed(#base_properties),
             cell_properties: Borrowed(#cell_properties),
             client_methods: Borrowed(#client_methods),

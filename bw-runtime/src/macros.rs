@@ -55,7 +55,7 @@
 ///
 /// | Option | Effect |
 /// | --- | --- |
-/// | `dialect = "warships"` | Another game's rules: `stock`, `warships`, `tanks`, `warplanes` or `stargate`. A publisher's game is refused without it. |
+/// | `dialect = "warships"` | Another game's rules: `stock`, `warships`, `tanks`, `early-tanks`, `warplanes` or `stargate`. A publisher's game is refused without it. |
 /// | `client_types = ["Avatar"]` | The client types of a flat `entities.xml` that comes without client scripts. |
 /// | `self_streaming = ["Grid.converter"]` | The converters that write their own bytes, where their Python source cannot tell. `[]` says that none does. |
 /// | `digest = "…"` | 32 hex digits to log on with, in place of the computed digest. |

@@ -32,7 +32,7 @@ pub trait Schema: Sized + Send + Sync + 'static {
     /// The tables.
     fn info(&self) -> &SchemaInfo;
 
-    /// Whether the player's properties may be followed by the number of its components.
+    /// Whether the player's own properties may be followed by the number of its components.
     #[doc(hidden)]
     fn counts_components(&self) -> bool;
 
@@ -127,6 +127,8 @@ pub struct TypeInfo {
     pub id: u16,
     /// Its client properties, by client index.
     pub properties: Cow<'static, [MemberInfo]>,
+    /// How many of those are its own. The rest are those of static components, which only Tanks has.
+    pub own_properties: usize,
     /// The client indices of the properties that come with the base player, in stream order.
     pub base_properties: Cow<'static, [u8]>,
     /// The client indices of the properties that come with the cell player, in stream order.

@@ -3,10 +3,11 @@
 //! It needs a world and no connection, so live and captured sessions print alike.
 
 mod record;
+mod unpacked;
 
 use anyhow::Result;
 use bw_runtime::dynamic::Dynamic;
-use bw_runtime::{EntityId, Event, Handler, Value, World, from_fn};
+use bw_runtime::{EntityId, Event, World};
 use clap::Args;
 
 pub(crate) use self::record::{Record, step_value};
@@ -50,26 +51,6 @@ impl Printer {
             return None;
         }
         Record::of_event(world, id, event)
-    }
-
-    /// Runs `play` with a handler that prints each event, with when it happened under `key`.
-    pub(crate) fn print_during<T>(
-        self,
-        out: &mut Output,
-        key: &'static str,
-        when: Value,
-        play: impl FnOnce(&mut dyn Handler<Dynamic>) -> T,
-    ) -> Result<T> {
-        let mut printed = Ok(());
-        let outcome = play(&mut from_fn(|world, id, event| {
-            if printed.is_ok()
-                && let Some(record) = self.record(world, id, event)
-            {
-                printed = self.print(out, record.at(key, when.clone()));
-            }
-        }));
-        printed?;
-        Ok(outcome)
     }
 
     pub(crate) fn print(self, out: &mut Output, record: Record) -> Result<()> {

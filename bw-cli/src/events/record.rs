@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use bw_runtime::dynamic::Dynamic;
+use bw_runtime::game_replay::Data;
 use bw_runtime::protocol::Side;
 use bw_runtime::schema::TypeInfo;
 use bw_runtime::stream::{Name, Step, ToValue};
@@ -11,6 +12,8 @@ use bw_runtime::{
     AnyEntity, Direction, EntityId, Event, EventDetail, Motion, Pose, ReplayEvent, Value, World,
 };
 use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::unpacked::Shown;
 
 type Entity<'w> = AnyEntity<'w, Dynamic>;
 
@@ -21,13 +24,24 @@ pub(crate) struct Record {
     fields: Vec<(&'static str, Value)>,
     /// It follows the fields of a client's move. A [`Value`] cannot be a boolean.
     on_ground: Option<bool>,
+    /// What was found inside a raw packet.
+    blobs: Vec<Data>,
     /// When and where it happened.
     context: Vec<(&'static str, Value)>,
+    is_unpacked: bool,
 }
 
 impl Record {
     pub(crate) fn new(event: &'static str) -> Self {
-        Self { event, subject: None, fields: Vec::new(), on_ground: None, context: Vec::new() }
+        Self {
+            event,
+            subject: None,
+            fields: Vec::new(),
+            on_ground: None,
+            blobs: Vec::new(),
+            context: Vec::new(),
+            is_unpacked: false,
+        }
     }
 
     pub(crate) fn about(event: &'static str, entity: Entity<'_>) -> Self {
@@ -46,6 +60,21 @@ impl Record {
         self
     }
 
+    /// Shows what is inside its blobs.
+    pub(crate) fn unpacked(self) -> Self {
+        Self { is_unpacked: true, ..self }
+    }
+
+    /// Gives a method's arguments as a dict with these names.
+    pub(crate) fn with_arg_names<'n>(mut self, names: impl Iterator<Item = &'n Name>) -> Self {
+        if let Some((_, args)) = self.fields.iter_mut().find(|(key, _)| *key == "args")
+            && let Value::List(values) = std::mem::take(args)
+        {
+            *args = Value::Dict(names.cloned().zip(values).collect());
+        }
+        self
+    }
+
     /// A call from the client to the server.
     pub(crate) fn call(
         id: EntityId,
@@ -58,6 +87,12 @@ impl Record {
             .with("side", side.to_string())
             .with("name", name)
             .with("args", args)
+    }
+
+    /// A packet of a game's replay that is not understood.
+    pub(crate) fn packet(kind: u32, body: &[u8], blobs: Vec<Data>) -> Self {
+        let record = Self::new("packet").with("kind", kind).with("data", Value::Blob(body.into()));
+        Self { blobs, ..record }
     }
 
     /// A move that the client makes.
@@ -133,10 +168,14 @@ impl Record {
     fn with_detail(mut self, detail: EventDetail<'_>) -> Self {
         match detail {
             EventDetail::Method { name, args } => self.with("name", &**name).with("args", args),
-            EventDetail::Property { name, value, path } => {
-                let record = self.with("name", &**name).with("value", value);
-                match path {
-                    Some(path) => record.with("path", Vec::from_iter(path.iter().map(step_value))),
+            EventDetail::Property { name, path, value, removed } => {
+                let mut record = self.with("name", &**name);
+                if !path.is_empty() {
+                    record = record.with("path", Vec::from_iter(path.iter().map(step_value)));
+                }
+                record = record.with("value", value);
+                match removed {
+                    Some(count) => record.with("removed", count as u64),
                     None => record,
                 }
             }
@@ -163,6 +202,10 @@ impl Record {
         if vehicle == EntityId::NONE { self } else { self.with("vehicle", vehicle.0) }
     }
 
+    fn shown<'v>(&self, value: &'v Value) -> Shown<'v> {
+        Shown { value, is_unpacked: self.is_unpacked }
+    }
+
     /// Values are JSON here too, so that they can be pasted into a call.
     pub(super) fn to_text(&self) -> Result<String> {
         let mut text = String::new();
@@ -178,18 +221,25 @@ impl Record {
             write!(text, "{} {id}  ", &**name)?;
         }
         for (key, value) in &self.fields {
-            let json = || serde_json::to_string(value);
+            let json = || serde_json::to_string(&self.shown(value));
             match (*key, value.as_str()) {
                 (_, Some("")) if *key != "value" => {}
                 ("side", Some(side)) => write!(text, "{side}.")?,
                 ("name" | "reason", Some(words)) => write!(text, "{words} ")?,
                 ("args", _) => write!(text, "{} ", json()?)?,
+                ("path", _) => {
+                    text.pop();
+                    write!(text, "{} ", json()?)?;
+                }
                 ("value", _) => write!(text, "= {} ", json()?)?,
                 _ => write!(text, "{key}={} ", json()?)?,
             }
         }
         if let Some(on_ground) = self.on_ground {
             write!(text, "on_ground={on_ground}")?;
+        }
+        if !self.blobs.is_empty() {
+            write!(text, "blobs={}", serde_json::to_string(&self.blobs)?)?;
         }
         Ok(text.trim_end().into())
     }
@@ -212,10 +262,13 @@ impl Serialize for Record {
             object.serialize_entry("type", &**name)?;
         }
         for (key, value) in &self.fields {
-            object.serialize_entry(key, value)?;
+            object.serialize_entry(key, &self.shown(value))?;
         }
         if let Some(on_ground) = self.on_ground {
             object.serialize_entry("on_ground", &on_ground)?;
+        }
+        if !self.blobs.is_empty() {
+            object.serialize_entry("blobs", &self.blobs)?;
         }
         for (key, value) in &self.context {
             object.serialize_entry(key, value)?;

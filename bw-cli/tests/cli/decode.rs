@@ -194,3 +194,17 @@ fn only_messages_that_do_not_fit_the_definitions_suggest_a_mismatch() {
     decode_ship(&[line("01")]).fails("probably do not match");
     assert!(!decode_ship(&[line("no hex")]).stderr.contains("probably"));
 }
+
+#[test]
+fn early_tanks_numbers_its_types_from_zero() {
+    let method = |name| format!("<ClientMethods><{name}><Arg>UINT8</Arg></{name}></ClientMethods>");
+    let folder = Folder::res(&[("Account", &method("greet")), ("Avatar", &method("fire"))]);
+    for (dialect, name) in [("tanks", "greet"), ("early-tanks", "fire")] {
+        let mut command = command(["decode", "-r", &folder.path(""), "--dialect", dialect]);
+        let line = r#"{"entity":1,"kind":"method","index":0,"hex":"07"}"#;
+        assert_eq!(
+            json_lines(&Run::of(&mut command, line).ok()),
+            [json!({"name": name, "value": [7]})]
+        );
+    }
+}

@@ -9,7 +9,7 @@ fn names_round_trip() {
         assert_eq!(dialect.to_string().parse(), Ok(dialect));
     }
     let error = "wow".parse::<Dialect>().unwrap_err().to_string();
-    assert!(error.ends_with("stock, warships, tanks, warplanes, stargate"), "{error}");
+    assert!(error.ends_with("stock, warships, tanks, early-tanks, warplanes, stargate"), "{error}");
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn type_ids_start_where_the_dialect_says() {
 #[test]
 fn warships_keeps_the_first_of_two_declarations() {
     let loader = thing("<ClientMethods><hit><Arg>INT8</Arg></hit><hit/><miss/></ClientMethods>");
-    refusal(&loader, "set to `warships` or `tanks`;");
+    refusal(&loader, "set to `warships` or `tanks` or `early-tanks`;");
     let definitions = loader.dialect(Dialect::Warships).load().unwrap();
     let methods = &definitions.entities[0].client_methods;
     assert_eq!((methods.len(), methods[0].args.len()), (2, 1));

@@ -56,6 +56,9 @@ pub struct Entity {
     pub base_methods: Vec<Method>,
     /// Methods of the cell, exposed or not, each at its [`Method::index`].
     pub cell_methods: Vec<Method>,
+    /// The members that static components add, in the `tanks` dialect. On the wire they follow the
+    /// entity's own, in the order of their declaration.
+    pub attached: Members,
     /// Every parent and interface, direct or not, once. Each follows those that it includes.
     pub parts: Vec<Part>,
     /// The root of its `.def` file.
@@ -95,6 +98,12 @@ impl Entity {
             self.methods(kind).iter().filter(|method| method.is_exposed()).collect();
         sort::by_rank(&mut exposed, |method| method.exposed_index.unwrap_or_default());
         exposed
+    }
+
+    /// How many of the client slots come before those of [attached](Self::attached) properties.
+    pub(crate) fn own_client_slots(&self) -> usize {
+        let first_attached = self.attached.properties.first().copied().unwrap_or(usize::MAX);
+        self.client_slots.partition_point(|&index| index < first_attached)
     }
 
     pub(crate) fn has_cell_members(&self) -> bool {

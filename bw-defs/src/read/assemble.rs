@@ -7,7 +7,7 @@ use super::Reader;
 use super::parts::{Declarations, Member};
 use super::settings::Levels;
 use crate::xml::{Document, Element, ElementId};
-use crate::{Arg, Entity, Error, Method, MethodKind, PartKind, Volatile, ids, limits};
+use crate::{Arg, Entity, Error, Members, Method, MethodKind, PartKind, Volatile, ids, limits};
 
 /// What a member and the use of a file add to the expanded size of the set, beyond their text. A few
 /// bytes declare either, but each takes time and memory.
@@ -58,8 +58,10 @@ impl Reader<'_> {
             components: HashSet::new(),
             lacks_levels: false,
             has_repeated_file: false,
+            is_attaching: false,
         };
         assembly.definition(root)?;
+        assembly.static_components()?;
 
         let Assembly { mut entity, client_name, levels, declarations, .. } = assembly;
         entity.parts = declarations.into_parts();
@@ -104,6 +106,8 @@ struct Assembly<'r, 'a> {
     lacks_levels: bool,
     /// Whether a file that is included twice is reported. Each of its methods would show it anew.
     has_repeated_file: bool,
+    /// Whether the entity's own members are done, and those of static components are being read.
+    is_attaching: bool,
 }
 
 impl Assembly<'_, '_> {
@@ -237,6 +241,17 @@ impl Assembly<'_, '_> {
         self.members(document.root(), Some(&instance))
     }
 
+    fn static_components(&mut self) -> Result<(), Error> {
+        self.is_attaching = true;
+        let all = self.reader.static_components.iter();
+        let attached = Vec::from_iter(all.filter(|it| it.attaches_to(&self.entity.name)).cloned());
+        for component in attached {
+            self.reader.spend(INCLUDE_BYTES, component.document.root())?;
+            self.members(component.document.root(), Some(&component.name))?;
+        }
+        Ok(())
+    }
+
     fn members(&mut self, root: Element<'_>, component: Option<&str>) -> Result<(), Error> {
         if self.entity.is_service {
             return self.method_list(root.child("Methods"), MethodKind::Base, component);
@@ -307,6 +322,9 @@ impl Assembly<'_, '_> {
             Some(replaced) => *replaced = property,
             None => properties.push(property),
         }
+        if self.is_attaching {
+            self.entity.attached.add(Member::Property(index));
+        }
         self.declarations.declare(Member::Property(index), node);
         Ok(())
     }
@@ -319,6 +337,10 @@ impl Assembly<'_, '_> {
     ) -> Result<(), Error> {
         let mut method = self.reader.method(node, kind)?;
         self.reader.spend(MEMBER_BYTES, node)?;
+        if self.is_attaching {
+            // It is called on its component, so it may share its name with a method of the entity.
+            method.name = format!("{}.{}", component.unwrap_or_default(), method.name);
+        }
         let methods = self.entity.methods_mut(kind);
         let index = *self.methods.entry((kind, method.name.clone())).or_insert(methods.len());
         self.declarations.declare(Member::Method(kind, index), node);
@@ -328,6 +350,9 @@ impl Assembly<'_, '_> {
                 method.components.push(component.to_owned());
             }
             methods.push(method);
+            if self.is_attaching {
+                self.entity.attached.add(Member::Method(kind, index));
+            }
             return Ok(());
         };
 
@@ -394,6 +419,7 @@ fn blank_entity(name: String, root: Element<'_>, is_service: bool) -> Entity {
         client_methods: Vec::new(),
         base_methods: Vec::new(),
         cell_methods: Vec::new(),
+        attached: Members::default(),
         parts: Vec::new(),
         origin: root.origin(),
         comment: root.comment(),

@@ -37,6 +37,9 @@ impl Reader<'_> {
         }
         self.warn_of_unread_files()?;
         self.read_aliases()?;
+        if self.rules.has_static_components {
+            self.read_static_components()?;
+        }
 
         let services = services.iter().flat_map(|document| listed_in(document.root()));
         self.check_names(entries.iter().map(|&(entry, _)| entry).chain(services.clone()))?;
@@ -105,7 +108,9 @@ impl Reader<'_> {
                            these definitions come from the folder";
             self.warn(Warning::new(message));
         }
-        if self.resources.has_entry("scripts/components.xml")? {
+        if !self.rules.has_static_components
+            && self.resources.has_entry("scripts/components.xml")?
+        {
             let mut warning = Warning::new(
                 "the components of `scripts/components.xml` are left out, so the member ids of the \
                  types that they attach to may be wrong",

@@ -24,7 +24,7 @@ const GAMES: [Game; 4] = [
         title: "World of Tanks",
         dialect: Dialect::Tanks,
         types: &["AreaDestructibles", "FlockExotic", "HangarVehicle"],
-        caveat: Some("versions before 0.9.14 count type ids from 0, as `stock` does"),
+        caveat: Some("versions before 0.9.14 number their types from 0, and need `early-tanks`"),
     },
     Game {
         title: "World of Warplanes",

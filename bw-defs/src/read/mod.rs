@@ -11,6 +11,7 @@ mod games;
 mod members;
 mod parts;
 mod settings;
+mod static_components;
 mod types;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -69,6 +70,7 @@ struct Reader<'a> {
     documents: HashMap<String, Result<Rc<Document>, Error>>,
     aliases: aliases::Aliases,
     types: types::KnownTypes,
+    static_components: Vec<static_components::StaticComponent>,
     warnings: Vec<Warning>,
     warned: HashSet<Identity>,
     errors: Errors,
@@ -96,6 +98,7 @@ impl<'a> Reader<'a> {
             documents: HashMap::new(),
             aliases: aliases::Aliases::default(),
             types: types::KnownTypes::default(),
+            static_components: Vec::new(),
             warnings: Vec::new(),
             warned: HashSet::new(),
             errors: Errors::default(),

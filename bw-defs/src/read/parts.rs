@@ -59,9 +59,9 @@ impl Declarations {
             let mut in_part = in_force(declarations);
             for &(member, _) in declarations {
                 let Some(declaration) = in_part.remove(&member) else { continue };
-                add(&mut part.members, member);
+                part.members.add(member);
                 if in_entity.get(&member) != Some(&declaration) {
-                    add(&mut part.overridden, member);
+                    part.overridden.add(member);
                 }
             }
             parts.push(part);
@@ -82,11 +82,13 @@ fn in_force(declarations: &[(Member, ElementId)]) -> HashMap<Member, ElementId> 
     in_force
 }
 
-fn add(members: &mut Members, member: Member) {
-    match member {
-        Member::Property(index) => members.properties.push(index),
-        Member::Method(MethodKind::Client, index) => members.client_methods.push(index),
-        Member::Method(MethodKind::Base, index) => members.base_methods.push(index),
-        Member::Method(MethodKind::Cell, index) => members.cell_methods.push(index),
+impl Members {
+    pub(super) fn add(&mut self, member: Member) {
+        match member {
+            Member::Property(index) => self.properties.push(index),
+            Member::Method(MethodKind::Client, index) => self.client_methods.push(index),
+            Member::Method(MethodKind::Base, index) => self.base_methods.push(index),
+            Member::Method(MethodKind::Cell, index) => self.cell_methods.push(index),
+        }
     }
 }

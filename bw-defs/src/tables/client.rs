@@ -11,6 +11,8 @@ pub struct ClientTable<'d> {
     pub id: u16,
     /// Its client properties, by client index.
     pub properties: Vec<ClientMember>,
+    /// How many of those are its own. The rest are those of static components.
+    pub own_properties: usize,
     /// The client indices of the properties that come with the base player, in stream order.
     pub base_properties: Vec<u8>,
     /// The client indices of the properties that come with the cell player, in stream order.
@@ -59,6 +61,7 @@ fn client_table(entity: &Entity) -> ClientTable<'_> {
         name: &entity.name,
         id: entity.type_id.unwrap_or_default(),
         properties: Vec::new(),
+        own_properties: entity.own_client_slots(),
         base_properties: Vec::new(),
         cell_properties: Vec::new(),
         client_methods: Vec::new(),

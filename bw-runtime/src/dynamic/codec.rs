@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bw_defs::{Dialect, Dict, Encoding, SequenceKind, Type};
 
+use super::names::intern;
 use super::scalar;
 use crate::Value;
 use crate::stream::Name;
@@ -105,7 +106,7 @@ impl Compiler {
         } else {
             let mut fields = Vec::new();
             for field in &dict.fields {
-                fields.push((field.name.clone().into(), self.compile(&field.ty)));
+                fields.push((intern(&field.name), self.compile(&field.ty)));
             }
             Codec(Shape::Dict(fields.into()))
         };

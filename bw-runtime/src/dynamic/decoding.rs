@@ -14,11 +14,19 @@ impl Codec {
     }
 
     /// Reads one value and leaves the reader after it.
+    #[inline(always)]
     pub fn read(&self, reader: &mut Reader<'_>) -> Result<Value, DecodeError> {
-        reader.reserve(1, self.fixed_allocation())?;
+        match self.0 {
+            Shape::Scalar(encoding) => scalar::read(encoding, reader),
+            _ => self.read_container(reader),
+        }
+    }
+
+    fn read_container(&self, reader: &mut Reader<'_>) -> Result<Value, DecodeError> {
         Ok(match &self.0 {
-            &Shape::Scalar(encoding) => return scalar::read(encoding, reader),
+            Shape::Scalar(_) => unreachable!("scalars are read inline"),
             Shape::Sequence { element, count, .. } => {
+                reader.reserve(1, ALLOCATION_OVERHEAD)?;
                 let count = match *count {
                     Count::Fixed(count) => count,
                     Count::Packed => reader.length()?,
@@ -29,6 +37,8 @@ impl Codec {
                 Value::List(reader.elements(count, |reader| element.read(reader))?)
             }
             Shape::Dict(fields) => {
+                reader
+                    .reserve(1, ALLOCATION_OVERHEAD + fields.len() * size_of::<(Name, Value)>())?;
                 let mut values = Vec::with_capacity(fields.len());
                 for (name, codec) in fields.iter() {
                     let value = codec.read(reader).map_err(|error| error.in_field(name.clone()))?;
@@ -41,16 +51,6 @@ impl Codec {
                 if is_present { inner.read(reader)? } else { Value::None }
             }
         })
-    }
-
-    /// The memory that any value of this type allocates, whatever its bytes and elements are.
-    fn fixed_allocation(&self) -> usize {
-        match &self.0 {
-            &Shape::Scalar(encoding) => scalar::fixed_allocation(encoding),
-            Shape::Sequence { .. } => ALLOCATION_OVERHEAD,
-            Shape::Dict(fields) => ALLOCATION_OVERHEAD + fields.len() * size_of::<(Name, Value)>(),
-            Shape::Optional(_) => 0,
-        }
     }
 
     /// Applies a received change to a value of this type. On an error the value is as it was.

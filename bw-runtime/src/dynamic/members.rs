@@ -4,6 +4,7 @@ use bw_defs::{Entity, MethodKind};
 
 use super::codec::{Codec, Compiler};
 use super::error::EncodeError;
+use super::names::intern;
 use crate::stream::{DecodeError, Edit, Name, Reader, Step};
 use crate::{Change, Value};
 
@@ -30,7 +31,7 @@ impl EntityCodec {
             }
             properties.push(Some(PropertyCodec {
                 entity: name.clone(),
-                name: property.full_name().into(),
+                name: intern(&property.full_name()),
                 index: client_index,
                 codec: compiler.compile(&property.ty),
                 default: property.default.clone(),
@@ -138,12 +139,16 @@ fn method_codecs(
     for (index, method) in entity.exposed_methods(kind).into_iter().enumerate() {
         let mut args = Vec::new();
         for (at, arg) in method.args.iter().enumerate() {
-            let name = arg.name.clone().unwrap_or_else(|| format!("arg{at}"));
+            let is_unique = |name: &String| {
+                method.args.iter().filter(|other| other.name.as_ref() == Some(name)).count() == 1
+            };
+            let name = arg.name.clone().filter(|name| name != "Arg" && is_unique(name));
+            let name = name.unwrap_or_else(|| format!("arg{at}"));
             args.push((name.into(), compiler.compile(&arg.ty)));
         }
         codecs.push(MethodCodec {
             entity: entity_name.clone(),
-            name: method.name.clone().into(),
+            name: intern(&method.name),
             index,
             args,
             call_stops_server: method.call_stops_server(compiler.dialect),
@@ -171,6 +176,11 @@ impl MethodCodec {
     /// Its exposed index.
     pub fn index(&self) -> usize {
         self.index
+    }
+
+    /// The names of its arguments. One that has no name of its own is `arg0`, `arg1` and so on.
+    pub fn arg_names(&self) -> impl Iterator<Item = &Name> {
+        self.args.iter().map(|(name, _)| name)
     }
 
     /// Reads arguments that fill `body` exactly. It has no id, sub-id, target or length.

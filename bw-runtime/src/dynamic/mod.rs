@@ -24,6 +24,7 @@ mod decoding;
 mod encoding;
 mod error;
 mod members;
+mod names;
 mod scalar;
 mod schema;
 mod tables;

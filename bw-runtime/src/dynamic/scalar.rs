@@ -11,13 +11,29 @@ use crate::stream::{
     Step, ToValue, Utf16, WideString,
 };
 
-#[inline]
+#[inline(always)]
 pub(super) fn read(encoding: Encoding, reader: &mut Reader<'_>) -> Result<Value, DecodeError> {
     Ok(match encoding {
-        Encoding::Int(size) => integer(reader.take(size)?, true),
-        Encoding::UInt(size) => integer(reader.take(size)?, false),
+        Encoding::Int(1) => reader.read::<i8>()?.into(),
+        Encoding::Int(2) => reader.read::<i16>()?.into(),
+        Encoding::Int(4) => reader.read::<i32>()?.into(),
+        Encoding::Int(_) => reader.read::<i64>()?.into(),
+        Encoding::UInt(1) => reader.read::<u8>()?.into(),
+        Encoding::UInt(2) => reader.read::<u16>()?.into(),
+        Encoding::UInt(4) => reader.read::<u32>()?.into(),
+        Encoding::UInt(_) => reader.read::<u64>()?.into(),
         Encoding::Float32 => Value::Float(reader.read()?),
         Encoding::Float64 => Value::Double(reader.read()?),
+        _ => return read_allocated(encoding, reader),
+    })
+}
+
+fn read_allocated(encoding: Encoding, reader: &mut Reader<'_>) -> Result<Value, DecodeError> {
+    reader.reserve(1, fixed_allocation(encoding))?;
+    Ok(match encoding {
+        Encoding::Int(_) | Encoding::UInt(_) | Encoding::Float32 | Encoding::Float64 => {
+            unreachable!("numbers are read inline")
+        }
         Encoding::Vector(count) => {
             let components = reader.take(4 * count)?.as_chunks().0.iter();
             Value::List(components.map(|&bytes| f32::from_le_bytes(bytes).into()).collect())
@@ -32,19 +48,9 @@ pub(super) fn read(encoding: Encoding, reader: &mut Reader<'_>) -> Result<Value,
     })
 }
 
-#[inline]
-fn integer(bytes: &[u8], is_signed: bool) -> Value {
-    let is_negative = is_signed && bytes[bytes.len() - 1] >= 0x80;
-    let mut wide = [if is_negative { 0xFF } else { 0 }; 16];
-    wide[..bytes.len()].copy_from_slice(bytes);
-    Value::Int(i128::from_le_bytes(wide))
-}
-
-/// The memory that [`read`] allocates for any value, besides the bytes of a string.
-#[inline]
-pub(super) fn fixed_allocation(encoding: Encoding) -> usize {
+/// The memory that [`read_allocated`] takes for any value, besides the bytes of a string.
+fn fixed_allocation(encoding: Encoding) -> usize {
     match encoding {
-        Encoding::Int(_) | Encoding::UInt(_) | Encoding::Float32 | Encoding::Float64 => 0,
         Encoding::Guid => 0,
         Encoding::Vector(count) => ALLOCATION_OVERHEAD + count * size_of::<Value>(),
         _ => ALLOCATION_OVERHEAD,

@@ -27,6 +27,7 @@ fn type_info(table: ClientTable<'_>) -> TypeInfo {
         name: table.name.to_owned().into(),
         id: table.id,
         properties: table.properties.into_iter().map(member_info).collect(),
+        own_properties: table.own_properties,
         base_properties: table.base_properties.into(),
         cell_properties: table.cell_properties.into(),
         client_methods: table.client_methods.into_iter().map(member_info).collect(),

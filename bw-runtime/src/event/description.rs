@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::{Event, ReplayEvent};
 use crate::protocol::{Move, ON_GROUND};
 use crate::schema::{Call, PropertyChange, Schema};
-use crate::stream::{Name, Step, ToValue};
+use crate::stream::{Name, Nested, Step, ToValue};
 use crate::{AnyEntity, EntityId, Value, World};
 
 /// An [`Event`] without the types of its schema, from [`Event::describe`].
@@ -16,6 +16,7 @@ use crate::{AnyEntity, EntityId, Value, World};
 /// Avatar 1 entered
 /// Avatar 1 onChat("hello")
 /// Monster 2 health = 90
+/// Avatar 1 inventory[3].count = 2
 /// received voice data=b"\x01\x02"
 /// logged off: the server ended the session
 /// ```
@@ -45,10 +46,12 @@ pub enum EventDetail<'a> {
     Property {
         /// Its name in the definitions.
         name: &'a Name,
-        /// Its whole new value.
+        /// The way to the part that changed. It is empty if the property was replaced whole.
+        path: &'a [Step],
+        /// The new value at the end of that path. For a slice, it is the list of the new elements.
         value: Value,
-        /// The way to the part that changed, unless it was replaced whole.
-        path: Option<&'a [Step]>,
+        /// For a slice, how many elements the new ones replaced.
+        removed: Option<usize>,
     },
     /// Why a login failed, a session ended or a message was skipped.
     Reason(String),
@@ -151,10 +154,14 @@ impl<S: Schema> Event<'_, S> {
             }
             Self::Changed(change) => {
                 let (index, nested) = change.describe();
+                let path = nested.map_or(&[][..], Nested::path);
+                let property = entity.world().schema().property(entity.properties(), index)?;
+                let slice = nested.filter(|nested| nested.is_slice());
                 Some(EventDetail::Property {
                     name: &info.properties.get(index)?.name,
-                    value: entity.value_at(index)?,
-                    path: nested.map(|nested| nested.path()),
+                    path,
+                    value: property.value_at(path)?,
+                    removed: slice.and_then(|slice| Some(slice.old_value().as_list()?.len())),
                 })
             }
             _ => None,
@@ -237,7 +244,19 @@ impl fmt::Display for EventDetail<'_> {
                 }
                 f.write_str(")")
             }
-            Self::Property { name, value, .. } => write!(f, "{name} = {value}"),
+            Self::Property { name, path, value, removed } => {
+                write!(f, "{name}")?;
+                for step in *path {
+                    // As in Python, a slice is shown as the range that is replaced.
+                    match (step, removed) {
+                        (Step::Slice(new), Some(removed)) => {
+                            write!(f, "{}", Step::Slice(new.start..new.start + removed))?;
+                        }
+                        _ => write!(f, "{step}")?,
+                    }
+                }
+                write!(f, " = {value}")
+            }
             Self::Reason(reason) => write_escaped(f, reason),
             Self::Fields(fields) => {
                 for (index, (key, value)) in fields.iter().filter(|it| is_shown(it)).enumerate() {
@@ -281,8 +300,11 @@ mod tests {
         let name = &Name::from("member");
         let method = EventDetail::Method { name, args: vec!["hi".into(), 3.into()] };
         assert_eq!(line("Avatar", "called", method), r#"Avatar 1 member("hi", 3)"#);
-        let property = EventDetail::Property { name, value: 90.into(), path: None };
+        let property = EventDetail::Property { name, path: &[], value: 90.into(), removed: None };
         assert_eq!(line("Avatar", "changed", property), "Avatar 1 member = 90");
+        let path = &[Step::Field("gems".into()), Step::Slice(2..3)];
+        let slice = EventDetail::Property { name, path, value: [7].to_value(), removed: Some(2) };
+        assert_eq!(line("Avatar", "changed", slice), "Avatar 1 member.gems[2..4] = [7]");
         assert_eq!(line("Avatar", "left", NO_FIELDS), "Avatar 1 left");
 
         let fields = vec![("a", "".into()), ("b", 1.into()), ("c", "x".into())];
@@ -302,7 +324,7 @@ mod tests {
         let values = [HOSTILE.into(), Value::String(HOSTILE.into()), Value::Blob(HOSTILE.into())];
         for detail in [
             EventDetail::Method { name, args: values.to_vec() },
-            EventDetail::Property { name, value: values.to_vec().into(), path: None },
+            EventDetail::Property { name, path: &[], value: values.to_vec().into(), removed: None },
             EventDetail::Reason(HOSTILE.into()),
             EventDetail::Fields(vec![("data", values.to_vec().into())]),
         ] {

@@ -1,3 +1,4 @@
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use super::game::{Game, Version};
@@ -38,6 +39,22 @@ pub enum GameReplayError {
         /// What showed it.
         cause: String,
     },
+    /// The folder of versions has no definitions for this replay.
+    #[error(
+        "{} has no definitions of {game} {version}: add a folder named for that version, with `scripts` in it",
+        .folder.display()
+    )]
+    NoDefinitions {
+        /// The folder.
+        folder: PathBuf,
+        /// The replay's game.
+        game: Game,
+        /// Its version.
+        version: Version,
+    },
+    /// The definitions cannot be read. The text says why.
+    #[error("{0}")]
+    BadDefinitions(String),
     /// A packet cannot be followed, whatever the definitions.
     #[error("packet {packet} cannot be followed: {error}")]
     BadPacket {
@@ -46,6 +63,12 @@ pub enum GameReplayError {
         /// What is wrong with it.
         error: ProtocolError,
     },
+}
+
+impl GameReplayError {
+    pub(super) fn unreadable(path: &Path, cause: impl fmt::Display) -> Self {
+        Self::BadDefinitions(format!("cannot read {}: {cause}", path.display()))
+    }
 }
 
 /// Shows the message, because this is what `main` prints for `?`.

@@ -1,18 +1,21 @@
 //! The container: blocks of JSON, then packets that are compressed and encrypted.
 
-use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::mpsc::{self, Receiver};
+use std::{fmt, io, thread};
 
+use bw_defs::Dialect;
+use flate2::{Decompress, FlushDecompress, Status};
 use serde_json::Value as Json;
 
 use super::error::GameReplayError;
 use super::game::{Game, Version};
 use super::layout::Layout;
 use super::packet::{Packet, sized};
-use crate::mercury::Blowfish;
-use crate::stream::{DecodeError, Reader, zip};
+use crate::stream::{DecodeError, Reader};
 
 /// The first bytes of every game's replay.
 pub const MAGIC: [u8; 4] = [0x12, 0x32, 0x34, 0x11];
@@ -22,13 +25,17 @@ pub const MAX_FILE: usize = 64 << 20;
 pub const MAX_PACKETS: usize = 256 << 20;
 const ZLIB_HEADER: [u8; 2] = [0x78, 0xDA];
 const CIPHER_BLOCK: usize = 8;
+/// This much is decrypted at a time.
+const CHUNK: usize = 32 << 10;
 
 /// A game's replay, read without definitions. See the [module](super).
 pub struct GameReplayFile {
     game: Game,
     version: Version,
     metadata: Json,
-    results: Option<Json>,
+    second_block: Vec<u8>,
+    /// They are parsed when asked for, which takes as long as a tenth of the match.
+    results: OnceLock<Option<Json>>,
     pub(super) layout: Layout,
     pub(super) stream: Vec<u8>,
     /// Whether the stream is as long as the file says, and its checksum is right.
@@ -46,8 +53,9 @@ struct Container<'a> {
 impl GameReplayFile {
     /// Reads a file. One that is cut off among its packets opens, but is not [whole](Self::check_whole).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, GameReplayError> {
-        let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes)?;
+        let file = File::open(path)?;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE as u64) as usize);
+        file.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes)?;
         Self::from_bytes(&bytes)
     }
 
@@ -69,19 +77,11 @@ impl GameReplayFile {
         let version = metadata[game.version_key()].as_str().and_then(Version::find);
         let version = version.ok_or(GameReplayError::Damaged("its metadata names no version"))?;
 
-        let packed = decrypt(game, container.cipher_text);
-        let (stream, is_whole) = match zip::inflate(&packed, container.inflated_length) {
-            Ok(stream) => {
-                let is_whole = stream.len() == container.inflated_length;
-                (stream, is_whole)
-            }
-            Err(start) => (start, false),
-        };
+        let (stream, is_whole) = unpack_packets(game, &container)?;
         let layout = Layout::of(game, &version);
-        let mut file = Self { game, version, metadata, results: None, layout, stream, is_whole };
-        let results = file.text_of(layout.results).unwrap_or(container.second_block);
-        file.results = parse_json(results);
-        Ok(file)
+        let second_block = container.second_block.into();
+        let results = OnceLock::new();
+        Ok(Self { game, version, metadata, second_block, results, layout, stream, is_whole })
     }
 
     /// The game that recorded it.
@@ -94,6 +94,11 @@ impl GameReplayFile {
         &self.version
     }
 
+    /// The dialect to read those definitions by.
+    pub fn dialect(&self) -> Dialect {
+        self.game.dialect(&self.version)
+    }
+
     /// The JSON object at its start: the map, the players and the like.
     pub fn metadata(&self) -> &Json {
         &self.metadata
@@ -101,7 +106,8 @@ impl GameReplayFile {
 
     /// The battle's results, if the file has them.
     pub fn results(&self) -> Option<&Json> {
-        self.results.as_ref()
+        let text = || self.text_of(self.layout.results).unwrap_or(&self.second_block);
+        self.results.get_or_init(|| parse_json(text())).as_ref()
     }
 
     /// The digest of the game's definitions in hex, if it records one that ours can be compared with.
@@ -123,6 +129,11 @@ impl GameReplayFile {
             packets += 1;
             length += packet.length();
         }
+        self.check_end(packets, length)
+    }
+
+    /// Fails unless these packets, which take this many bytes, are all that the file should have.
+    pub(super) fn check_end(&self, packets: usize, length: usize) -> Result<(), GameReplayError> {
         if self.is_whole && length == self.stream.len() {
             Ok(())
         } else {
@@ -173,15 +184,47 @@ fn recognise(container: &Container<'_>, metadata: &Json) -> Result<Game, GameRep
     // These two share a key.
     let ships = if metadata.get("vehicles").is_some() { Game::Warships } else { Game::Korabli };
     let mut games = [ships, Game::Tanks, Game::Warplanes].into_iter();
-    let game = games.find(|&game| decrypt(game, first_block).starts_with(&ZLIB_HEADER));
+    let game = games.find(|game| {
+        let mut plain = first_block.to_vec();
+        game.cipher().decrypt(&mut plain, &mut 0);
+        plain.starts_with(&ZLIB_HEADER)
+    });
     game.ok_or(GameReplayError::Damaged("no game's key opens its packets"))
 }
 
-fn decrypt(game: Game, cipher_text: &[u8]) -> Vec<u8> {
-    let mut bytes = cipher_text[..cipher_text.len() / CIPHER_BLOCK * CIPHER_BLOCK].to_vec();
-    let cipher = Blowfish::new(&game.cipher_key()).expect("16 bytes are a valid key");
-    cipher.decrypt(&mut bytes, &mut 0);
-    bytes
+/// As much of the packets as can be read, and whether that is all of them.
+///
+/// Decrypting takes nearly as long as inflating, so a second thread does it meanwhile.
+fn unpack_packets(game: Game, container: &Container<'_>) -> io::Result<(Vec<u8>, bool)> {
+    thread::scope(|scope| {
+        let (sender, chunks) = mpsc::channel();
+        thread::Builder::new().spawn_scoped(scope, move || {
+            let cipher = game.cipher();
+            let mut chain = 0;
+            for chunk in container.cipher_text.chunks(CHUNK) {
+                let mut plain = chunk[..chunk.len() / CIPHER_BLOCK * CIPHER_BLOCK].to_vec();
+                cipher.decrypt(&mut plain, &mut chain);
+                if sender.send(plain).is_err() {
+                    break;
+                }
+            }
+        })?;
+        Ok(inflate(chunks, container.inflated_length))
+    })
+}
+
+fn inflate(chunks: Receiver<Vec<u8>>, stated_length: usize) -> (Vec<u8>, bool) {
+    let mut inflater = Decompress::new(true);
+    // Inflating stops at the capacity. The spare byte shows a stream that is longer than stated.
+    let mut stream = Vec::with_capacity(stated_length + 1);
+    for chunk in chunks {
+        match inflater.decompress_vec(&chunk, &mut stream, FlushDecompress::None) {
+            Ok(Status::Ok) if stream.len() <= stated_length => {}
+            Ok(Status::StreamEnd) if stream.len() == stated_length => return (stream, true),
+            _ => break,
+        }
+    }
+    (stream, false)
 }
 
 fn parse_json(bytes: &[u8]) -> Option<Json> {

@@ -3,6 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use bw_defs::Dialect;
+
+use crate::mercury::Blowfish;
+
 /// A game whose client records its matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -18,22 +22,23 @@ pub enum Game {
 }
 
 impl Game {
-    /// The dialect of its definitions, as the `dialect` option spells it.
-    pub fn dialect(self) -> &'static str {
+    /// The dialect of its definitions in this version.
+    pub(super) fn dialect(self, version: &Version) -> Dialect {
         match self {
-            Self::Warships | Self::Korabli => "warships",
-            Self::Tanks => "tanks",
-            Self::Warplanes => "warplanes",
+            Self::Warships | Self::Korabli => Dialect::Warships,
+            Self::Tanks if version.0[..] < [0, 9, 14][..] => Dialect::EarlyTanks,
+            Self::Tanks => Dialect::Tanks,
+            Self::Warplanes => Dialect::Warplanes,
         }
     }
 
-    pub(super) fn cipher_key(self) -> [u8; 16] {
+    pub(super) fn cipher(self) -> Blowfish {
         let key: u128 = match self {
             Self::Warships | Self::Korabli => 0x29B7C909_383F8488_FA98EC4E_131979FB,
             Self::Tanks => 0xDE72BEA0_DE04BEB1_DEFEBEEF_DEADBEEF,
             Self::Warplanes => 0xDE72BEEF_DEADBEEF_DEADBEEF_DEADBEEF,
         };
-        key.to_be_bytes()
+        Blowfish::new(&key.to_be_bytes()).expect("16 bytes are a valid key")
     }
 
     /// The key of the metadata that holds its version. In Tanks, `clientVersionFromExe` can be wrong.

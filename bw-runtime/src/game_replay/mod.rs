@@ -2,7 +2,8 @@
 //!
 //! A [`GameReplayFile`] needs no definitions, and gives the game, its version, the metadata and the
 //! results. A [`GameReplay`] plays it through a [`World`](crate::World) and a
-//! [`Handler`](crate::Handler), as a connection does.
+//! [`Handler`](crate::Handler), as a connection does. For a tool that serves many versions,
+//! [`Versions`] chooses each file's definitions. [`Data`] shows what is inside blobs.
 //!
 //! ```no_run
 //! # bw_runtime::bw_entities!("doc-res");
@@ -23,12 +24,18 @@
 mod error;
 mod file;
 mod game;
+mod installed;
 mod layout;
 mod packet;
 mod player;
+mod unpack;
+mod versions;
 
 pub use error::GameReplayError;
 pub use file::{GameReplayFile, MAGIC, MAX_FILE, MAX_PACKETS};
 pub use game::{Game, Version};
+pub use installed::add_root;
 pub use packet::Packet;
 pub use player::GameReplay;
+pub use unpack::{Data, Global};
+pub use versions::Versions;

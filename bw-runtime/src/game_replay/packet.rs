@@ -40,7 +40,7 @@ impl<'a> Packet<'a> {
     }
 
     /// The update that it stands for, if its type is known. `first_type_id` is the schema's.
-    #[inline]
+    #[inline(always)]
     pub(super) fn decode(
         &self,
         layout: &Layout,

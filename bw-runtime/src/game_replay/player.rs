@@ -9,7 +9,7 @@ use super::packet::Packet;
 use crate::protocol::{ProtocolError, Update};
 use crate::schema::Schema;
 use crate::stream::Reader;
-use crate::{EntityId, Event, Handler, ReplayEvent, World};
+use crate::{Event, Handler, ReplayEvent, World};
 
 /// No match lasts a day, so a later time is damage.
 const MAX_SECONDS: f32 = 86_400.0;
@@ -87,7 +87,7 @@ impl<S: Schema> GameReplay<S> {
         if outcome.is_err() {
             self.is_active = false;
         } else if self.is_active {
-            self.advance_clock(time);
+            advance_clock(&mut self.time, &mut self.world, time);
         }
         self.world.end_frame(handler);
         outcome
@@ -101,12 +101,7 @@ impl<S: Schema> GameReplay<S> {
     /// The time of the packets that [`Self::step`] would play.
     pub fn next_time(&self) -> Duration {
         let next = Packet::read(&mut Reader::new(&self.file.stream[self.offset..]));
-        match next {
-            Ok(packet) if (0.0..=MAX_SECONDS).contains(&packet.time) => {
-                self.time.max(Duration::from_secs_f32(packet.time))
-            }
-            _ => self.time,
-        }
+        next.map_or(self.time, |packet| self.time.max(due(&packet)))
     }
 
     /// Whether it has neither finished nor failed. Seeking back makes it active again.
@@ -134,64 +129,80 @@ impl<S: Schema> GameReplay<S> {
         end: Duration,
         handler: &mut impl Handler<S>,
     ) -> Result<(), GameReplayError> {
+        let mut last_time = None;
         while self.is_active {
-            let due = self.next_time();
-            if due > end {
+            let Ok(packet) = Packet::read(&mut Reader::new(&self.file.stream[self.offset..]))
+            else {
+                self.is_active = false;
+                self.file.check_end(self.played, self.offset)?;
+                self.world.announce(handler, Event::Replay(ReplayEvent::Finished));
                 break;
+            };
+            // Runs of packets share a time, and converting it is not free.
+            if last_time != Some(packet.time) {
+                last_time = Some(packet.time);
+                let due = due(&packet);
+                if due > end {
+                    break;
+                }
+                advance_clock(&mut self.time, &mut self.world, due);
             }
-            self.advance_clock(due);
-            self.play_packet(handler)?;
+            let number = self.played;
+            self.offset += packet.length();
+            self.played += 1;
+            let update = packet.decode(&self.file.layout, self.first_type_id);
+            let update = update.map_err(|error| GameReplayError::BadPacket {
+                packet: number,
+                error: error.into(),
+            })?;
+            let Some(update) = &update else {
+                self.world
+                    .announce(handler, Event::RawPacket { kind: packet.kind, body: packet.body });
+                continue;
+            };
+            let applied = self.world.apply_borrowed(update, handler);
+            if matches!(update, Update::CreateCellPlayer { .. }) {
+                self.world.disown_player();
+            }
+            if let Err(error) = applied {
+                self.skip_or_fail(number, error, handler)?;
+            }
         }
         Ok(())
     }
 
-    fn advance_clock(&mut self, time: Duration) {
-        if time > self.time {
-            self.world.begin_frame(time - self.time);
-            self.time = time;
-        }
-    }
-
-    fn play_packet(&mut self, handler: &mut impl Handler<S>) -> Result<(), GameReplayError> {
-        let Ok(packet) = Packet::read(&mut Reader::new(&self.file.stream[self.offset..])) else {
-            self.is_active = false;
-            self.file.check_whole()?;
-            handler.handle(&self.world, EntityId::NONE, &Event::Replay(ReplayEvent::Finished));
-            return Ok(());
-        };
-        let number = self.played;
-        self.offset += packet.length();
-        self.played += 1;
-
-        let update = match packet.decode(&self.file.layout, self.first_type_id) {
-            Ok(Some(update)) => update,
-            Ok(None) => {
-                self.world
-                    .announce(handler, Event::RawPacket { kind: packet.kind, body: packet.body });
-                return Ok(());
-            }
-            Err(error) => {
-                return Err(GameReplayError::BadPacket { packet: number, error: error.into() });
-            }
-        };
-        let applied = self.world.apply_borrowed(&update, handler);
-        if matches!(update, Update::CreateCellPlayer { .. }) {
-            self.world.disown_player();
-        }
-        match applied {
-            Ok(()) => Ok(()),
+    #[cold]
+    fn skip_or_fail(
+        &self,
+        packet: usize,
+        error: ProtocolError,
+        handler: &mut impl Handler<S>,
+    ) -> Result<(), GameReplayError> {
+        match error {
             // Wrong definitions often decode under wrong names, so their first error ends the playing.
-            Err(error @ (ProtocolError::Decode(_) | ProtocolError::UnknownType(_))) => {
+            ProtocolError::Decode(_) | ProtocolError::UnknownType(_) => {
                 Err(mismatch(&self.file, error.to_string()))
             }
-            Err(error @ ProtocolError::OverLimit(_)) => {
-                Err(GameReplayError::BadPacket { packet: number, error })
-            }
-            Err(error) => {
+            ProtocolError::OverLimit(_) => Err(GameReplayError::BadPacket { packet, error }),
+            _ => {
                 self.world.announce(handler, Event::Skipped(&error));
                 Ok(())
             }
         }
+    }
+}
+
+/// When a packet is due. One whose time is damaged is due at once.
+#[inline]
+fn due(packet: &Packet<'_>) -> Duration {
+    let is_sound = (0.0..=MAX_SECONDS).contains(&packet.time);
+    if is_sound { Duration::from_secs_f32(packet.time) } else { Duration::ZERO }
+}
+
+fn advance_clock<S: Schema>(clock: &mut Duration, world: &mut World<S>, time: Duration) {
+    if time > *clock {
+        world.begin_frame(time - *clock);
+        *clock = time;
     }
 }
 

@@ -20,19 +20,17 @@ pub fn read<'a>(reader: &mut Reader<'a>) -> Result<Cow<'a, [u8]>, DecodeError> {
         1..=9 => {
             let stated = reader.length()?;
             let packed = reader.bytes()?;
-            inflate(packed, stated)
-                .map(Cow::Owned)
-                .map_err(|_| start.error(Problem::BadCompression))
+            let plain = inflate(packed, stated);
+            plain.map(Cow::Owned).ok_or_else(|| start.error(Problem::BadCompression))
         }
         _ => Err(start.error(Problem::BadCompression)),
     }
 }
 
-/// The content of zlib data. If that is damaged, cut off or longer than `limit`, the error has as
-/// much as could be read.
+/// The content of zlib data. There is none if that is damaged, cut off or longer than `limit`.
 ///
 /// The library has such a function, but only with the feature that builds its compressor too.
-pub(crate) fn inflate(mut packed: &[u8], limit: usize) -> Result<Vec<u8>, Vec<u8>> {
+fn inflate(mut packed: &[u8], limit: usize) -> Option<Vec<u8>> {
     const FLAGS: u32 = TINFL_FLAG_PARSE_ZLIB_HEADER | TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF;
     let mut decompressor = Box::<DecompressorOxide>::default();
     // The limit is only what the sender states, so room is made as the content proves real.
@@ -45,16 +43,13 @@ pub(crate) fn inflate(mut packed: &[u8], limit: usize) -> Result<Vec<u8>, Vec<u8
         match status {
             TINFLStatus::Done => {
                 plain.truncate(length);
-                return Ok(plain);
+                return Some(plain);
             }
             TINFLStatus::HasMoreOutput if plain.len() < limit => {
                 packed = &packed[read..];
                 plain.resize(limit.min(2 * plain.len()), 0);
             }
-            _ => {
-                plain.truncate(length);
-                return Err(plain);
-            }
+            _ => return None,
         }
     }
 }
@@ -72,11 +67,11 @@ mod tests {
     #[test]
     fn inflating_grows_up_to_the_limit_and_no_further() {
         let packed = b"\x78\x9c\x4b\x4c\x1c\x05\xa3\x60\x14\x0c\x77\x00\x00\xf9\xd8\x7a\xf8";
-        assert_eq!(inflate(packed, 1000), Ok(vec![b'a'; 1000]));
-        assert_eq!(inflate(packed, 5000), Ok(vec![b'a'; 1000]));
-        assert_eq!(inflate(packed, 999), Err(vec![b'a'; 999]));
+        assert_eq!(inflate(packed, 1000), Some(vec![b'a'; 1000]));
+        assert_eq!(inflate(packed, 5000), Some(vec![b'a'; 1000]));
+        assert_eq!(inflate(packed, 999), None);
         for length in 0..packed.len() {
-            assert!(inflate(&packed[..length], 1000).is_err(), "cut at {length}");
+            assert!(inflate(&packed[..length], 1000).is_none(), "cut at {length}");
         }
     }
 }

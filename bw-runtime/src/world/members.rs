@@ -131,7 +131,8 @@ pub(super) fn read_tagged<S: Schema>(
 }
 
 /// Reads the player's properties, which come with no tags, without events, and takes what they
-/// allocate from `memory_left`.
+/// allocate from `memory_left`. In some dialects a count of components follows the player's own
+/// properties, and the components' properties follow that.
 pub(super) fn read_plain<'i, S: Schema>(
     schema: &S,
     type_id: u16,
@@ -142,13 +143,19 @@ pub(super) fn read_plain<'i, S: Schema>(
 ) -> Result<(), DecodeError> {
     let mut edit = Edit::run(Reader::new(plain));
     edit.limit_memory(*memory_left);
+    let own = schema.info().get(type_id).map_or(0, |info| info.own_properties);
+    let mut is_count_due = schema.counts_components();
     for &index in indices {
+        if is_count_due && usize::from(index) >= own {
+            is_count_due = false;
+            edit.reader().take(1).map_err(|error| error.within(plain))?;
+        }
         let change = edit_named(schema, type_id, properties, index.into(), &mut edit);
         *memory_left = edit.memory_left();
         change.map_err(|error| error.within(plain))?;
     }
     // Early versions of these games lack the count.
-    if schema.counts_components() && edit.reader().rest().len() == 1 {
+    if is_count_due && edit.reader().rest().len() == 1 {
         return Ok(());
     }
     edit.reader().finish().map_err(|error| error.within(plain))

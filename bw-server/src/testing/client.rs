@@ -6,7 +6,7 @@ use std::time::Duration;
 use bw_runtime::login::Secrets;
 use bw_runtime::schema::Schema;
 use bw_runtime::session::Session;
-use bw_runtime::{Config, Error, Event, Handler, Status, World, from_fn};
+use bw_runtime::{Config, EntityId, Error, Event, EventDetail, Handler, Status, World, from_fn};
 use fastrand::Rng;
 
 use super::Seat;
@@ -80,7 +80,7 @@ impl<S: Schema, H: Handler<S>> TestClient<S, H> {
         let Self { session, log, .. } = self;
         let logger = from_fn(|world, id, event| {
             if is_logged(event) {
-                log.push(event.describe(world, id).to_string());
+                log.push(line(world, id, event));
             }
         });
         let mut handler = logger.and(&mut self.handler);
@@ -144,4 +144,15 @@ fn is_logged<S: Schema>(event: &Event<'_, S>) -> bool {
             | Event::LoggedOff(_)
             | Event::Skipped(_)
     )
+}
+
+/// A test asks what a property has become, so a change to a part shows the whole too.
+fn line<S: Schema>(world: &World<S>, id: EntityId, event: &Event<'_, S>) -> String {
+    let mut description = event.describe(world, id);
+    if let EventDetail::Property { name, .. } = description.detail
+        && let Some(value) = world.entity(id).and_then(|entity| entity.value(name))
+    {
+        description.detail = EventDetail::Property { name, path: &[], value, removed: None };
+    }
+    description.to_string()
 }
