@@ -2,6 +2,7 @@
 
 import traceback
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
 from bigworld import Client, Entity, SendError
@@ -37,6 +38,17 @@ class WithBwServe(unittest.TestCase):
             self.assertIn('base.whisper ["Åsa","hi"]', next(lines))
             self.assertIn('cell.equip [{"kind":3,"wear":0.5}]', next(lines))
             self.assertIn("cell.equip [null]", next(lines))
+
+    def test_other_threads_may_call_while_one_updates(self) -> None:
+        player = self.play("threads")
+        with ThreadPoolExecutor(4) as pool:
+            running = pool.submit(player.client.run)
+            list(pool.map(lambda number: player.base.whisper("a", str(number)), range(12)))
+            player.client.log_off()
+            running.result()
+        lines = (line for line in self.server.output if "base.whisper" in line)
+        heard = {next(lines).split('"')[-2] for _ in range(12)}
+        self.assertEqual(heard, {str(number) for number in range(12)})
 
     def test_a_move_is_seen_by_another_client(self) -> None:
         mover, watcher = self.play("mover"), self.play("watcher").client

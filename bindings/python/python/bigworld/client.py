@@ -1,12 +1,13 @@
 """A connection that hands its events to entity objects."""
 
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
-from ._native import Connection
+from ._native import Connection, Definitions
 from .entity import Entity, Mailbox
 
 Path = str | os.PathLike[str]
@@ -32,9 +33,11 @@ class Client:
         self_streaming: Sequence[str] | None = None,
     ) -> None:
         roots = [res] if isinstance(res, str | os.PathLike) else list(res)
-        self._connection = Connection(roots, public_key, transport, dialect, self_streaming)
+        definitions = Definitions(roots, dialect=dialect, self_streaming=self_streaming)
+        self._connection = Connection(definitions, public_key, transport)
+        self._updating = threading.RLock()
         self._classes = {cls.__name__: cls for cls in classes}
-        known = self._connection.type_names()
+        known = definitions.type_names
         for name in self._classes:
             if name not in known:
                 names = ", ".join(known)
@@ -51,7 +54,8 @@ class Client:
 
     def of(self, cls: type[E]) -> list[E]:
         """The entities in the world that are of this class."""
-        return [it for it in self.entities.values() if it.is_in_world and isinstance(it, cls)]
+        entities = list(self.entities.values())
+        return [it for it in entities if it.is_in_world and isinstance(it, cls)]
 
     def log_on(self, address: str, user: str, password: str) -> None:
         """Starts to log on. If that fails, a later update raises ConnectionError."""
@@ -67,15 +71,16 @@ class Client:
 
         An exception in a callback is raised from here. The next update goes on after that event.
         """
-        self._events.extend(self._connection.poll(0 if self._events else timeout))
-        while self._events:
-            self._dispatch(*self._events.popleft())
-        now = time.monotonic()
-        dt = now - self._last_update
-        self._last_update = now
-        for entity in list(self.entities.values()):
-            if (entity.is_in_world or entity.is_player) and self._connection.is_online():
-                entity.on_update(dt)
+        with self._updating:
+            self._events.extend(self._connection.poll(0 if self._events else timeout))
+            while self._events:
+                self._dispatch(*self._events.popleft())
+            now = time.monotonic()
+            dt = now - self._last_update
+            self._last_update = now
+            for entity in list(self.entities.values()):
+                if (entity.is_in_world or entity.is_player) and self._connection.is_online():
+                    entity.on_update(dt)
 
     def run(self) -> None:
         """Updates until the session is over. On any exception it logs off first."""

@@ -1,6 +1,10 @@
 //! Values to Python objects and back.
 
+use std::cell::RefCell;
+
 use bw_runtime::Value;
+use bw_runtime::stream::Name;
+use foldhash::HashMap;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -8,6 +12,20 @@ use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 /// Deeper than any type, and a list can hold itself.
 const MAX_DEPTH: usize = 100;
+
+thread_local! {
+    /// By the address of a name that lasts as long as the process.
+    static NAMES: RefCell<HashMap<(usize, usize), Py<PyString>>> = RefCell::default();
+}
+
+/// One string for each name, so that Python neither copies nor hashes it again.
+pub(crate) fn name_to_python<'py>(py: Python<'py>, name: &Name) -> Bound<'py, PyString> {
+    let Name::Static(text) = name else { return PyString::new(py, name) };
+    NAMES.with_borrow_mut(|names| {
+        let key = (text.as_ptr().addr(), text.len());
+        names.entry(key).or_insert_with(|| PyString::intern(py, text).unbind()).bind(py).clone()
+    })
+}
 
 pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     match value {
@@ -31,7 +49,7 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'
         Value::Dict(fields) => {
             let dict = PyDict::new(py);
             for (name, value) in fields {
-                dict.set_item(&**name, to_python(py, value)?)?;
+                dict.set_item(name_to_python(py, name), to_python(py, value)?)?;
             }
             Ok(dict.into_any())
         }

@@ -51,7 +51,7 @@ class WithTheArena(unittest.TestCase):
         self.assertEqual([it.name for it in client.of(Avatar) if it.is_player], ["Åsa"])
 
     def test_the_bot_wins_a_fight(self) -> None:
-        bot = Path(__file__).parents[1] / "bot.py"
+        bot = Path(__file__).parents[1] / "examples/bot.py"
         command = [sys.executable, str(bot), str(RES), str(self.server.key), self.server.address]
         output = subprocess.check_output(command, text=True, timeout=120)
         self.assertIn(" to 0\n", output)
