@@ -7,38 +7,52 @@ const SPARE_CAPACITY: usize = 4096;
 
 /// The bytes that wait for a non-blocking socket, in order.
 #[derive(Debug, Default)]
-pub struct SendBuffer(Vec<u8>);
+pub struct SendBuffer {
+    bytes: Vec<u8>,
+    awaits_room: bool,
+}
 
 impl SendBuffer {
     /// How many bytes wait.
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.bytes.len()
     }
 
     /// Whether the socket has taken everything.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.bytes.is_empty()
     }
 
     /// Writes what was waiting and then `bytes`, and keeps what the socket does not take.
     pub fn send(&mut self, socket: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
-        self.0.extend_from_slice(bytes);
+        self.bytes.extend_from_slice(bytes);
         self.flush(socket)
     }
 
     /// Writes as much as the socket takes. One that is still connecting takes nothing.
     pub fn flush(&mut self, socket: &mut impl Write) -> io::Result<()> {
-        while !self.0.is_empty() {
-            let written = match socket.write(&self.0) {
+        while !self.bytes.is_empty() {
+            let written = match socket.write(&self.bytes) {
                 Ok(0) => return Ok(()),
                 Ok(written) => written,
                 Err(error) if is_blocked(&error) => return Ok(()),
                 Err(error) => return Err(error),
             };
-            self.0.drain(..written);
+            self.bytes.drain(..written);
         }
-        self.0.shrink_to(SPARE_CAPACITY);
+        self.bytes.shrink_to(SPARE_CAPACITY);
         Ok(())
+    }
+
+    /// Whether the socket should now be polled for writing, if that has changed since the last call.
+    ///
+    /// On Windows, a poll never sleeps while it watches a socket that has room.
+    pub fn take_interest_change(&mut self) -> Option<bool> {
+        if self.awaits_room != self.is_empty() {
+            return None;
+        }
+        self.awaits_room = !self.is_empty();
+        Some(self.awaits_room)
     }
 }
 
@@ -62,5 +76,17 @@ mod tests {
         buffer.send(&mut &mut *second, b"you").unwrap();
         assert!(buffer.is_empty());
         assert_eq!(&taken, b"helloyou");
+    }
+
+    #[test]
+    fn a_socket_is_polled_for_writing_only_while_bytes_wait() {
+        let mut buffer = SendBuffer::default();
+        buffer.send(&mut Vec::new(), b"taken").unwrap();
+        assert_eq!(buffer.take_interest_change(), None);
+        buffer.send(&mut &mut [0; 2][..], b"hello").unwrap();
+        assert_eq!(buffer.take_interest_change(), Some(true));
+        assert_eq!(buffer.take_interest_change(), None);
+        buffer.flush(&mut Vec::new()).unwrap();
+        assert_eq!(buffer.take_interest_change(), Some(false));
     }
 }

@@ -12,6 +12,7 @@ use bw_runtime::support::MTU_RANGE;
 use serde::{Deserialize, Deserializer};
 
 use crate::ServerError;
+use crate::engine::Site;
 
 /// How a server runs. Each field is a key of its TOML file.
 ///
@@ -33,6 +34,11 @@ pub struct Config {
     /// What it accepts, all on the one port: UDP, TCP and, with its feature, WebSocket.
     #[serde(deserialize_with = "transports")]
     pub transports: Vec<Transport>,
+    /// The sites whose pages may connect, such as `https://game.example`, or `*` for all. Pages
+    /// from `localhost` and from the server's own IP address always may.
+    pub allowed_origins: Vec<String>,
+    /// The proxies that are believed when `X-Forwarded-For` names a client: 127.0.0.1.
+    pub trusted_proxies: Vec<Ipv4Addr>,
     /// The most clients: 1,024.
     pub max_clients: usize,
     /// Ticks a second: 10.
@@ -109,6 +115,8 @@ impl Default for Config {
             address: SocketAddrV4::new(Ipv4Addr::LOCALHOST, DEFAULT_PORT),
             public_address: None,
             transports: Transport::ALL.into(),
+            allowed_origins: Vec::new(),
+            trusted_proxies: vec![Ipv4Addr::LOCALHOST],
             max_clients: 1024,
             tick_rate: 10,
             radius: 500.0,
@@ -175,6 +183,13 @@ impl Config {
     }
 
     pub(crate) fn check(&self) -> Result<(), ServerError> {
+        if let Some(site) =
+            self.allowed_origins.iter().find(|&site| site != "*" && Site::parse(site).is_none())
+        {
+            return Err(ServerError::Config(format!(
+                "`allowed_origins` takes sites such as \"https://game.example\", not {site:?}"
+            )));
+        }
         check_range("tick_rate", self.tick_rate.into(), 1.0..=255.0)?;
         check_range("radius", self.radius.into(), 1.0..=1e6)?;
         check_range("hysteresis", self.hysteresis.into(), 0.0..=1e6)?;
@@ -242,6 +257,8 @@ mod tests {
             ("tick_rate = 0", "tick_rate"),
             ("radius = nan", "radius"),
             ("transports = ['quic']", "udp"),
+            ("allowed_origins = ['game.example']", "https://game.example"),
+            ("allowed_origins = ['https://game.example/play']", "/play"),
         ] {
             let error = Config::from_toml(text).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");

@@ -19,8 +19,10 @@ struct Listener {
 
 /// While one of these exists, Ctrl-C, `SIGTERM` and a hang-up only ask the program to stop.
 ///
-/// A hang-up that is being ignored, as under `nohup`, stays ignored. A program with its own loop
-/// uses it to save before it ends:
+/// A hang-up that is being ignored, as under `nohup`, stays ignored. On Windows, closing the console
+/// is such a request too, and the system then allows five seconds.
+///
+/// A program with its own loop uses it to save before it ends:
 ///
 /// ```no_run
 /// # fn play(mut server: bw_server::Server<impl bw_server::Game>) -> Result<(), bw_server::ServerError> {
@@ -35,7 +37,7 @@ struct Listener {
 pub struct StopSignal(Arc<Listener>);
 
 impl StopSignal {
-    /// Starts to listen. It fails if the program has given `ctrlc` a handler of its own.
+    /// Starts to listen. On Unix, it fails if the program has given `ctrlc` a handler of its own.
     pub fn catch() -> Result<Self, ServerError> {
         Self::catch_with(|| {})
     }
@@ -73,9 +75,26 @@ fn handle() {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
+#[expect(unsafe_code)]
 fn install_handler() -> io::Result<()> {
-    ctrlc::set_handler(handle).map_err(io::Error::other)
+    use windows_sys::Win32::System::Console::{
+        CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler,
+    };
+
+    /// Windows runs this on a thread of its own.
+    extern "system" fn on_console_event(event: u32) -> i32 {
+        handle();
+        // After a close or a shutdown, Windows ends the process as soon as this returns.
+        while !matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
+            std::thread::park();
+        }
+        1
+    }
+
+    // SAFETY: The handler is a function, so it stays valid, and it may run on any thread.
+    let is_installed = unsafe { SetConsoleCtrlHandler(Some(on_console_event), 1) } != 0;
+    if is_installed { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// `ctrlc` takes the hang-up even if it was being ignored, and no safe function can tell that.

@@ -113,7 +113,8 @@ fn refused_trees_give_file_line_and_cause() {
         assert_eq!(error.clone().split().len(), 1, "{name}: {error}");
     }
     let error = refusal(&tree("error-missing-entities-xml"), "cannot find `scripts/entities.xml`");
-    assert!(error.to_string().contains("error-missing-entities-xml/res"), "{error}");
+    let root = format!("error-missing-entities-xml{}res", std::path::MAIN_SEPARATOR);
+    assert!(error.to_string().contains(&root), "{error}");
 }
 
 #[test]

@@ -60,7 +60,7 @@ pub use mtu::DEFAULT_MTU;
 pub use packet::{MAX_DATAGRAM, PacketError};
 pub use stats::LinkStats;
 pub use stream_channel::StreamChannel;
-pub use transport::Transport;
+pub use transport::{Handshake, Transport};
 pub use udp_channel::UdpChannel;
 
 pub(crate) use mtu::IP_AND_UDP_HEADERS;

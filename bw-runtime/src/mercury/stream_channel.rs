@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use super::frames::{FrameReader, FrameWriter, GREETING};
 use super::transport::{Role, StreamFilter};
-use super::{Blowfish, Bundle, LinkError, LinkStats, Messages, Transport};
+use super::{Blowfish, Bundle, Handshake, LinkError, LinkStats, Messages, Transport};
 
 /// One end of a TCP or WebSocket connection.
 ///
@@ -130,9 +130,29 @@ impl StreamChannel {
         }
     }
 
+    /// What a WebSocket client said in its handshake, once a server's end has read all of that.
+    ///
+    /// To refuse the client, close the connection without a [`Self::transmit`].
+    pub fn handshake(&self) -> Option<&Handshake> {
+        self.filter.as_ref()?.handshake()
+    }
+
+    /// Whether any handshake is over, and the peer has not ended the stream.
+    pub fn is_open(&self) -> bool {
+        self.filter.as_ref().is_none_or(|filter| filter.is_open())
+    }
+
+    /// Makes the next [`Self::transmit`] the last. It ends with a WebSocket's close frame, without
+    /// which a browser reports a failure.
+    pub fn close(&mut self) {
+        if let Some(filter) = &mut self.filter {
+            filter.close();
+        }
+    }
+
     /// Whether a sent bundle is ready for [`Self::transmit`].
     pub fn has_output(&self) -> bool {
-        !self.writer.bytes.is_empty() && self.filter.as_ref().is_none_or(|filter| filter.is_open())
+        !self.writer.bytes.is_empty() && self.is_open()
     }
 
     /// When bytes last arrived.

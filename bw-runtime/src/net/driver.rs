@@ -138,6 +138,11 @@ impl Driver {
         {
             self.send(link, &datagram);
         }
+        for (link, socket) in &mut self.sockets {
+            if let Err(error) = socket.update_interest(registration.registry, registration.token) {
+                self.errors.push((*link, SocketError::Closed(error)));
+            }
+        }
     }
 
     fn perform(&mut self, now: Duration, output: Output<'_>, registration: Registration<'_>) {

@@ -42,7 +42,7 @@ impl Socket {
         let mut stream = TcpStream::connect(address.into())?;
         // Some systems refuse this until the connection is made, and it only costs latency.
         stream.set_nodelay(true).ok();
-        registry.register(&mut stream, token, Interest::READABLE | Interest::WRITABLE)?;
+        registry.register(&mut stream, token, Interest::READABLE)?;
         Ok(Self::Tcp { stream, unsent: SendBuffer::default() })
     }
 
@@ -81,7 +81,23 @@ impl Socket {
     pub(super) fn flush(&mut self) -> io::Result<bool> {
         let Self::Tcp { stream, unsent } = self else { return Ok(false) };
         unsent.flush(stream)?;
-        Ok(!unsent.is_empty())
+        if unsent.is_empty() {
+            return Ok(false);
+        }
+        // On Windows, a refused connection looks like one that is still being made.
+        stream.take_error()?.map_or(Ok(true), Err)
+    }
+
+    /// Has the poll report room in a stream for as long as bytes wait for it.
+    #[inline]
+    pub(super) fn update_interest(&mut self, registry: &Registry, token: Token) -> io::Result<()> {
+        let Self::Tcp { stream, unsent } = self else { return Ok(()) };
+        let interest = match unsent.take_interest_change() {
+            None => return Ok(()),
+            Some(true) => Interest::READABLE | Interest::WRITABLE,
+            Some(false) => Interest::READABLE,
+        };
+        registry.reregister(stream, token, interest)
     }
 }
 

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::folder::{DATABASE, Folder};
 use super::startup::existing_key;
-use super::{Backend, sqlite};
+use super::{Backend, owner_only, sqlite};
 use crate::ServerError;
 
 const DATABASE_DRAFT: &str = "unfinished.db";
@@ -75,7 +75,9 @@ fn draft_of(destination: &Path) -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix(".unfinished-backup-").tempdir_in(parent)
+    let draft = builder.prefix(".unfinished-backup-").tempdir_in(parent)?;
+    owner_only::restrict(draft.path())?;
+    Ok(draft)
 }
 
 fn publish(mut draft: TempDir, destination: &Path) -> io::Result<()> {

@@ -1,12 +1,12 @@
 //! The files of a data folder, and which of them it must have.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use bw_runtime::login::PrivateKey;
-use tempfile::NamedTempFile;
 
+use super::owner_only;
 use crate::ServerError;
 
 pub(super) const DATABASE: &str = "server.db";
@@ -86,8 +86,8 @@ impl Folder<'_> {
     pub(super) fn write_private_key(self, key: &PrivateKey) -> Result<(), ServerError> {
         let path = self.file(PRIVATE_KEY);
         let write = || {
-            // A temporary file is for its owner alone.
-            let mut draft = NamedTempFile::with_prefix_in("draft-", self.0)?;
+            let mut drafts = tempfile::Builder::new();
+            let mut draft = drafts.prefix("draft-").make_in(self.0, owner_only::open_file)?;
             draft.write_all(key.to_pem().as_bytes())?;
             draft.as_file().sync_all()?;
             draft.persist_noclobber(&path)?;
@@ -120,10 +120,7 @@ impl Folder<'_> {
     /// Opens a file, making it readable by its owner alone if it is new.
     pub(super) fn private_file(self, name: &str) -> Result<File, ServerError> {
         let path = self.file(name);
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        options.write(true).create(true).open(&path).map_err(ServerError::io(path.display()))
+        owner_only::open_file(&path).map_err(ServerError::io(path.display()))
     }
 
     /// Makes the names of new files survive a power cut. Only Unix can open a folder for that.

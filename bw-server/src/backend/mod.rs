@@ -11,6 +11,8 @@ mod folder;
 mod memory;
 mod names;
 #[cfg(feature = "sqlite")]
+mod owner_only;
+#[cfg(feature = "sqlite")]
 mod schema;
 #[cfg(feature = "sqlite")]
 mod sqlite;

@@ -3,7 +3,6 @@
 //! It has a rollback journal, so a commit is in that one file when it returns. With a write-ahead
 //! log, any reader in another process could keep commits out of it.
 
-use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,6 +10,7 @@ use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::folder::{DATABASE, Folder, JOURNAL, WAL};
+use super::owner_only;
 use super::schema;
 use crate::{GameError, ServerError};
 
@@ -26,7 +26,7 @@ pub(super) fn open(folder: Folder<'_>) -> Result<Connection, ServerError> {
     let mut connection = match open_existing(folder)? {
         Some(connection) => connection,
         None => {
-            fs::create_dir_all(folder.0).map_err(ServerError::io(folder.0.display()))?;
+            owner_only::create_folder(folder.0).map_err(ServerError::io(folder.0.display()))?;
             folder.private_file(DATABASE)?;
             connect(&folder.file(DATABASE)).map_err(failure(folder))?
         }

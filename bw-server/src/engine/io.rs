@@ -12,6 +12,8 @@ use crate::{GameError, Save, SaveId};
 pub(crate) trait Io {
     fn send(&mut self, route: Route, bytes: &[u8]);
     fn close(&mut self, stream: StreamId);
+    /// Gives a stream another address, under which all that comes from it is reported from now on.
+    fn reroute(&mut self, route: Route);
     fn is_backlogged(&self, stream: StreamId) -> bool;
     /// The address at which a peer reaches this server.
     fn own_address(&self, route: Route) -> SocketAddrV4;

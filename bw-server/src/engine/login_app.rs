@@ -8,6 +8,7 @@ use std::time::Duration;
 use bw_runtime::Digest;
 use bw_runtime::discovery::{Answer, ProbeReply, Process, Query};
 use bw_runtime::login::{LoginReply, LoginStatus, VERSION};
+use bw_runtime::mercury::Handshake;
 use bw_runtime::mercury::{Blowfish, Bundle};
 use bw_runtime::stream::{Encode, Rest};
 
@@ -20,6 +21,7 @@ use super::pending_streams::PendingStreams;
 use super::rates::{Buckets, LogLimit, Rate};
 use super::route::{Route, StreamId};
 use super::secrets::SecretSource;
+use super::web_clients;
 use crate::{Challenge, Config, Refusal};
 
 /// Enough for the longest name and password with a key of 2,048 bits.
@@ -30,6 +32,7 @@ const MAX_MESSAGE: usize = 200;
 /// How long a stream may take to open a session.
 const STREAM_TIMEOUT: Duration = Duration::from_secs(20);
 const STREAM_TIMEOUT_WITH_CHALLENGE: Duration = Duration::from_secs(90);
+const TOO_MANY_STREAMS: &str = "too many streams are being opened";
 
 /// A login as it has arrived, with its credentials still encrypted.
 pub(super) struct EncryptedLogin {
@@ -84,18 +87,52 @@ impl LoginApp {
         pending_logins: &mut PendingLogins,
         clock: &Clock,
     ) -> bool {
-        let is_allowed = !self.streams.is_full()
-            && (pending_logins.take_owed_stream(route.ip()) || self.take_allowance(route, clock));
-        if !is_allowed {
-            self.log_refusal(route, None, "too many streams are being opened", clock);
+        if self.streams.is_full() {
+            self.log_refusal(route, None, TOO_MANY_STREAMS, clock);
+            return false;
+        }
+        // A proxy's stream is counted when it says whom it is for.
+        if !self.is_proxy(route) && !self.count_stream(route, pending_logins, clock) {
             return false;
         }
         let timeout = match self.config.challenge {
             Challenge::None => STREAM_TIMEOUT,
             Challenge::Delay | Challenge::CuckooCycle => STREAM_TIMEOUT_WITH_CHALLENGE,
         };
-        self.streams.insert(stream, route.address, clock.now + timeout);
+        self.streams.insert(stream, route, clock.now + timeout);
         true
+    }
+
+    /// Judges a stream's handshake. Returns the route to the client itself, or the HTTP status with
+    /// which it is refused.
+    pub(super) fn accept_handshake(
+        &mut self,
+        mut route: Route,
+        handshake: &Handshake,
+        pending_logins: &mut PendingLogins,
+        clock: &Clock,
+    ) -> Result<Route, &'static str> {
+        if self.is_proxy(route) {
+            if let Some(header) = &handshake.forwarded_for {
+                let Some(client) = web_clients::forwarded_client(&self.config, header) else {
+                    self.log_refusal(route, None, "`X-Forwarded-For` is malformed", clock);
+                    return Err("400 Bad Request");
+                };
+                route.address.set_ip(client);
+            }
+            if !self.count_stream(route, pending_logins, clock) {
+                return Err("429 Too Many Requests");
+            }
+        }
+        let own = route.local.unwrap_or(*self.config.address.ip());
+        if let Some(origin) = &handshake.origin
+            && !web_clients::allows_origin(&self.config, origin, own)
+        {
+            let reason = format_args!("the site {origin:?} is not in `allowed_origins`");
+            self.log_refusal(route, None, reason, clock);
+            return Err("403 Forbidden");
+        }
+        Ok(route)
     }
 
     /// Refuses a login, challenges it, or passes it on to be checked.
@@ -273,6 +310,25 @@ impl LoginApp {
     }
 
     /// Takes one request from the allowance of the route's address, if it has one left.
+    fn is_proxy(&self, route: Route) -> bool {
+        self.config.trusted_proxies.contains(&route.ip())
+    }
+
+    /// Returns whether this address may open another stream.
+    fn count_stream(
+        &mut self,
+        route: Route,
+        pending_logins: &mut PendingLogins,
+        clock: &Clock,
+    ) -> bool {
+        let is_allowed =
+            pending_logins.take_owed_stream(route.ip()) || self.take_allowance(route, clock);
+        if !is_allowed {
+            self.log_refusal(route, None, TOO_MANY_STREAMS, clock);
+        }
+        is_allowed
+    }
+
     fn take_allowance(&mut self, route: Route, clock: &Clock) -> bool {
         self.is_trusted(route) || self.requests.take(route.ip(), clock.now, self.rate(clock))
     }

@@ -7,7 +7,7 @@
 //!
 //! | File | Job |
 //! | --- | --- |
-//! | `login_app`, `attempts`, `pending_streams` | A login up to its password check: limits, challenges and replies |
+//! | `login_app`, `attempts`, `pending_streams`, `web_clients` | A login up to its password check: limits, challenges and replies |
 //! | `checker`, `guesses` | RSA and the password, off the tick thread |
 //! | `pending_logins` | Logins that have been let in, their keys, and who is online |
 //! | `peers`, `dispatch` | Each session's channel, and the way from its bundles to the game |
@@ -35,6 +35,7 @@ mod route;
 mod secrets;
 mod sessions;
 mod stats;
+mod web_clients;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -48,6 +49,7 @@ pub(crate) use self::rates::LogLimit;
 pub(crate) use self::route::{Route, StreamId};
 pub(crate) use self::secrets::SecretSource;
 pub use self::stats::ServerStats;
+pub(crate) use self::web_clients::Site;
 
 use self::clock::Clock;
 use self::condemned::CondemnedChannels;

@@ -1,12 +1,11 @@
 //! Streams that have been accepted and have no session yet.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddrV4;
 use std::time::Duration;
 
 use bw_runtime::Transport;
 use bw_runtime::login::LoginRequest;
-use bw_runtime::mercury::{Bundle, StreamChannel};
+use bw_runtime::mercury::{Bundle, Handshake, StreamChannel};
 use bw_runtime::stream::Rest;
 
 use super::io::Io;
@@ -25,8 +24,9 @@ pub(super) struct Recognised {
 }
 
 struct PendingStream {
-    address: SocketAddrV4,
+    route: Route,
     recognised: Option<Recognised>,
+    has_opened: bool,
     deadline: Duration,
 }
 
@@ -45,8 +45,8 @@ impl PendingStreams {
         self.0.contains_key(&id)
     }
 
-    pub(super) fn insert(&mut self, id: StreamId, address: SocketAddrV4, deadline: Duration) {
-        self.0.insert(id, PendingStream { address, recognised: None, deadline });
+    pub(super) fn insert(&mut self, id: StreamId, route: Route, deadline: Duration) {
+        self.0.insert(id, PendingStream { route, recognised: None, has_opened: false, deadline });
     }
 
     /// Forgets a stream, and returns its channel if it has one.
@@ -54,16 +54,16 @@ impl PendingStreams {
         self.0.remove(&id)?.recognised
     }
 
-    /// Takes a stream's bytes, and answers its transport's handshake.
+    /// Takes a stream's bytes. If they complete its handshake, it returns that, for the caller to
+    /// judge before [`Self::transmit`] answers. A transport with no handshake has an empty one.
     pub(super) fn receive(
         &mut self,
-        route: Route,
+        id: StreamId,
         bytes: &[u8],
         allowed: &[Transport],
         now: Duration,
-        io: &mut impl Io,
-    ) -> Result<(), BadStream> {
-        let Some(stream) = route.stream.and_then(|id| self.0.get_mut(&id)) else { return Ok(()) };
+    ) -> Result<Option<Handshake>, BadStream> {
+        let Some(stream) = self.0.get_mut(&id) else { return Ok(None) };
         let Recognised { transport, channel } = match &mut stream.recognised {
             Some(recognised) => recognised,
             None => {
@@ -73,11 +73,42 @@ impl PendingStreams {
             }
         };
         channel.push(now, bytes);
-        channel.transmit(|bytes| io.send(route, bytes));
         if !allowed.contains(transport) || channel.stats().bytes_received > MAX_BYTES {
             return Err(BadStream);
         }
-        Ok(())
+        let handshake = channel.handshake();
+        if stream.has_opened || handshake.is_none() && !channel.is_open() {
+            return Ok(None);
+        }
+        stream.has_opened = true;
+        Ok(Some(handshake.cloned().unwrap_or_default()))
+    }
+
+    /// Answers a stream's handshake and its pings.
+    pub(super) fn transmit(&mut self, route: Route, io: &mut impl Io) {
+        if let Some(recognised) = route.stream.and_then(|id| self.recognised(id)) {
+            recognised.channel.transmit(|bytes| io.send(route, bytes));
+        }
+    }
+
+    /// Forgets a stream whose handshake is refused, and answers that with an HTTP status.
+    pub(super) fn refuse(&mut self, route: Route, status: &str, io: &mut impl Io) {
+        let recognised = route.stream.and_then(|id| self.remove(id));
+        if recognised.is_some_and(|it| it.channel.handshake().is_some()) {
+            io.send(route, format!("HTTP/1.1 {status}\r\nContent-Length: 0\r\n\r\n").as_bytes());
+        }
+    }
+
+    /// Closes a stream in good order, whether or not it is pending.
+    pub(super) fn close(&mut self, route: Route, io: &mut impl Io) {
+        let Some(id) = route.stream else { return };
+        if let Some(stream) = self.0.remove(&id).filter(|stream| stream.has_opened)
+            && let Some(Recognised { mut channel, .. }) = stream.recognised
+        {
+            channel.close();
+            channel.transmit(|bytes| io.send(route, bytes));
+        }
+        io.close(id);
     }
 
     /// The next request that has come whole, if the stream is still pending.
@@ -99,9 +130,10 @@ impl PendingStreams {
     }
 
     pub(super) fn close_expired(&mut self, now: Duration, io: &mut impl Io) {
-        for (id, stream) in self.0.extract_if(.., |_, stream| now >= stream.deadline) {
-            tracing::debug!(address = %stream.address, "closed a stream that never logged in");
-            io.close(id);
+        let expired = self.0.values().filter(|stream| now >= stream.deadline);
+        for route in Vec::from_iter(expired.map(|stream| stream.route)) {
+            tracing::debug!(address = %route.address, "closed a stream that never logged in");
+            self.close(route, io);
         }
     }
 

@@ -80,18 +80,29 @@ impl<G: Game> Engine<G> {
 
     fn receive_login_stream(
         &mut self,
-        route: Route,
+        mut route: Route,
         stream: StreamId,
         bytes: &[u8],
         io: &mut impl Io,
     ) -> Result<(), BadStream> {
-        self.login_app.streams.receive(
-            route,
-            bytes,
-            &self.config.transports,
-            self.clock.now,
-            io,
-        )?;
+        let login_app = &mut self.login_app;
+        let opened =
+            login_app.streams.receive(stream, bytes, &self.config.transports, self.clock.now)?;
+        if let Some(handshake) = opened {
+            let logins = &mut self.pending_logins;
+            match login_app.accept_handshake(route, &handshake, logins, &self.clock) {
+                Ok(client) if client == route => {}
+                Ok(client) => {
+                    route = client;
+                    io.reroute(route);
+                }
+                Err(status) => {
+                    login_app.streams.refuse(route, status, io);
+                    return Err(BadStream);
+                }
+            }
+        }
+        login_app.streams.transmit(route, io);
         while let Some(request) = self.login_app.streams.next_request(stream)? {
             self.handle_login_request(route, request, io);
         }
@@ -116,9 +127,6 @@ impl<G: Game> Engine<G> {
 
     fn close_stream(&mut self, route: Route, io: &mut impl Io) {
         self.condemned.remove(route);
-        if let Some(stream) = route.stream {
-            self.login_app.streams.remove(stream);
-            io.close(stream);
-        }
+        self.login_app.streams.close(route, io);
     }
 }

@@ -78,6 +78,9 @@ impl<G: Game> Engine<G> {
                 self.world.saves.close_account(&identity.name);
             }
         }
+        if let Channel::Stream(stream) = &mut channel {
+            stream.close();
+        }
         channel.transmit(self.clock.now, |bytes| io.send(route, bytes));
         self.condemned.insert(route, channel, self.clock.now);
         self.stats.clients -= 1;

@@ -194,8 +194,7 @@ impl Reader {
         self.next_stream += 1;
         let local = as_v4(socket.local_addr()?).map(|local| *local.ip());
         let route = Route { address, local, stream: Some(id) };
-        let interest = Interest::READABLE | Interest::WRITABLE;
-        self.poll.registry().register(&mut socket, Token(id.0), interest)?;
+        self.poll.registry().register(&mut socket, Token(id.0), Interest::READABLE)?;
         if engine.accept_stream(id, route) {
             super::streams::tune(&socket, engine.config().timeout);
             io.streams.insert(id, socket, route);

@@ -223,7 +223,7 @@ fn listen(
     let io = SystemIo {
         sockets: Sockets::bind(config, poll.registry())?,
         datagrams: SendBatch::default(),
-        streams: Streams::default(),
+        streams: Streams::new(poll.registry().try_clone()?),
         workers: Workers::start(checker, storage, waker.clone())?,
     };
     Ok((poll, waker, io))

@@ -102,6 +102,10 @@ impl Io for SystemIo {
         self.streams.remove(stream);
     }
 
+    fn reroute(&mut self, route: Route) {
+        self.streams.reroute(route);
+    }
+
     fn is_backlogged(&self, stream: StreamId) -> bool {
         self.streams.is_backlogged(stream)
     }

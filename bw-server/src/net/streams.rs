@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bw_runtime::support::SendBuffer;
 use mio::net::TcpStream;
+use mio::{Interest, Registry, Token};
 use socket2::{SockRef, TcpKeepalive};
 
 use crate::engine::{Route, StreamId};
@@ -18,42 +19,66 @@ struct Stream {
     failure: Option<ErrorKind>,
 }
 
-#[derive(Default)]
-pub(super) struct Streams(HashMap<StreamId, Stream>);
+pub(super) struct Streams {
+    open: HashMap<StreamId, Stream>,
+    registry: Registry,
+}
 
 impl Streams {
+    pub(super) fn new(registry: Registry) -> Self {
+        Self { open: HashMap::new(), registry }
+    }
+
     pub(super) fn insert(&mut self, id: StreamId, socket: TcpStream, route: Route) {
-        self.0.insert(id, Stream { socket, route, unsent: SendBuffer::default(), failure: None });
+        self.open
+            .insert(id, Stream { socket, route, unsent: SendBuffer::default(), failure: None });
     }
 
     pub(super) fn remove(&mut self, id: StreamId) {
-        self.0.remove(&id);
+        self.open.remove(&id);
     }
 
     pub(super) fn route(&self, id: StreamId) -> Option<Route> {
-        self.0.get(&id).map(|stream| stream.route)
+        self.open.get(&id).map(|stream| stream.route)
+    }
+
+    pub(super) fn reroute(&mut self, route: Route) {
+        if let Some(stream) = route.stream.and_then(|id| self.open.get_mut(&id)) {
+            stream.route = route;
+        }
     }
 
     pub(super) fn is_backlogged(&self, id: StreamId) -> bool {
-        self.0.get(&id).is_some_and(|stream| !stream.unsent.is_empty())
+        self.open.get(&id).is_some_and(|stream| !stream.unsent.is_empty())
     }
 
     /// Sends what was left over, then `bytes`. A failure shows when the stream is next read.
     pub(super) fn send(&mut self, id: StreamId, bytes: &[u8]) {
-        let Some(Stream { socket, unsent, failure, .. }) = self.0.get_mut(&id) else { return };
+        let Some(Stream { socket, unsent, failure, .. }) = self.open.get_mut(&id) else { return };
         // A broken pipe only follows an end that the reader sees for itself.
         if let Err(error) = unsent.send(socket, bytes)
             && error.kind() != ErrorKind::BrokenPipe
         {
             failure.get_or_insert(error.kind());
         }
+        let interest = match unsent.take_interest_change() {
+            None => return,
+            Some(true) => Interest::READABLE | Interest::WRITABLE,
+            Some(false) => Interest::READABLE,
+        };
+        if let Err(error) = self.registry.reregister(socket, Token(id.0), interest) {
+            failure.get_or_insert(error.kind());
+        }
     }
 
     /// The length of what was read, or `None` if nothing is waiting. The end is an error.
     pub(super) fn read(&mut self, id: StreamId, buffer: &mut [u8]) -> io::Result<Option<usize>> {
-        let Some(stream) = self.0.get_mut(&id) else { return Ok(None) };
+        let Some(stream) = self.open.get_mut(&id) else { return Ok(None) };
         match stream.socket.read(buffer) {
-            Ok(0) => Err(stream.failure.unwrap_or(ErrorKind::UnexpectedEof).into()),
+            Ok(0) => {
+                let failure = stream.failure.map(io::Error::from).or(stream.socket.take_error()?);
+                Err(failure.unwrap_or(ErrorKind::UnexpectedEof.into()))
+            }
             Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
             read => read.map(Some),
         }

@@ -167,6 +167,10 @@ impl Io for Wire {
         }
     }
 
+    fn reroute(&mut self, _: Route) {
+        unreachable!("no client of the kit speaks as a proxy");
+    }
+
     fn is_backlogged(&self, stream: StreamId) -> bool {
         let seat = self
             .links

@@ -66,6 +66,8 @@ fn a_database_that_is_cut_short_or_overwritten_is_damaged() {
     }
 }
 
+/// Windows lets nobody delete it.
+#[cfg(unix)]
 #[test]
 fn a_database_that_is_deleted_under_a_server_takes_no_more_saves() {
     let site = Site::used();

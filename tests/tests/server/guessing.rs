@@ -122,6 +122,7 @@ impl Rig {
         LoginReply::decode(answer, Blowfish::new(Self::CIPHER_KEY).ok().as_ref()).unwrap()
     }
 
+    #[cfg(target_os = "linux")]
     fn present(&mut self, socket: &UdpSocket, keys: impl IntoIterator<Item = u32>) {
         for key in keys {
             let mut bundle = Bundle::new(Transport::Udp);

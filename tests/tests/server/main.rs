@@ -18,3 +18,4 @@ mod saves;
 mod soak;
 mod sockets;
 mod strain;
+mod web;

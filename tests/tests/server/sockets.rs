@@ -13,7 +13,7 @@ use bw_server::{Backend, Config, Database, Departure, Running, Server};
 
 use crate::lab::{Entities, Lab, SECOND, server};
 
-fn spawn(config: Config, backend: Backend) -> Running<Lab> {
+pub(crate) fn spawn(config: Config, backend: Backend) -> Running<Lab> {
     Server::bind(config, backend, server::definitions(), Lab::default()).unwrap().spawn().unwrap()
 }
 

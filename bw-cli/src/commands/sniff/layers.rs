@@ -4,7 +4,9 @@ use std::net::SocketAddrV4;
 
 use bw_runtime::sniff::Segment;
 use etherparse::defrag::IpDefragPool;
-use etherparse::{EtherType, IpNumber, NetSlice, SlicedPacket, TcpSlice, UdpSlice};
+use etherparse::{
+    EtherType, IpNumber, Ipv4HeaderSlice, LaxSlicedPacket, SlicedPacket, TcpSlice, UdpSlice,
+};
 use pcap_file::DataLink;
 
 use super::capture::Frame;
@@ -33,18 +35,15 @@ impl Layers {
         &'a mut self,
         frame: &'a Frame<'_>,
     ) -> Option<((SocketAddrV4, SocketAddrV4), Payload<'a>)> {
-        let packet = self.slice(frame)?;
-        let Some(NetSlice::Ipv4(ip)) = &packet.net else { return None };
-        let protocol = ip.payload().ip_number;
-        let mut bytes = ip.payload().payload;
-        if ip.is_payload_fragmented() {
-            self.fragment_count += 1;
-            let count = self.fragment_count;
-            self.fragments.retain(|began| count - began < MAX_FRAGMENTS);
-            self.joined = self.fragments.process_sliced_packet(&packet, count, ()).ok()??.payload;
-            bytes = &self.joined;
-        }
-        let (from, to, payload) = match protocol {
+        let packet = self.ip_packet(frame)?;
+        let header = Ipv4HeaderSlice::from_slice(packet).ok()?;
+        let bytes = if header.total_len() == 0 {
+            // A segment that the network card will cut up is captured before it has a length.
+            &packet[header.slice().len()..]
+        } else {
+            self.ip_payload(packet)?
+        };
+        let (from, to, payload) = match header.protocol() {
             IpNumber::UDP => {
                 let udp = UdpSlice::from_slice(bytes).ok()?;
                 (udp.source_port(), udp.destination_port(), Payload::Udp(udp.payload()))
@@ -62,23 +61,42 @@ impl Layers {
             }
             _ => return None,
         };
-        let from = SocketAddrV4::new(ip.header().source_addr(), from);
-        Some(((from, SocketAddrV4::new(ip.header().destination_addr(), to)), payload))
+        let from = SocketAddrV4::new(header.source_addr(), from);
+        Some(((from, SocketAddrV4::new(header.destination_addr(), to)), payload))
     }
 
-    fn slice<'a>(&mut self, frame: &'a Frame<'_>) -> Option<SlicedPacket<'a>> {
+    /// The payload of a packet, or of the whole packet that it is the last piece of.
+    fn ip_payload<'a>(&'a mut self, packet: &'a [u8]) -> Option<&'a [u8]> {
+        let packet = SlicedPacket::from_ip(packet).ok()?;
+        let payload = packet.ip_payload()?;
+        if !payload.fragmented {
+            return Some(payload.payload);
+        }
+        self.fragment_count += 1;
+        let count = self.fragment_count;
+        self.fragments.retain(|began| count - began < MAX_FRAGMENTS);
+        self.joined = self.fragments.process_sliced_packet(&packet, count, ()).ok()??.payload;
+        Some(&self.joined)
+    }
+
+    /// What follows the link's header and any VLAN tags.
+    fn ip_packet<'a>(&mut self, frame: &'a Frame<'_>) -> Option<&'a [u8]> {
         let bytes = &*frame.bytes;
-        // The header of Linux's "cooked" capture, which has the protocol at this offset.
-        let cooked = |protocol_at: usize, header: usize| {
-            let protocol = u16::from_be_bytes(*bytes.get(protocol_at..)?.first_chunk()?);
-            SlicedPacket::from_ether_type(EtherType(protocol), bytes.get(header..)?).ok()
+        let after_header = |protocol_at: usize, header: usize| {
+            let protocol = EtherType(u16::from_be_bytes(*bytes.get(protocol_at..)?.first_chunk()?));
+            let rest = bytes.get(header..)?;
+            if protocol == EtherType::IPV4 {
+                return Some(rest);
+            }
+            let inner = LaxSlicedPacket::from_ether_type(protocol, rest).ether_payload()?;
+            (inner.ether_type == EtherType::IPV4).then_some(inner.payload)
         };
         match frame.link {
-            DataLink::ETHERNET => SlicedPacket::from_ethernet(bytes).ok(),
-            DataLink::LINUX_SLL => cooked(14, 16),
-            DataLink::LINUX_SLL2 => cooked(0, 20),
-            DataLink::NULL | DataLink::LOOP => SlicedPacket::from_ip(bytes.get(4..)?).ok(),
-            DataLink::RAW | DataLink::IPV4 => SlicedPacket::from_ip(bytes).ok(),
+            DataLink::ETHERNET => after_header(12, 14),
+            DataLink::LINUX_SLL => after_header(14, 16),
+            DataLink::LINUX_SLL2 => after_header(0, 20),
+            DataLink::NULL | DataLink::LOOP => bytes.get(4..),
+            DataLink::RAW | DataLink::IPV4 => Some(bytes),
             other => {
                 if self.unknown_link.is_none() {
                     self.unknown_link = Some(other);

@@ -105,6 +105,20 @@ fn fragments_of_ip_packets_are_joined() {
 }
 
 #[test]
+fn offloaded_segments_with_no_ip_length_are_read_with_and_without_a_vlan() {
+    let recording = Recording::named("tcp");
+    for tag in [&[][..], &[0x81, 0, 0, 7]] {
+        let mut frames = recording.frames();
+        for frame in &mut frames {
+            frame.bytes[captures::ETHERNET_HEADER + 2..][..2].fill(0);
+            frame.bytes.splice(12..12, tag.iter().copied());
+        }
+        let lines = json_of(&recording, &pcap(&frames, ETHERNET));
+        assert_eq!(reliable_events(&lines, 1), reliable_events(&as_recorded(&recording), 1));
+    }
+}
+
+#[test]
 fn several_clients_are_told_apart() {
     let recordings =
         ["lossy", "tcp", "switch-handoff", "websocket", "switch-offload"].map(Recording::named);

@@ -57,6 +57,16 @@ pub(super) enum Role<'a> {
     },
 }
 
+/// The headers of a client's WebSocket handshake that decide whether a server lets it in.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Handshake {
+    /// `Origin`: the site of the page that connects. Only browsers send one.
+    pub origin: Option<String>,
+    /// `X-Forwarded-For`: addresses separated by commas. Each proxy adds the one that it heard.
+    pub forwarded_for: Option<String>,
+}
+
 /// A layer between Mercury's frames and the connection.
 pub(super) trait StreamFilter: fmt::Debug + Send + Sync {
     /// Takes bytes from the connection, and delivers the frames' bytes in them.
@@ -69,6 +79,14 @@ pub(super) trait StreamFilter: fmt::Debug + Send + Sync {
     fn is_open(&self) -> bool {
         true
     }
+
+    /// What the client said in its handshake, at a server's end.
+    fn handshake(&self) -> Option<&Handshake> {
+        None
+    }
+
+    /// Makes the next transmit end the stream in good order, after any frames.
+    fn close(&mut self) {}
 
     fn set_max_bundle(&mut self, _max_bundle: usize) {}
 }
