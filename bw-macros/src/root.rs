@@ -106,6 +106,14 @@ impl Generator<'_> {
                 #(#doc #name(Box<#name>),)*
             }
 
+            impl bw::support::Generated for Entities {
+                fn visit(properties: &EntityProperties, visitor: impl bw::support::PropertiesVisitor<Self>) {
+                    match *properties {
+                        #(EntityProperties::#name(ref it) => visitor.visit::<#name>(it),)*
+                    }
+                }
+            }
+
             impl bw::schema::Schema for Entities {
                 type Properties = EntityProperties;
                 type Call<'a> = EntityCall #lifetime;

@@ -47,7 +47,7 @@
 //! | `sniff` | `sniff`: reading sessions from captured packets |
 //! | `swarm` | `swarm`: thousands of bots on a few threads |
 //! | `serde` | `Serialize` and `Deserialize` for [`Value`] |
-//! | `glam`, `mint` | conversions of vectors |
+//! | `glam`, `glam-032`, `mint` | conversions of vectors, for glam 0.34, for the glam 0.32 of Bevy and Godot, and for mint |
 
 mod bad_link;
 pub mod discovery;

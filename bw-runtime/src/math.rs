@@ -134,6 +134,8 @@ macro_rules! vector {
         vector!(@convert $name, mint::$name<f32>, $size);
         #[cfg(feature = "glam")]
         vector!(@convert $name, glam::$glam, $size);
+        #[cfg(feature = "glam-032")]
+        vector!(@convert $name, glam_032::$glam, $size);
     };
     (@convert $name:ident, $other:ty, $size:literal) => {
         impl From<$other> for $name {

@@ -4,6 +4,8 @@
 
 pub use bw_macros::expand;
 
+#[cfg(feature = "dynamic")]
+pub use crate::dynamic::{codec::Shape, names::field_keys};
 pub use crate::mercury::mtu::{IP_AND_UDP_HEADERS, MTU_RANGE};
 pub use crate::mercury::packet::Packet;
 #[cfg(feature = "sniff")]
@@ -26,3 +28,15 @@ pub use crate::{
     __byte_wrapper as byte_wrapper, __factory as factory, __plain as plain,
     __stream_via as stream_via,
 };
+
+/// A schema that the macro made. It lets code that serves any game get at each type's struct.
+pub trait Generated: crate::schema::Schema + Copy {
+    /// Gives `visitor` the struct inside these properties.
+    fn visit(properties: &Self::Properties, visitor: impl PropertiesVisitor<Self>);
+}
+
+/// What [`Generated::visit`] calls.
+pub trait PropertiesVisitor<S> {
+    /// Takes the properties of one entity.
+    fn visit<T: crate::schema::EntityType<Schema = S> + Clone + Send + Sync>(self, properties: &T);
+}

@@ -33,7 +33,7 @@ impl Handler<Entities> for Log {
             format!("{event:?}").chars().take_while(char::is_ascii_alphabetic).collect();
         match event {
             // The original has no such callbacks.
-            Event::ServerMove(_) | Event::Corrected => return,
+            Event::ServerMove(_) | Event::Corrected | Event::PropertiesReset => return,
             Event::EnterAoi if self.blocks.contains(&id) => {
                 self.blockers.insert(id, world.entity(id).unwrap().block_entry());
             }

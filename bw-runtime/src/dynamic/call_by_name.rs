@@ -8,7 +8,7 @@ use crate::protocol::Side;
 use crate::stream::{Name, Rest};
 use crate::{AnyEntity, SendError, Value};
 
-impl AnyEntity<'_, Dynamic> {
+impl<D: Send + Sync + 'static> AnyEntity<'_, Dynamic<D>> {
     /// Calls an exposed method by its name in the definitions.
     ///
     /// In the stock dialect, a method with `ReturnValues` is refused, since a client's call of one

@@ -26,16 +26,20 @@ use crate::stream::Name;
 #[derive(Clone, Debug)]
 pub struct Codec(pub(super) Shape);
 
+/// How a type is streamed, for a binding that converts its values to another language's.
 #[derive(Clone, Debug)]
-pub(super) enum Shape {
+#[allow(missing_docs)]
+pub enum Shape {
     Scalar(Encoding),
     Sequence { element: Arc<Codec>, count: Count, has_parts: bool },
     Dict(Arc<[(Name, Codec)]>),
     Optional(Arc<Codec>),
 }
 
+/// How the length of a sequence is known.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Count {
+#[allow(missing_docs)]
+pub enum Count {
     Fixed(usize),
     Packed,
     Long,
@@ -45,6 +49,11 @@ impl Codec {
     /// The codec of a type, by the rules of a dialect.
     pub fn new(ty: &Type, dialect: Dialect) -> Self {
         Compiler::new(dialect).compile(ty)
+    }
+
+    #[doc(hidden)]
+    pub fn shape(&self) -> &Shape {
+        &self.0
     }
 
     /// A default of the definitions, as a value of this type.

@@ -11,12 +11,12 @@ use crate::{Change, Value};
 /// The codecs of one client type.
 #[derive(Clone, Debug)]
 pub struct EntityCodec {
-    name: Name,
+    pub(super) name: Name,
     /// By client index. A slot can belong to a property that is no longer sent.
-    properties: Vec<Option<PropertyCodec>>,
-    client_methods: Vec<MethodCodec>,
-    base_methods: Vec<MethodCodec>,
-    cell_methods: Vec<MethodCodec>,
+    pub(super) properties: Vec<Option<PropertyCodec>>,
+    pub(super) client_methods: Vec<MethodCodec>,
+    pub(super) base_methods: Vec<MethodCodec>,
+    pub(super) cell_methods: Vec<MethodCodec>,
 }
 
 impl EntityCodec {
@@ -160,10 +160,10 @@ fn method_codecs(
 /// Reads and writes the arguments of one method.
 #[derive(Clone, Debug)]
 pub struct MethodCodec {
-    entity: Name,
-    name: Name,
-    index: usize,
-    args: Vec<(Name, Codec)>,
+    pub(super) entity: Name,
+    pub(super) name: Name,
+    pub(super) index: usize,
+    pub(super) args: Vec<(Name, Codec)>,
     pub(super) call_stops_server: bool,
 }
 
@@ -181,6 +181,11 @@ impl MethodCodec {
     /// The names of its arguments. One that has no name of its own is `arg0`, `arg1` and so on.
     pub fn arg_names(&self) -> impl Iterator<Item = &Name> {
         self.args.iter().map(|(name, _)| name)
+    }
+
+    /// The codecs of its arguments.
+    pub fn arg_codecs(&self) -> impl Iterator<Item = &Codec> {
+        self.args.iter().map(|(_, codec)| codec)
     }
 
     /// Reads arguments that fill `body` exactly. It has no id, sub-id, target or length.
@@ -224,11 +229,11 @@ impl MethodCodec {
 /// Reads and writes one client property.
 #[derive(Clone, Debug)]
 pub struct PropertyCodec {
-    entity: Name,
-    name: Name,
-    index: usize,
-    codec: Codec,
-    default: bw_defs::Value,
+    pub(super) entity: Name,
+    pub(super) name: Name,
+    pub(super) index: usize,
+    pub(super) codec: Codec,
+    pub(super) default: bw_defs::Value,
 }
 
 impl PropertyCodec {

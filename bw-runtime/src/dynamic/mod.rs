@@ -19,12 +19,13 @@
 //! ```
 
 mod call_by_name;
-mod codec;
+pub(crate) mod codec;
 mod decoding;
+mod embedded;
 mod encoding;
 mod error;
 mod members;
-mod names;
+pub(crate) mod names;
 mod scalar;
 mod schema;
 mod tables;
@@ -32,6 +33,7 @@ mod tables;
 pub use bw_defs::{self as defs, Definitions, Dialect, Loader, MethodKind};
 pub use call_by_name::CallError;
 pub use codec::Codec;
+pub use embedded::{Embedded, EmbeddedError};
 pub use error::EncodeError;
 pub use members::{EntityCodec, MethodCodec, PropertyCodec};
 pub use schema::{Call, Changed, Dynamic, Properties};

@@ -25,3 +25,17 @@ pub(super) fn intern(name: &str) -> Name {
     kept.insert(name);
     Name::Static(name)
 }
+
+/// A key for each field of a dict, in languages where no two may be alike. A field that repeats an
+/// earlier one's name gets underscores after it.
+pub fn field_keys<'n>(names: impl Iterator<Item = &'n str>) -> Vec<String> {
+    let mut keys: Vec<String> = Vec::new();
+    for name in names {
+        let mut key = name.to_owned();
+        while keys.contains(&key) {
+            key.push('_');
+        }
+        keys.push(key);
+    }
+    keys
+}

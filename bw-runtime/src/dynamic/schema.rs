@@ -12,15 +12,18 @@ use crate::stream::{DecodeError, Edit, Name, Nested, Part, Reader};
 use crate::{Change, Value};
 
 /// A schema made of [`Definitions`]. Clones are cheap. See the [module](crate::dynamic).
+///
+/// `D` is what it keeps of its source. An [`Embedded`](super::Embedded) one keeps nothing.
 #[derive(Clone, Debug)]
-pub struct Dynamic(Arc<Inner>);
+pub struct Dynamic<D = Definitions>(pub(super) Arc<Inner<D>>);
 
 #[derive(Debug)]
-struct Inner {
-    definitions: Definitions,
-    info: SchemaInfo,
+pub(super) struct Inner<D> {
+    pub(super) definitions: D,
+    pub(super) info: SchemaInfo,
+    pub(super) counts_components: bool,
     /// By type id.
-    entities: Vec<Option<EntityCodec>>,
+    pub(super) entities: Vec<Option<EntityCodec>>,
 }
 
 impl Dynamic {
@@ -33,14 +36,17 @@ impl Dynamic {
             entities.push(Some(EntityCodec::new(entity, &mut compiler)));
         }
         let info = tables::schema_info(&definitions);
-        Self(Arc::new(Inner { definitions, info, entities }))
+        let counts_components = definitions.dialect.counts_components();
+        Self(Arc::new(Inner { definitions, info, counts_components, entities }))
     }
 
     /// The definitions that it was made of.
     pub fn definitions(&self) -> &Definitions {
         &self.0.definitions
     }
+}
 
+impl<D> Dynamic<D> {
     /// The client type with this name.
     pub fn entity(&self, name: &str) -> Option<&EntityCodec> {
         self.entity_at(self.0.info.find(name)?.id)
@@ -57,6 +63,13 @@ impl Dynamic {
 pub struct Properties {
     type_id: u16,
     values: Vec<Value>,
+}
+
+impl Properties {
+    /// The value with this client index.
+    pub fn get(&self, index: usize) -> Option<&Value> {
+        self.values.get(index)
+    }
 }
 
 /// A client method, with its arguments.
@@ -93,7 +106,7 @@ impl schema::PropertyChange for Changed {
     }
 }
 
-impl Schema for Dynamic {
+impl<D: Send + Sync + 'static> Schema for Dynamic<D> {
     type Properties = Properties;
     type Call<'a> = Call;
     type Change = Changed;
@@ -103,7 +116,7 @@ impl Schema for Dynamic {
     }
 
     fn counts_components(&self) -> bool {
-        self.definitions().dialect.counts_components()
+        self.0.counts_components
     }
 
     fn create(&self, type_id: u16) -> Option<Properties> {

@@ -107,6 +107,7 @@ impl<S: Schema> Event<'_, S> {
         match self {
             Self::Call(_) => "called",
             Self::Changed(_) => "changed",
+            Self::PropertiesReset => "properties reset",
             Self::ServerMove(_) => "moved on the server",
             Self::Moved => "moved",
             Self::Corrected => "corrected",

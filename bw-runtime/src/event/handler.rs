@@ -2,7 +2,7 @@
 
 use super::Event;
 use crate::schema::Schema;
-use crate::{EntityId, World};
+use crate::{AnyEntity, EntityId, World};
 
 /// The behaviour that is lent to an update: [stubs](crate::Stubs), a [closure](from_fn), or several
 /// [chained](Self::and).
@@ -38,6 +38,12 @@ pub trait Handler<S: Schema> {
         true
     }
 
+    /// Takes the bytes of a client method's arguments before its event, so that the call can be
+    /// kept and decoded again later.
+    #[doc(hidden)]
+    #[inline]
+    fn keep_call(&mut self, _entity: AnyEntity<'_, S>, _index: usize, _args: &[u8]) {}
+
     /// A handler that gives each event to this one and then to `next`.
     fn and<H: Handler<S>>(self, next: H) -> (Self, H)
     where
@@ -69,6 +75,12 @@ impl<S: Schema, A: Handler<S>, B: Handler<S>> Handler<S> for (A, B) {
     fn wants_server_moves(&self) -> bool {
         self.0.wants_server_moves() || self.1.wants_server_moves()
     }
+
+    #[inline]
+    fn keep_call(&mut self, entity: AnyEntity<'_, S>, index: usize, args: &[u8]) {
+        self.0.keep_call(entity, index, args);
+        self.1.keep_call(entity, index, args);
+    }
 }
 
 impl<S: Schema, H: Handler<S> + ?Sized> Handler<S> for &mut H {
@@ -80,6 +92,11 @@ impl<S: Schema, H: Handler<S> + ?Sized> Handler<S> for &mut H {
     #[inline]
     fn wants_server_moves(&self) -> bool {
         H::wants_server_moves(self)
+    }
+
+    #[inline]
+    fn keep_call(&mut self, entity: AnyEntity<'_, S>, index: usize, args: &[u8]) {
+        H::keep_call(self, entity, index, args);
     }
 }
 

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::{Arc, Weak};
 
+use bstr::{BStr, BString};
+
 /// Solves the challenges of one type. It runs on a thread of its own, so it may take its time.
 ///
 /// `cuckoo_cycle` and `delay` are built in. Add others to
@@ -40,6 +42,7 @@ impl Cancellation {
 
 /// A challenge with its solver, ready to run off the frame.
 pub struct Puzzle {
+    kind: BString,
     solver: Arc<dyn ChallengeSolver>,
     data: Vec<u8>,
     cancellation: Cancellation,
@@ -47,8 +50,23 @@ pub struct Puzzle {
 
 impl Puzzle {
     /// It is cancelled when `wanted` is dropped.
-    pub(super) fn new(solver: Arc<dyn ChallengeSolver>, data: Vec<u8>, wanted: &Arc<()>) -> Self {
-        Self { solver, data, cancellation: Cancellation(Some(Arc::downgrade(wanted))) }
+    pub(super) fn new(
+        kind: BString,
+        solver: Arc<dyn ChallengeSolver>,
+        data: Vec<u8>,
+        wanted: &Arc<()>,
+    ) -> Self {
+        Self { kind, solver, data, cancellation: Cancellation(Some(Arc::downgrade(wanted))) }
+    }
+
+    /// The type of challenge, such as `cuckoo_cycle`.
+    pub fn kind(&self) -> &BStr {
+        self.kind.as_ref()
+    }
+
+    /// What the server sent, for a host that has it solved elsewhere.
+    pub fn data(&self) -> &[u8] {
+        &self.data
     }
 
     /// Does the work.

@@ -157,10 +157,16 @@ impl Challenge {
         let own = solvers.iter().find(|(kind, _)| self.kind == *kind);
         let wait = match (own, self.kind.as_slice()) {
             (Some((_, solver)), _) => {
-                return Ok(Some(Puzzle::new(solver.clone(), data, &self.wanted)));
+                return Ok(Some(Puzzle::new(
+                    self.kind.clone(),
+                    solver.clone(),
+                    data,
+                    &self.wanted,
+                )));
             }
             (_, b"cuckoo_cycle") => {
-                return Ok(Some(Puzzle::new(Arc::new(cuckoo::solve), data, &self.wanted)));
+                let solver = Arc::new(cuckoo::solve);
+                return Ok(Some(Puzzle::new(self.kind.clone(), solver, data, &self.wanted)));
             }
             (_, b"delay") => {
                 f32::from_bytes(&data).ok().and_then(|it| Duration::try_from_secs_f32(it).ok())

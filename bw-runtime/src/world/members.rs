@@ -7,7 +7,7 @@ use super::records::Presence;
 use crate::protocol::ProtocolError;
 use crate::schema::{MemberInfo, Schema, TypeInfo};
 use crate::stream::{DecodeError, Edit, Reader};
-use crate::{EntityId, Event, Handler};
+use crate::{AnyEntity, EntityId, Event, Handler};
 
 impl<S: Schema> World<S> {
     #[inline]
@@ -39,6 +39,7 @@ impl<S: Schema> World<S> {
             name_member(error, info, &info.client_methods, index)
         })?;
         if self.is_notified(slot) {
+            handler.keep_call(AnyEntity::new(self, &self.records[slot]), index, args);
             self.emit(handler, slot, Event::Call(call));
         }
         Ok(())

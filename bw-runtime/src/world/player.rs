@@ -74,7 +74,10 @@ impl<S: Schema> World<S> {
         let slot = slot.filter(|&slot| self.records[slot].presence == Presence::Nowhere);
         let slot = slot
             .ok_or(ProtocolError::Unexpected("a cell for a player that is missing or has one"))?;
-        self.read_player(slot, false, plain)?;
+        if let Err(error) = self.read_player(slot, false, plain) {
+            self.emit(handler, slot, Event::PropertiesReset);
+            return Err(error);
+        }
         self.give_cell(slot, Frame { space, vehicle }, pose, handler);
         Ok(())
     }
@@ -108,7 +111,9 @@ impl<S: Schema> World<S> {
         }
         // The server discards everything until it has this, even if the properties are unreadable.
         self.outbox_mut().urgent_message(ClientMessage::AckRestore { unused: 0 });
-        self.read_player(slot, true, plain)
+        let read = self.read_player(slot, true, plain);
+        self.emit(handler, slot, Event::PropertiesReset);
+        read
     }
 
     pub(crate) fn reset(&mut self, keep_player: bool, handler: &mut impl Handler<S>) {

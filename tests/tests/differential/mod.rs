@@ -6,7 +6,7 @@ mod random;
 use std::fmt::Debug;
 
 use bw_runtime::dynamic::defs::{Entity, Method, Property};
-use bw_runtime::dynamic::{Dynamic, Loader, MethodKind};
+use bw_runtime::dynamic::{Dynamic, Embedded, Loader, MethodKind};
 use bw_runtime::protocol::{ServerCall, Side};
 use bw_runtime::schema::Schema;
 use bw_runtime::stream::DecodeError;
@@ -101,6 +101,7 @@ impl SchemaPair {
     /// Compares the tables, the defaults, and seeded traffic of every member.
     pub(crate) fn compare(&self, coverage: &mut Coverage) {
         assert_eq!(self.generated.tables(), self.dynamic.info(), "{}", self.name);
+        self.compare_embedded();
         let server = bw_server::dynamic::definitions(&self.dynamic);
         assert_eq!(self.server.kinds.len(), server.kinds.len(), "{}", self.name);
         for (generated, dynamic) in self.server.kinds.iter().zip(&server.kinds) {
@@ -119,6 +120,28 @@ impl SchemaPair {
                 for _ in 0..ROUNDS {
                     self.compare_method(entity, method, rng, coverage);
                 }
+            }
+        }
+    }
+
+    /// A schema keeps its tables, defaults and codecs on the way through its embedded form.
+    fn compare_embedded(&self) {
+        let bytes = self.dynamic.embed().unwrap();
+        let embedded = Embedded::from_bytes(&bytes).unwrap();
+        assert_eq!(embedded.info(), self.dynamic.info(), "{}", self.name);
+        assert_eq!(embedded.embed().unwrap(), bytes, "{}", self.name);
+        assert!(Embedded::from_bytes(&bytes[..bytes.len() - 1]).is_err());
+        let rng = &mut Rng::with_seed(1441);
+        for entity in self.dynamic.definitions().client_types() {
+            let type_id = entity.type_id.unwrap();
+            for property in entity.client_properties() {
+                let index = property.client_index.unwrap();
+                let original = self.dynamic.entity_at(type_id).unwrap().property_at(index).unwrap();
+                let copy = embedded.entity_at(type_id).unwrap().property_at(index).unwrap();
+                let default = original.encode(&original.default_value());
+                assert_eq!(copy.encode(&copy.default_value()), default);
+                let sent = original.encode(&random::value(&property.ty, rng)).unwrap();
+                assert_eq!(copy.encode(&copy.decode(&sent).unwrap()).unwrap(), sent);
             }
         }
     }

@@ -1,0 +1,6 @@
+<root>
+  <Mirror/>
+  <union/>
+  <FILE/>
+  <Mirror_Stub/>
+</root>
