@@ -8,6 +8,7 @@ mod describe;
 mod diff;
 mod discovery;
 mod game_replay;
+mod generate;
 #[cfg(target_os = "linux")]
 mod password;
 mod render;

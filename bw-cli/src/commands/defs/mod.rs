@@ -3,8 +3,12 @@
 mod describe;
 mod dictionary;
 mod diff;
+mod file_names;
+mod files;
+mod generate;
 mod render;
 mod scaffold;
+mod templates;
 mod wording;
 
 use anyhow::Result;
@@ -16,7 +20,9 @@ use crate::terminal::Output;
 #[derive(Subcommand)]
 pub(crate) enum Defs {
     Describe(describe::Describe),
+    Generate(generate::Generate),
     Render(render::Render),
+    Templates(templates::Templates),
     Scaffold(scaffold::Scaffold),
     Diff(diff::Diff),
 }
@@ -25,7 +31,9 @@ impl Defs {
     pub(crate) fn run(self, out: &mut Output) -> Result<()> {
         match self {
             Self::Describe(command) => command.run(out),
+            Self::Generate(command) => command.run(out),
             Self::Render(command) => command.run(out),
+            Self::Templates(command) => command.run(out),
             Self::Scaffold(command) => command.run(out),
             Self::Diff(command) => command.run(out),
         }

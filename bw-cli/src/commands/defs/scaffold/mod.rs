@@ -2,8 +2,7 @@
 
 mod code;
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -11,6 +10,7 @@ use bw_defs::rust::Names;
 use clap::Args;
 
 use self::code::Starter;
+use super::files::create;
 use crate::resources::{self, Resources};
 use crate::terminal::Output;
 
@@ -47,11 +47,12 @@ impl Scaffold {
         let root = self.out.join("mod.rs");
         let stubs = self.out.join("stubs");
         fs::create_dir_all(&stubs).with_context(|| format!("cannot create {}", stubs.display()))?;
-        let is_root_new = create(&root, &starter.root(&self.macro_arguments()?, &chosen), out)?;
+        let root_text = starter.root(&self.macro_arguments()?, &chosen);
+        let is_root_new = create(&root, root_text.as_bytes(), out)?;
         for entity in chosen {
             // A module's name is a Rust identifier, so it cannot lead out of the folder.
             let path = stubs.join(&entity.module).with_extension("rs");
-            if create(&path, &starter.stub(entity), out)? && !is_root_new {
+            if create(&path, starter.stub(entity).as_bytes(), out)? && !is_root_new {
                 let (declaration, call) = starter.registration(entity);
                 out.report(format_args!("  add `{declaration}` and `{call}` to mod.rs"));
             }
@@ -62,11 +63,11 @@ impl Scaffold {
     /// The arguments with which the macro reads the definitions as this command did.
     fn macro_arguments(&self) -> Result<Vec<String>> {
         let Resources { roots, rules, digest } = &self.resources;
-        let out = self.out.canonicalize()?;
+        let out = dunce::canonicalize(&self.out)?;
         let manifest_folder = out.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
         let mut arguments = Vec::new();
         for root in roots {
-            let path = seen_from(manifest_folder, &root.canonicalize()?);
+            let path = seen_from(manifest_folder, &dunce::canonicalize(root)?);
             let path = path.to_str().with_context(|| format!("{path:?} is not Unicode"))?;
             arguments.push(format!("{:?}", path.replace(std::path::MAIN_SEPARATOR, "/")));
         }
@@ -102,23 +103,4 @@ fn seen_from(manifest_folder: Option<&Path>, root: &Path) -> PathBuf {
         }
     }
     root.into()
-}
-
-/// Writes a file unless something is there, and returns whether it did.
-fn create(path: &Path, text: &str, out: &mut Output) -> Result<bool> {
-    let write = |mut file: File| -> io::Result<()> {
-        let written = file.write_all(text.as_bytes());
-        if written.is_err() {
-            // Half a file would be kept as the user's own by the next run.
-            fs::remove_file(path).ok();
-        }
-        written
-    };
-    let is_new = match File::create_new(path).and_then(write) {
-        Ok(()) => true,
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => false,
-        Err(error) => return Err(error).context(format!("cannot write {}", path.display())),
-    };
-    out.report(format_args!("{} {}", if is_new { "wrote" } else { "kept" }, path.display()));
-    Ok(is_new)
 }

@@ -10,27 +10,25 @@ use anyhow::{Context, Result, ensure};
 use minijinja::{Error, ErrorKind};
 use walkdir::{DirEntry, WalkDir};
 
+use super::Shipped;
 use crate::input;
-
-macro_rules! shipped {
-    ($($name:literal),+) => {
-        [$(($name, include_str!(concat!("../../../../templates/html/", $name)))),+]
-    };
-}
 
 /// Each file's content, by its path below the folder with `/` between the parts.
 #[derive(Clone)]
-pub(super) struct TemplateSet(Arc<BTreeMap<String, Vec<u8>>>);
+pub(crate) struct TemplateSet(Arc<BTreeMap<String, Vec<u8>>>);
 
 impl TemplateSet {
-    /// The set that is built in.
-    pub(super) fn html() -> Self {
-        let files = shipped!["_page.html.j2", "index.html.j2", "entities/{entity}.html.j2"];
-        Self(Arc::new(files.map(|(name, text)| (name.into(), text.into())).into()))
+    /// The user's folder if there is one, and otherwise a set that is built in.
+    pub(crate) fn choose(folder: Option<&Path>, shipped: Shipped, out: &Path) -> Result<Self> {
+        if let Some(folder) = folder {
+            return Self::read(folder, out);
+        }
+        let files = shipped.files().into_iter().map(|(name, text)| (name.into(), text.into()));
+        Ok(Self(Arc::new(files.collect())))
     }
 
     /// Reads all of `folder` but hidden files and, if it lies inside, the output folder.
-    pub(super) fn read(folder: &Path, out: &Path) -> Result<Self> {
+    fn read(folder: &Path, out: &Path) -> Result<Self> {
         ensure!(folder.is_dir(), "there is no template folder {}", folder.display());
         let out = out.canonicalize().ok();
         let is_wanted = |entry: &DirEntry| {

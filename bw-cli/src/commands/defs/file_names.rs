@@ -33,7 +33,7 @@ fn escape(name: &str) -> String {
 }
 
 /// Windows takes these for devices, in any folder and with any extension.
-fn is_device(name: &str) -> bool {
+pub(super) fn is_device(name: &str) -> bool {
     let name = name.to_lowercase();
     let port = name.strip_prefix("com").or(name.strip_prefix("lpt"));
     ["con", "prn", "aux", "nul"].contains(&&*name)
