@@ -29,3 +29,8 @@ pub struct Player;
 /// Marks an entity that this client moves. Change its `Transform`, and the server is told.
 #[derive(Component, Clone, Copy, Debug)]
 pub struct Controlled;
+
+/// Put it on a controlled entity to let the server leave out its height for other clients, which
+/// must then know the terrain.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct OnGround;

@@ -16,7 +16,7 @@ use bevy_time::TimePlugin;
 use bw_runtime::support::Generated;
 use bw_runtime::{Config, Connection, EntityId, Status};
 
-pub use self::components::{BwEntity, Controlled, Player, Props};
+pub use self::components::{BwEntity, Controlled, OnGround, Player, Props};
 pub use self::frame::{to_bevy, to_bigworld, to_pose, to_transform};
 pub use self::messages::{ClientCall, SessionEvent};
 use self::update::Spawned;
@@ -81,12 +81,16 @@ impl From<Status> for ConnectionState {
 ///
 /// A shared `Res` is enough to call a mailbox, so any system can, in parallel with others.
 #[derive(Resource)]
-pub struct BigWorld<S: Generated>(Connection<S>);
+pub struct BigWorld<S: Generated> {
+    connection: Connection<S>,
+    /// Whether the plugin has yet to see it. Bevy does not tell a replaced resource from a changed one.
+    is_new: bool,
+}
 
 impl<S: Generated> BigWorld<S> {
     /// A client that is offline.
     pub fn new(schema: S, config: Config) -> std::io::Result<Self> {
-        Connection::new(schema, config).map(Self)
+        Ok(Self { connection: Connection::new(schema, config)?, is_new: true })
     }
 }
 
@@ -94,13 +98,13 @@ impl<S: Generated> Deref for BigWorld<S> {
     type Target = Connection<S>;
 
     fn deref(&self) -> &Connection<S> {
-        &self.0
+        &self.connection
     }
 }
 
 impl<S: Generated> DerefMut for BigWorld<S> {
     fn deref_mut(&mut self) -> &mut Connection<S> {
-        &mut self.0
+        &mut self.connection
     }
 }
 

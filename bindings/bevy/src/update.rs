@@ -12,8 +12,8 @@ use bw_runtime::support::{Generated, PropertiesVisitor};
 use bw_runtime::{AnyEntity, EntityId, Event, Handler, Motion, World};
 
 use crate::{
-    BigWorld, BwEntity, ClientCall, ConnectionState, Controlled, Player, Props, SessionEvent,
-    to_pose, to_transform,
+    BigWorld, BwEntity, ClientCall, ConnectionState, Controlled, OnGround, Player, Props,
+    SessionEvent, to_pose, to_transform,
 };
 
 /// Bevy's entity for each of the server's.
@@ -26,7 +26,7 @@ impl Spawned {
     }
 }
 
-type Placed = (&'static BwEntity, &'static mut Transform, Has<Controlled>);
+type Placed = (&'static BwEntity, &'static mut Transform, Has<Controlled>, Has<OnGround>);
 
 pub(crate) fn run<S: Generated>(
     mut commands: Commands,
@@ -37,13 +37,14 @@ pub(crate) fn run<S: Generated>(
     state: Res<State<ConnectionState>>,
     mut next_state: ResMut<NextState<ConnectionState>>,
 ) {
-    if client.as_ref().is_none_or(|client| client.is_added()) {
+    if client.as_ref().is_none_or(|client| client.is_new) {
         for entity in std::mem::take(&mut spawned.0).into_values() {
             commands.entity(entity).try_despawn();
         }
     }
     let mut current = ConnectionState::Offline;
     if let Some(mut client) = client {
+        client.is_new = false;
         send_moves(client.world(), &mut placed);
         let mut mirror = Mirror {
             commands: &mut commands,
@@ -64,7 +65,7 @@ pub(crate) fn run<S: Generated>(
 
 /// Tells the server of each controlled entity whose transform another system has changed.
 fn send_moves<S: Generated>(world: &World<S>, placed: &mut Query<Placed>) {
-    for (id, transform, is_controlled) in placed {
+    for (id, transform, is_controlled, on_ground) in placed {
         if !(is_controlled && transform.is_changed()) {
             continue;
         }
@@ -75,12 +76,10 @@ fn send_moves<S: Generated>(world: &World<S>, placed: &mut Query<Placed>) {
         }
         let pose = to_pose(&transform);
         let motion = match entity.vehicle().and_then(|vehicle| world.entity(vehicle)) {
-            Some(vehicle) => Motion {
-                pose: vehicle.pose().to_inner(pose),
-                vehicle: vehicle.id(),
-                on_ground: false,
-            },
-            None => pose.into(),
+            Some(vehicle) => {
+                Motion { pose: vehicle.pose().to_inner(pose), vehicle: vehicle.id(), on_ground }
+            }
+            None => Motion { on_ground, ..pose.into() },
         };
         // A move that is refused is undone by `place`.
         entity.move_to(motion).ok();
@@ -88,7 +87,7 @@ fn send_moves<S: Generated>(world: &World<S>, placed: &mut Query<Placed>) {
 }
 
 fn place<S: Generated>(world: &World<S>, placed: &mut Query<Placed>) {
-    for (id, mut transform, is_controlled) in placed {
+    for (id, mut transform, is_controlled, _) in placed {
         let Some(entity) = world.entity(id.0) else { continue };
         // Going to angles and back is not exact, so the game's own transform is left as it is.
         if is_controlled && to_pose(&transform) == entity.pose() {

@@ -150,6 +150,12 @@ fn the_state_follows_the_session_and_entities_go_with_it() {
     assert!(matches!(messages.drain().last(), Some(SessionEvent::LogOnFailed(_))));
 
     scene.run_until(1, |world| count::<BwEntity>(world) == 2);
+    let replacement = BigWorld::new(Entities, bw_runtime::Config::default()).unwrap();
+    let carol = scene.add("carol");
+    scene.run_until(carol, |world| count::<BwEntity>(world) == 3);
+    scene.apps[carol].insert_resource(replacement).update();
+    assert_eq!(count::<BwEntity>(scene.apps[carol].world_mut()), 0);
+
     scene.apps[0].world_mut().remove_resource::<BigWorld<Entities>>();
     scene.run_until(1, |world| count::<BwEntity>(world) == 1);
     assert_eq!(count::<BwEntity>(scene.apps[0].world_mut()), 0);

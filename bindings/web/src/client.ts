@@ -72,6 +72,7 @@ export class Client<G extends Game> {
   /** The core's clock, which stands still while the page is frozen. */
   #now = 0;
   #lastFrame = performance.now();
+  #isDisposed = false;
 
   /** Loads the core, once for all clients, and makes a client that is offline. */
   static async create<G extends Game>(options: Options<G>): Promise<Client<G>> {
@@ -122,7 +123,7 @@ export class Client<G extends Game> {
   }
 
   get status(): Status {
-    return this.#core.status();
+    return this.#isDisposed ? "offline" : this.#core.status();
   }
 
   /** The entity that this client plays, whether or not it is in a space. */
@@ -141,7 +142,7 @@ export class Client<G extends Game> {
     return this.#core.serverTime();
   }
 
-  /** The entity with this id, in the world or not. */
+  /** The entity with this id. One that is out of the world gets its changes when it enters. */
   entity(id: number): AnyEntity<G> | undefined {
     return this.#events.entities.get(id);
   }
@@ -174,6 +175,21 @@ export class Client<G extends Game> {
     }
   }
 
+  /** Tells the server, closes the sockets and frees the core's memory. Use nothing of it after this. */
+  dispose(): void {
+    if (this.#isDisposed) {
+      return;
+    }
+    this.#core.logOff();
+    this.#frame();
+    this.#isDisposed = true;
+    clearTimeout(this.#timer);
+    this.#solving.abort();
+    this.#sockets.closeAll();
+    this.#events.forget();
+    this.#core.free();
+  }
+
   /** Brings every entity's position up to this moment. */
   update(): void {
     this.#frame();
@@ -200,6 +216,9 @@ export class Client<G extends Game> {
   }
 
   #frame(tell?: (core: Core) => void): void {
+    if (this.#isDisposed) {
+      return;
+    }
     const time = performance.now();
     const dt = Math.max(0, time - this.#lastFrame) / 1000;
     this.#lastFrame = time;
@@ -217,7 +236,7 @@ export class Client<G extends Game> {
 
   #schedule(): void {
     clearTimeout(this.#timer);
-    const deadline = this.#core.deadline();
+    const deadline = this.#isDisposed ? undefined : this.#core.deadline();
     if (deadline !== undefined) {
       const seconds = Math.min(deadline - this.#now, MAX_FRAME);
       const due = this.#lastFrame + 1000 * seconds;

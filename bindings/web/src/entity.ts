@@ -52,7 +52,7 @@ const DIRECTION = 3;
 const VELOCITY = 6;
 const SPACE = 9;
 const VEHICLE = 10;
-const IS_CONTROLLED = 11;
+export const IS_CONTROLLED = 11;
 
 /** What is behind every `Entity`. */
 export class EntityRecord implements Entity<Game, string> {

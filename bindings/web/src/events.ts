@@ -1,6 +1,6 @@
 // Keeps the entities as the core says, and tells stubs and listeners.
 
-import { EntityRecord, type Owner } from "./entity.js";
+import { EntityRecord, IS_CONTROLLED, type Owner } from "./entity.js";
 import type { Change, Hooks, Path } from "./types.js";
 
 /** Why a login failed. */
@@ -85,6 +85,16 @@ export class Events {
     this.#isDelivering = false;
   }
 
+  /** Drops every entity, with no callbacks. */
+  forget(): void {
+    for (const entity of this.entities.values()) {
+      entity.isDestroyed = true;
+    }
+    this.entities.clear();
+    this.player = undefined;
+    this.#queue.length = 0;
+  }
+
   created(id: number, typeId: number, type: string, props: Properties): void {
     this.#queue.push(() => {
       const entity = new EntityRecord(this.#owner, id, typeId, type, props);
@@ -146,7 +156,7 @@ export class Events {
         entity.isDestroyed = true;
         this.entities.delete(id);
       }
-      callStub(entity, hook, hook === "onChangeControl" ? [entity.isControlled] : []);
+      callStub(entity, hook, hook === "onChangeControl" ? [place[IS_CONTROLLED] === 1] : []);
       if (hook === "onEnterWorld" || hook === "onLeaveWorld") {
         this.#emit(entity.isInWorld ? "enter" : "leave", entity);
       }

@@ -107,6 +107,12 @@ export class Sockets {
     }
   }
 
+  closeAll(): void {
+    for (const id of this.#links.keys()) {
+      this.close(id);
+    }
+  }
+
   reportBacklogs(core: Core): void {
     for (const [id, { socket }] of this.#links) {
       core.setBacklogged(id, socket.bufferedAmount > MAX_BUFFERED);

@@ -103,6 +103,11 @@ void test("both sockets of a session close cleanly", async () => {
   assert.deepEqual(await run(await open(), "closeCodes", plain), [1000, 1000]);
 });
 
+void test("disposing of a client ends its session", async () => {
+  const expected = ["offline", "Error: the entity is gone", "online"];
+  assert.deepEqual(await run(await open(), "afterDisposal", plain), expected);
+});
+
 void test("a page from another site gets in only if it is listed", async () => {
   const page = await open("game.example");
   assert.match(await run(page, "outcome", plain, "stranger"), /does not allow this page's site/);

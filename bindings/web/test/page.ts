@@ -184,6 +184,14 @@ export async function closeCodes(server: Server): Promise<number[]> {
   return Promise.all(closes);
 }
 
+/** Whether a name is free again once the client that had it is disposed of. */
+export async function afterDisposal(server: Server): Promise<string[]> {
+  const { client, player } = await join(server, "brief");
+  client.dispose();
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+  return [client.status, messageOf(() => player.cell), await outcome(server, "brief")];
+}
+
 /** "online", or why the login failed. */
 export async function outcome(server: Server, name: string): Promise<string> {
   try {

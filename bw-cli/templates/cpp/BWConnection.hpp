@@ -97,7 +97,7 @@ public:
     double clientTime() const { return info().client_time; }
     double serverTime() const { return info().server_time; }
 
-    /** Every entity that it knows, in the world or not. */
+    /** Every entity that it knows. One that is out of the world gets its changes when it enters. */
     const Entities& entities() const { return entities_; }
     BWEntity* pPlayer() const { return find(info().player); }
 

@@ -79,6 +79,10 @@ impl<S: Schema> World<S> {
             return Err(error);
         }
         self.give_cell(slot, Frame { space, vehicle }, pose, handler);
+        // A passenger that waits for its vehicle has had no event to tell of its cell's properties.
+        if self.records[slot].presence == Presence::Waiting {
+            self.emit(handler, slot, Event::PropertiesReset);
+        }
         Ok(())
     }
 

@@ -309,7 +309,6 @@ impl LoginApp {
         Rate::per_second(self.config.limits.logins_per_second.into(), 4).excusing(clock.excused())
     }
 
-    /// Takes one request from the allowance of the route's address, if it has one left.
     fn is_proxy(&self, route: Route) -> bool {
         self.config.trusted_proxies.contains(&route.ip())
     }
@@ -329,6 +328,7 @@ impl LoginApp {
         is_allowed
     }
 
+    /// Takes one request from the allowance of the route's address, if it has one left.
     fn take_allowance(&mut self, route: Route, clock: &Clock) -> bool {
         self.is_trusted(route) || self.requests.take(route.ip(), clock.now, self.rate(clock))
     }

@@ -15,20 +15,21 @@ const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     struct switch template this thread_local throw true try typedef typeid typename typeof union \
     unsigned using virtual void volatile wchar_t while xor xor_eq";
 
-/// The macros of the standard headers and of `windows.h` that a game might use as names.
-const MACROS: &str = "BUFSIZ CONST DELETE DOMAIN EAGAIN EDOM EINVAL EIO EOF ERANGE ERROR FALSE FAR \
-    IGNORE IN INFINITE INFINITY NAN NEAR NULL OPTIONAL OUT OVERFLOW TRUE VOID WEOF alloca assert \
-    errno far i386 interface linux major max min minor near offsetof pascal setjmp small stderr \
-    stdin stdout unix va_arg va_copy va_end va_start";
+/// The macros of the standard headers, `windows.h`, Unreal and Qt that a game might use as names.
+const MACROS: &str = "BIG_ENDIAN BUFSIZ BYTE_ORDER CLOCKS_PER_SEC CONST DELETE DOMAIN E2BIG EACCES \
+    EAGAIN EBADF EBUSY ECHILD EDOM EEXIST EFAULT EFBIG EINTR EINVAL EIO ELOOP ENOENT ENOMEM EOF \
+    EPERM EPIPE ERANGE ERROR ETIME FALSE FAR IGNORE IN INFINITE INFINITY LITTLE_ENDIAN NAN NEAR \
+    NULL OPTIONAL OUT OVERFLOW PI SIZE_MAX TEXT TIME_UTC TRUE VOID WEOF alloca assert check emit \
+    ensure errno far foreach forever i386 interface linux major max min minor near offsetof pascal \
+    setjmp signals slots small stderr stdin stdout unix va_arg va_copy va_end va_start verify";
 
-/// The prefixes of the macros in `bigworld.h`, `stdint.h` and their like.
-const MACRO_PREFIXES: [&str; 10] =
-    ["BW_", "INT8_", "INT16_", "INT32_", "INT64_", "INT_", "UINT", "SIZE_MAX", "RAND_", "SEEK_"];
+/// The prefixes of whole families of such macros.
+const MACRO_PREFIXES: &str =
+    "BW_ CLOCK_ EXIT_ FD_ INT8_ INT16_ INT32_ INT64_ INT_ LC_ PTHREAD_ RAND_ SEEK_ UINT WCHAR_";
 
-/// The global names and the files that are always there.
-const TYPES: &str = "BW BWConnection BWEntity BWTypes BWValues BaseMB BwArgs BwBlocker BwBytes \
-    BwClient BwConfig BwDirection BwEntity BwEvent BwFilter BwGuid BwMotion BwPose BwResult \
-    BwStats BwStatus BwStep BwValue BwVector3 CellMB DefsDigest EntityFactory FILE GeneratedTypes";
+/// The global names and the files that are always there, besides the C library's `Bw` types.
+const TYPES: &str = "BW BWConnection BWEntity BWTypes BWValues BaseMB CellMB DefsDigest \
+    EntityFactory FILE GeneratedTypes";
 
 /// The members of `BW::BWEntity` and of every stub.
 const MEMBERS: &str = "BWEntity Properties TYPE_ID base cell connection connection_ direction \
@@ -44,9 +45,14 @@ pub(super) struct Cpp<'a> {
 
 impl Language for Cpp<'_> {
     fn is_keyword(&self, name: &str) -> bool {
-        let is_macro_form = !name.ends_with('_') && !name.contains(char::is_lowercase);
+        // A clash is settled by `_`, `_2` and so on, which no macro or type ends in.
+        let is_settled = name.trim_end_matches(|it: char| it.is_ascii_digit()).ends_with('_');
+        let is_macro_form = !is_settled && !name.contains(char::is_lowercase);
+        let is_library_type = !is_settled
+            && name.strip_prefix("Bw").is_some_and(|rest| rest.starts_with(char::is_uppercase));
         KEYWORDS.split_whitespace().chain(MACROS.split_whitespace()).any(|word| word == name)
-            || is_macro_form && MACRO_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            || is_macro_form && MACRO_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+            || is_library_type
             || name.starts_with(char::is_uppercase) && is_device(name)
     }
 
