@@ -18,6 +18,7 @@ impl Generator<'_> {
         let tables = bw_defs::tables::server_tables(self.names.definitions);
         let kinds = tables.iter().map(server_tables::kind);
         let fields = self.field_constants();
+        let has_long_counts = self.speller.has_long_counts();
         let called = entities.iter().enumerate().filter(|(_, it)| !exposed(it).is_empty());
         let handlers = called.clone().map(|(_, entity)| ident(&entity.handler));
         let arms = called.map(|(kind, entity)| {
@@ -35,7 +36,11 @@ impl Generator<'_> {
 
                 /// The tables to start a server with.
                 pub fn definitions() -> bw_server::Definitions {
-                    bw_server::Definitions { client: super::INFO.clone(), kinds: Vec::from([#(#kinds),*]) }
+                    bw_server::Definitions {
+                        client: super::INFO.clone(),
+                        kinds: Vec::from([#(#kinds),*]),
+                        has_long_counts: #has_long_counts,
+                    }
                 }
 
                 /// Reads a request's arguments and calls the game's handler for it.
@@ -128,6 +133,17 @@ impl Generator<'_> {
                     }
                 }
             });
+            let try_set = property.def.unique.then(|| {
+                let try_set = format_ident!("try_{}", property.hook);
+                let doc = docs::line(&format!("Sets {link}, unless another save has that value."));
+                quote! {
+                    #doc
+                    pub fn #try_set(&mut self, value: #ty) -> Result<&mut Self, bw_server::SaveError> {
+                        bw_server::support::try_set_property(&mut self.0, #index, |it| &mut it.#field, value)?;
+                        Ok(self)
+                    }
+                }
+            });
             let doc = docs::line(&format!("Sets {link}."));
             quote! {
                 #doc
@@ -137,6 +153,7 @@ impl Generator<'_> {
                 }
 
                 #edit
+                #try_set
             }
         });
         quote! {

@@ -5,7 +5,8 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 
 pub(crate) fn kind(table: &ServerTable<'_>) -> TokenStream {
-    let ServerTable { name, has_cell, is_detailed, .. } = table;
+    let ServerTable { name, has_cell, is_detailed, is_manual_aoi, .. } = table;
+    let compression = optional(table.compression);
     let type_id = optional(table.type_id);
     let volatile = table.volatile.map(Literal::f32_unsuffixed);
     let levels = table.levels.iter().map(|&(distance, hysteresis)| {
@@ -26,6 +27,8 @@ pub(crate) fn kind(table: &ServerTable<'_>) -> TokenStream {
             is_detailed: #is_detailed,
             levels: Vec::from([#(#levels),*]),
             appeal_radius: #appeal_radius,
+            is_manual_aoi: #is_manual_aoi,
+            compression: #compression,
             properties: <[bw_server::PropertyRule]>::to_vec(const { &[#(#properties),*] }),
             methods: <[bw_server::MethodRule]>::to_vec(const { &[#(#methods),*] }),
         }
@@ -40,6 +43,11 @@ fn property_rule(property: &ServerProperty) -> TokenStream {
         is_latest_only,
         is_reliable,
         has_parts,
+        part_defaults,
+        is_indexed,
+        is_unique,
+        is_identifier,
+        is_in_replays,
         ..
     } = property;
     let client_index = optional(property.client_index);
@@ -59,18 +67,25 @@ fn property_rule(property: &ServerProperty) -> TokenStream {
             is_reliable: #is_reliable,
             has_parts: #has_parts,
             saved_as: #saved_as,
+            part_defaults: bw::stream::Name::Static(#part_defaults),
+            is_indexed: #is_indexed,
+            is_unique: #is_unique,
+            is_identifier: #is_identifier,
+            is_in_replays: #is_in_replays,
         }
     }
 }
 
 fn method_rule(method: &ServerMethod) -> TokenStream {
-    let ServerMethod { is_latest_only, is_reliable, .. } = method;
+    let ServerMethod { is_latest_only, is_reliable, replays_others, replays_own, .. } = method;
     let distance = Literal::f32_unsuffixed(method.distance);
     quote! {
         bw_server::MethodRule {
             distance: #distance,
             is_latest_only: #is_latest_only,
             is_reliable: #is_reliable,
+            replays_others: #replays_others,
+            replays_own: #replays_own,
         }
     }
 }

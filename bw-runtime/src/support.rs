@@ -5,7 +5,10 @@
 pub use bw_macros::expand;
 
 #[cfg(feature = "dynamic")]
-pub use crate::dynamic::{codec::Shape, names::field_keys};
+pub use crate::dynamic::{
+    codec::{Count, Shape},
+    names::field_keys,
+};
 pub use crate::mercury::mtu::{IP_AND_UDP_HEADERS, MTU_RANGE};
 pub use crate::mercury::packet::Packet;
 #[cfg(feature = "sniff")]
@@ -15,6 +18,8 @@ pub use crate::prefetch::{
     prefetch, prefetch_channel, prefetch_for_receiving, prefetch_for_sending,
 };
 pub use crate::protocol::resolver::{Layout, Resolver};
+#[cfg(feature = "replay")]
+pub use crate::replay::{container::ReplayWriter, records::RecordEncoder};
 pub use crate::send_buffer::SendBuffer;
 pub use crate::stream::edit::Edit;
 pub use crate::stream::part::Part;

@@ -49,10 +49,17 @@ pub struct Config {
     pub hysteresis: f32,
     /// The bits a second that each client's view may take: 100,000.
     pub bandwidth: u32,
+    /// The bits a second that each client's downloads may take besides: 1,000,000.
+    pub download_bandwidth: u32,
+    /// The zlib level at which entities are created on a client, from 0 for none to 9: 0. The
+    /// `NetworkCompression` of its player's type overrules this.
+    pub compression: u8,
     /// The longest IP packet to send over UDP, from 576 to 1,500 bytes: 1,280.
     pub mtu: usize,
     /// Whether any name without an account is let in. A guest's entities are not saved. Off.
     pub guests: bool,
+    /// Whether a login with a password, under a name that has no account, makes that account. Off.
+    pub sign_up: bool,
     /// What a client must do before its login is looked at: nothing.
     pub challenge: Challenge,
     /// Whether probes are answered. Off.
@@ -102,6 +109,8 @@ pub struct Limits {
     pub max_backlog: usize,
     /// Logins, probes and new streams a second from one address: 5. Four seconds' worth may come at once.
     pub logins_per_second: u32,
+    /// The sign-ups an hour from one address: 10.
+    pub sign_ups_per_hour: u32,
     /// The most clients from one address: 32.
     pub clients_per_address: usize,
     /// Whether this machine is spared the limits on addresses and on wrong passwords, as bots and tests need. On.
@@ -122,8 +131,11 @@ impl Default for Config {
             radius: 500.0,
             hysteresis: 5.0,
             bandwidth: 100_000,
+            download_bandwidth: 1_000_000,
+            compression: 0,
             mtu: DEFAULT_MTU,
             guests: false,
+            sign_up: false,
             challenge: Challenge::None,
             answers_probes: false,
             discovery_address: None,
@@ -143,6 +155,7 @@ impl Default for Limits {
             caused_bytes_per_second: 2 << 20,
             max_backlog: 4 << 20,
             logins_per_second: 5,
+            sign_ups_per_hour: 10,
             clients_per_address: 32,
             trusts_loopback: true,
         }
@@ -194,6 +207,8 @@ impl Config {
         check_range("radius", self.radius.into(), 1.0..=1e6)?;
         check_range("hysteresis", self.hysteresis.into(), 0.0..=1e6)?;
         check_range("bandwidth", self.bandwidth.into(), 1e3..=1e9)?;
+        check_range("download_bandwidth", self.download_bandwidth.into(), 1e3..=1e9)?;
+        check_range("compression", self.compression.into(), 0.0..=9.0)?;
         check_range("mtu", self.mtu as f64, *MTU_RANGE.start() as f64..=*MTU_RANGE.end() as f64)?;
         check_range("timeout", self.timeout.as_secs_f64(), 1.0..=86_400.0)?;
         check_range("save_interval", self.save_interval.as_secs_f64(), 0.0..=86_400.0)?;
@@ -235,6 +250,7 @@ mod tests {
         assert!(
             config.address.ip().is_loopback()
                 && !config.guests
+                && !config.sign_up
                 && !config.answers_probes
                 && config.discovery_address.is_none()
         );

@@ -12,6 +12,8 @@ pub struct Definitions {
     pub client: SchemaInfo,
     /// Every entity type, those that no client sees included.
     pub kinds: Vec<Kind>,
+    /// Whether the count of an array takes four bytes, as in some dialects.
+    pub has_long_counts: bool,
 }
 
 impl Definitions {
@@ -39,6 +41,10 @@ pub struct Kind {
     pub levels: Vec<(f32, f32)>,
     /// How far beyond the usual radius it is seen.
     pub appeal_radius: f32,
+    /// Whether it is seen only by clients that it has been [shown to](crate::EntityMut::add_to_aoi).
+    pub is_manual_aoi: bool,
+    /// The level at which entities are compressed for a client that plays it, if it names one.
+    pub compression: Option<u8>,
     /// All its properties, as they are declared.
     pub properties: Vec<PropertyRule>,
     /// Its client methods, by exposed index.
@@ -66,6 +72,16 @@ pub struct PropertyRule {
     pub has_parts: bool,
     /// Its type's layout, if it is saved.
     pub saved_as: Option<Name>,
+    /// The defaults of the elements and fields in that layout.
+    pub part_defaults: Name,
+    /// Whether saves can be [queried](crate::World::query) by it.
+    pub is_indexed: bool,
+    /// Whether no two saves may have the same value, unless that is empty.
+    pub is_unique: bool,
+    /// Whether saves are [found](crate::World::find) by it.
+    pub is_identifier: bool,
+    /// Whether replays have it.
+    pub is_in_replays: bool,
 }
 
 /// Who gets a client method, and how.
@@ -77,6 +93,10 @@ pub struct MethodRule {
     pub is_latest_only: bool,
     /// Whether a call that is lost on the way to another client is sent again.
     pub is_reliable: bool,
+    /// Whether replays have its calls to other clients.
+    pub replays_others: bool,
+    /// Whether replays have its calls to the entity's own client.
+    pub replays_own: bool,
 }
 
 /// The properties of one entity, by their place in [`Kind::properties`].

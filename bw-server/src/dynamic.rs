@@ -19,12 +19,13 @@ use bw_runtime::dynamic::{Codec, Dynamic};
 use bw_runtime::schema::Schema;
 use bw_runtime::stream::DecodeError;
 
-use crate::{Definitions, GameError, Kind, MethodRule, PropertyRule, State};
+use crate::{Definitions, Editor, EntityKind, GameError, Kind, MethodRule, PropertyRule, State};
 
 /// The tables that the macro would emit for these definitions.
 pub fn definitions(schema: &Dynamic) -> Definitions {
     let kinds = server_tables(schema.definitions()).into_iter().map(kind).collect();
-    Definitions { client: schema.info().clone(), kinds }
+    let has_long_counts = schema.definitions().dialect.wide_array_counts();
+    Definitions { client: schema.info().clone(), kinds, has_long_counts }
 }
 
 fn kind(table: ServerTable<'_>) -> Kind {
@@ -36,6 +37,8 @@ fn kind(table: ServerTable<'_>) -> Kind {
         is_detailed: table.is_detailed,
         levels: table.levels,
         appeal_radius: table.appeal_radius,
+        is_manual_aoi: table.is_manual_aoi,
+        compression: table.compression,
         properties: table.properties.into_iter().map(property_rule).collect(),
         methods: table.methods.into_iter().map(method_rule).collect(),
     }
@@ -52,6 +55,11 @@ fn property_rule(property: ServerProperty) -> PropertyRule {
         is_reliable: property.is_reliable,
         has_parts: property.has_parts,
         saved_as: property.saved_as.map(Into::into),
+        part_defaults: property.part_defaults.into(),
+        is_indexed: property.is_indexed,
+        is_unique: property.is_unique,
+        is_identifier: property.is_identifier,
+        is_in_replays: property.is_in_replays,
     }
 }
 
@@ -60,6 +68,8 @@ fn method_rule(method: ServerMethod) -> MethodRule {
         distance: method.distance,
         is_latest_only: method.is_latest_only,
         is_reliable: method.is_reliable,
+        replays_others: method.replays_others,
+        replays_own: method.replays_own,
     }
 }
 
@@ -103,6 +113,10 @@ impl DynamicState {
         self.values[index] = self.codecs[index].1.encode(value)?.into();
         Ok(())
     }
+}
+
+impl EntityKind for DynamicState {
+    type Mut<'w> = Editor<'w, Self>;
 }
 
 impl State for DynamicState {

@@ -24,6 +24,9 @@ pub enum ServerError {
     /// The accounts or the saves cannot be read or written.
     #[error("storage failed: {0}")]
     Storage(GameError),
+    /// The stored saves do not fit the definitions. The report gives the remedy.
+    #[error("{0}")]
+    Saves(crate::SaveReport),
     /// The game's [`on_start`](crate::Game::on_start) failed.
     #[error("the game did not start: {0}")]
     Game(GameError),

@@ -7,7 +7,9 @@ use std::net::SocketAddrV4;
 use bw_runtime::stream::DecodeError;
 use bw_runtime::{BStr, EntityId, Motion};
 
-use crate::{ClientId, Departure, EntityKind, GameError, Refusal, Request, SaveId, World};
+use crate::{
+    ClientId, Departure, EntityKind, GameError, Migrations, Refusal, Request, SaveId, World,
+};
 
 /// A game's rules. All of them run on the tick thread, one at a time.
 ///
@@ -16,6 +18,12 @@ use crate::{ClientId, Departure, EntityKind, GameError, Refusal, Request, SaveId
 ///
 /// The [crate](crate) has an example.
 pub trait Game {
+    /// The changes to the definitions that its saves cannot follow by themselves. The server asks
+    /// once, before [`Self::on_start`].
+    fn migrations(&self) -> Migrations {
+        Migrations::new()
+    }
+
     /// The server is about to take its first login. After an error it does not start.
     fn on_start(&mut self, _world: &mut World) -> Result<(), GameError> {
         Ok(())
@@ -41,12 +49,12 @@ pub trait Game {
         true
     }
 
-    /// Runs once a tick, before clients are told what has changed.
+    /// Runs once a tick, after the callbacks of timers, moves and triggers, and before clients are told what has changed.
     fn on_tick(&mut self, _world: &mut World) {}
 
     /// A client that had connected is gone. After this, every entity that has been its player or
     /// was loaded for it is saved and destroyed, unless it is
-    /// [released](crate::EntityMut::release).
+    /// [released](crate::EntityMut::release) or [lingers](crate::EntityMut::linger).
     fn on_disconnect(&mut self, _world: &mut World, _client: ClientId, _reason: &Departure) {}
 
     /// This save, and all that were made before it, will survive a crash.
@@ -64,7 +72,7 @@ pub struct Applicant<'a> {
     pub password: &'a BStr,
     /// Where the login came from.
     pub address: SocketAddrV4,
-    /// Whether there is no such account.
+    /// Whether it has no account, and is not signing up for one.
     pub is_guest: bool,
     /// Anything that the game wants to [find again](crate::ClientRef::attachment) on the client.
     pub attachment: Option<Box<dyn Any + Send>>,

@@ -31,8 +31,10 @@
 //! | `websocket` (default) | the WebSocket transport |
 //! | `extensions` (default) | the `extensions` module: reloadable components, rooms and users |
 //! | `dynamic` | the `dynamic` module, for definitions loaded at run time |
+//! | `replay` | `World::start_recording`: signed replay files |
 
 mod backend;
+mod compression;
 mod config;
 mod definitions;
 mod departure;
@@ -44,7 +46,9 @@ mod error;
 pub mod extensions;
 mod game;
 mod net;
+mod rates;
 mod refusal;
+mod saves;
 mod signal;
 #[doc(hidden)]
 pub mod support;
@@ -54,7 +58,8 @@ mod world;
 #[cfg(feature = "sqlite")]
 pub use backend::Database;
 pub use backend::{
-    Authenticator, Backend, Credentials, Memory, Save, SaveId, SavedProperty, Storage,
+    Authenticator, Backend, Credentials, IndexKeys, IndexedStorage, KeyRange, Memory, Save, SaveId,
+    SaveVisitor, SavedProperty, Selection, Storage, Write,
 };
 pub use bw_runtime::stream::DecodeError;
 pub use config::{Challenge, Config, Limits};
@@ -65,8 +70,12 @@ pub use error::{GameError, ServerError};
 pub use game::{Applicant, Call, Game};
 pub use net::{Running, Server};
 pub use refusal::Refusal;
+#[cfg(feature = "sqlite")]
+pub use saves::SaveStore;
+pub use saves::{Migrations, SaveReport};
 pub use signal::StopSignal;
 pub use world::{
-    Audience, ClientId, ClientMailbox, ClientRef, Editor, EntityKind, EntityMut, EntityRef, Field,
-    PartMut, Request, SaveError, SomeMut, World,
+    Arrival, Audience, ClientId, ClientMailbox, ClientRef, ControllerId, Editor, EntityKind,
+    EntityMut, EntityRef, Field, Found, PartMut, Proximity, Query, Request, SaveError, SomeMut,
+    This, World,
 };

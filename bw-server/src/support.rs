@@ -5,7 +5,7 @@
 use bw_runtime::stream::Encode;
 
 pub use crate::game::new_call;
-pub use crate::world::{edit_property, new_field, set_property};
+pub use crate::world::{edit_property, new_field, set_property, try_set_property};
 pub use crate::{__editor as impl_editor, __mailboxes as impl_mailboxes};
 
 /// Appends the bytes of a property.

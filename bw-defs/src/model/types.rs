@@ -196,6 +196,30 @@ impl Type {
         }
     }
 
+    /// The default of each element and field, in the order that they stand in the
+    /// [layout](Self::layout), as words for [`Value::from_words`].
+    pub fn part_defaults(&self) -> String {
+        let mut words = Vec::new();
+        self.write_part_defaults(&mut words);
+        words.join(" ")
+    }
+
+    fn write_part_defaults(&self, words: &mut Vec<String>) {
+        match self {
+            Self::Sequence(sequence) => {
+                sequence.element_default.write_words(words);
+                sequence.element.write_part_defaults(words);
+            }
+            Self::Dict(dict) if !dict.self_streamed => {
+                for field in &dict.fields {
+                    field.default.write_words(words);
+                    field.ty.write_part_defaults(words);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// The built-in name, such as `UINT8` or `FIXED_DICT`.
     pub fn keyword(&self) -> &'static str {
         match self {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use base64ct::{Base64, Encoding};
+
 /// A default value. Its [`Type`](crate::Type) says how it is encoded. Clones are cheap.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -50,5 +52,58 @@ impl List {
         let tail =
             self.tail.iter().flat_map(|(value, count)| std::iter::repeat_n(&**value, *count));
         self.head.iter().chain(tail)
+    }
+}
+
+impl Value {
+    /// Appends it as words that [`Self::from_words`] reads back. Generated code holds these.
+    pub(crate) fn write_words(&self, words: &mut Vec<String>) {
+        let mut parts = Vec::new();
+        words.push(match self {
+            Self::Int(number) => format!("i{number}"),
+            Self::UInt(number) => format!("u{number}"),
+            Self::Float(number) => format!("f{number:?}"),
+            Self::Bytes(bytes) => format!("b{}", Base64::encode_string(bytes)),
+            Self::None => "n".into(),
+            Self::NeedsPython => "p".into(),
+            Self::Dict(fields) => {
+                parts.extend(&**fields);
+                format!("d{}", fields.len())
+            }
+            Self::List(List { head, tail }) => {
+                parts.extend(head.iter().chain(tail.iter().map(|(element, _)| &**element)));
+                format!("l{},{}", head.len(), tail.as_ref().map_or(0, |(_, count)| *count))
+            }
+        });
+        for part in parts {
+            part.write_words(words);
+        }
+    }
+
+    /// Reads the next of the values in [`Type::part_defaults`](crate::Type::part_defaults).
+    pub fn from_words<'w>(words: &mut impl Iterator<Item = &'w str>) -> Option<Self> {
+        let (kind, rest) = words.next()?.split_at_checked(1)?;
+        let mut parts = |count: usize| -> Option<Arc<[Self]>> {
+            (0..count).map(|_| Self::from_words(words)).collect()
+        };
+        Some(match kind {
+            "i" => Self::Int(rest.parse().ok()?),
+            "u" => Self::UInt(rest.parse().ok()?),
+            "f" => Self::Float(rest.parse().ok()?),
+            "b" => Self::Bytes(Base64::decode_vec(rest).ok()?.into()),
+            "n" => Self::None,
+            "p" => Self::NeedsPython,
+            "d" => Self::Dict(parts(rest.parse().ok()?)?),
+            "l" => {
+                let (head, tail) = rest.split_once(',')?;
+                let head = parts(head.parse().ok()?)?;
+                let tail = match tail.parse().ok()? {
+                    0 => None,
+                    count => Some((Arc::new(Self::from_words(words)?), count)),
+                };
+                Self::List(List { head, tail })
+            }
+            _ => return None,
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! What a server knows of each entity type, beyond what its clients know.
 
-use crate::{Definitions, Entity, MethodKind, Property};
+use crate::{Compression, Definitions, Entity, MethodKind, Property, ReplayExposure};
 
 /// One entity type, as `bw_server::Kind` holds it. Distances are finite, and in metres.
 #[derive(Debug)]
@@ -19,6 +19,10 @@ pub struct ServerTable<'d> {
     pub levels: Vec<(f32, f32)>,
     /// How far outside an area of interest it is still seen.
     pub appeal_radius: f32,
+    /// Its `IsManualAoI`.
+    pub is_manual_aoi: bool,
+    /// The level at which entities are compressed for a client that plays it, if it names one.
+    pub compression: Option<u8>,
     /// All its properties, as they are declared.
     pub properties: Vec<ServerProperty>,
     /// Its client methods, by exposed index.
@@ -46,6 +50,16 @@ pub struct ServerProperty {
     pub has_parts: bool,
     /// Its type's [layout](crate::Type::layout), if it is saved.
     pub saved_as: Option<String>,
+    /// Its type's [defaults of parts](crate::Type::part_defaults), if it is saved.
+    pub part_defaults: String,
+    /// Whether it is saved and `Indexed`.
+    pub is_indexed: bool,
+    /// Whether it is saved and `Unique`.
+    pub is_unique: bool,
+    /// Whether it is saved and the `Identifier`.
+    pub is_identifier: bool,
+    /// Its `ExposedForReplay`.
+    pub is_in_replays: bool,
 }
 
 /// Who gets a client method, and how.
@@ -57,6 +71,10 @@ pub struct ServerMethod {
     pub is_latest_only: bool,
     /// Its `IsReliable`.
     pub is_reliable: bool,
+    /// Whether a replay has its calls to other clients.
+    pub replays_others: bool,
+    /// Whether a replay has its calls to the entity's own client.
+    pub replays_own: bool,
 }
 
 /// The table of each of the [server's types](Definitions::server_types), in that order.
@@ -77,6 +95,11 @@ fn server_table(entity: &Entity) -> ServerTable<'_> {
         is_detailed: entity.detailed_position,
         levels: Vec::new(),
         appeal_radius: finite(entity.appeal_radius),
+        is_manual_aoi: entity.manual_aoi,
+        compression: entity.external_compression.map(|compression| match compression {
+            Compression::None => 0,
+            Compression::Zip(level) => level,
+        }),
         properties: Vec::new(),
         methods: Vec::new(),
     };
@@ -91,6 +114,8 @@ fn server_table(entity: &Entity) -> ServerTable<'_> {
             distance: method.detail_distance.unwrap_or(f32::MAX),
             is_latest_only: method.send_latest_only,
             is_reliable: method.reliable,
+            replays_others: method.replay_exposure != ReplayExposure::None,
+            replays_own: method.replay_exposure == ReplayExposure::AllClients,
         });
     }
     table
@@ -111,6 +136,11 @@ fn server_property(entity: &Entity, property: &Property) -> ServerProperty {
         is_reliable: property.reliable,
         has_parts: !property.ty.has_tuple(),
         saved_as: is_saved.then(|| property.ty.layout()),
+        part_defaults: if is_saved { property.ty.part_defaults() } else { String::new() },
+        is_indexed: is_saved && property.indexed,
+        is_unique: is_saved && property.unique,
+        is_identifier: is_saved && property.identifier,
+        is_in_replays: client_index.is_some() && property.exposed_for_replay,
     }
 }
 

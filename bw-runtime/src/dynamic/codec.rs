@@ -52,6 +52,11 @@ impl Codec {
     }
 
     #[doc(hidden)]
+    pub fn from_shape(shape: Shape) -> Self {
+        Self(shape)
+    }
+
+    #[doc(hidden)]
     pub fn shape(&self) -> &Shape {
         &self.0
     }

@@ -31,6 +31,11 @@ impl EncodeError {
         Self::new(format!("expected {what}, not {shown}{cut}"))
     }
 
+    /// What is wrong with the faulty part.
+    pub fn problem(&self) -> &str {
+        &self.problem
+    }
+
     /// The way from the member down to the faulty part.
     pub fn path(&self) -> &[Step] {
         &self.location.path

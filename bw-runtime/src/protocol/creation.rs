@@ -28,6 +28,20 @@ impl Creation {
         Ok(Self { id, type_id, pose, is_detailed })
     }
 
+    /// The unwrapped content, with its tagged properties, as [`Self::decode`] reads it.
+    pub fn to_bytes(&self, properties: &[u8]) -> Vec<u8> {
+        let Direction { yaw, pitch, roll } = self.pose.direction;
+        let mut bytes = Vec::new();
+        (self.id, (self.type_id, self.pose.position)).append_to(&mut bytes).ok();
+        if self.is_detailed {
+            [yaw, pitch, roll].append_to(&mut bytes).ok();
+        } else {
+            bytes.extend([yaw, pitch, roll].map(pack_angle));
+        }
+        bytes.extend_from_slice(properties);
+        bytes
+    }
+
     /// Adds the message to a bundle, uncompressed, with its tagged properties.
     pub fn write(&self, bundle: &mut Bundle, properties: &impl Encode) {
         let Direction { yaw, pitch, roll } = self.pose.direction;

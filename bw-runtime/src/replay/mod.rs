@@ -23,11 +23,11 @@
 
 // Three layers: `container` takes a file apart into ticks, `records` decodes a tick's bytes, and
 // `player` applies the records to a world when they are due.
-mod container;
+pub(crate) mod container;
 mod error;
 mod player;
-mod records;
+pub(crate) mod records;
 
-pub use container::{Header, MAX_BLOCK, MAX_METADATA, ReplayFile, ReplayKey};
+pub use container::{Header, MAX_BLOCK, MAX_METADATA, ReplayFile, ReplayKey, ReplaySigningKey};
 pub use error::ReplayError;
 pub use player::Replay;

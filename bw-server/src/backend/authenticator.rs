@@ -42,6 +42,12 @@ pub trait Authenticator: Send + Sync {
     fn account_name(&self, name: &str) -> Result<String, Refusal> {
         Ok(name.into())
     }
+
+    /// Adds an account for someone who [signs up](crate::Config::sign_up), or refuses if the name
+    /// has been taken meanwhile. By default nobody can.
+    fn sign_up(&self, _credentials: &Credentials<'_>) -> Result<(), Refusal> {
+        Err(LoginStatus::REGISTRATION_NOT_ALLOWED.into())
+    }
 }
 
 /// The one answer to an unknown name and to a wrong password, so that names cannot be probed.

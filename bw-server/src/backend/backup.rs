@@ -40,10 +40,7 @@ impl Backend {
     ) -> Result<(), ServerError> {
         let folder = Folder(folder.as_ref());
         let destination = destination.as_ref();
-        let Some(database) = sqlite::open_existing(folder)? else {
-            let error = format!("there is no database in {}", folder.0.display());
-            return Err(ServerError::Folder(error));
-        };
+        let database = sqlite::open_required(folder)?;
         let key = existing_key(folder)?;
 
         let draft = draft_of(destination).map_err(ServerError::io(destination.display()))?;

@@ -1,39 +1,52 @@
-//! Storage, with the saves that it has yet to take.
+//! Storage, with the changes that it has yet to take.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::storage::{Save, SaveId, Storage};
+use super::storage::{Save, SaveId, Selection, Storage, Write};
 use crate::GameError;
+
+/// The saves that a game has asked for.
+pub(crate) enum Lookup {
+    Account(String),
+    Keys(Selection),
+}
 
 pub(crate) struct BufferedStorage {
     storage: Box<dyn Storage>,
-    /// Only the latest of each save, so a failing disk does not fill the memory.
-    unwritten: BTreeMap<(String, String), Save>,
-    last: SaveId,
+    /// One change for each save, so a failing disk does not fill the memory.
+    unwritten: BTreeMap<(String, String), Write>,
+    /// The last id that has been added, until it has been reported.
+    unreported: Option<SaveId>,
 }
 
 impl BufferedStorage {
     pub(crate) fn new(storage: Box<dyn Storage>) -> Self {
-        Self { storage, unwritten: BTreeMap::new(), last: SaveId::default() }
+        Self { storage, unwritten: BTreeMap::new(), unreported: None }
     }
 
-    pub(crate) fn add(&mut self, last: SaveId, saves: Vec<Save>) {
-        self.last = last;
-        for save in saves {
-            self.unwritten.insert((save.account.clone(), save.name.clone()), save);
+    pub(crate) fn add(&mut self, last: SaveId, writes: Vec<Write>) {
+        self.unreported = Some(last);
+        for write in writes {
+            match self.unwritten.entry((write.save.account.clone(), write.save.name.clone())) {
+                Entry::Occupied(earlier) => earlier.into_mut().merge(write),
+                Entry::Vacant(entry) => drop(entry.insert(write)),
+            }
         }
     }
 
-    /// Writes all that is unwritten, and returns the last id if there was any.
+    /// Writes all that is unwritten, and returns the last id if one has been added since.
     pub(crate) fn flush(&mut self) -> Result<Option<SaveId>, GameError> {
-        if self.unwritten.is_empty() {
-            return Ok(None);
+        if !self.unwritten.is_empty() {
+            let writes = Vec::from_iter(self.unwritten.values().cloned());
+            self.catch_panic(|storage| match storage.indexed() {
+                Some(storage) => storage.write(&writes),
+                None => storage.store(&Vec::from_iter(writes.into_iter().map(|write| write.save))),
+            })?;
+            self.unwritten.clear();
         }
-        let saves: Vec<_> = self.unwritten.values().cloned().collect();
-        self.catch_panic(|storage| storage.store(&saves))?;
-        self.unwritten.clear();
-        Ok(Some(self.last))
+        Ok(self.unreported.take())
     }
 
     /// An account with unwritten saves is refused: what is stored would take it back in time.
@@ -42,6 +55,17 @@ impl BufferedStorage {
             return Err("the account's last saves are not written yet".into());
         }
         self.catch_panic(|storage| storage.load(account))
+    }
+
+    pub(crate) fn find(&mut self, lookup: &Lookup) -> Result<Vec<Save>, GameError> {
+        let selection = match lookup {
+            Lookup::Account(account) => return self.load(account),
+            Lookup::Keys(selection) => selection,
+        };
+        if !self.unwritten.is_empty() {
+            return Err("the last saves are not written yet".into());
+        }
+        self.catch_panic(|storage| storage.indexed().ok_or("it has no index")?.find(selection))
     }
 
     fn catch_panic<T>(

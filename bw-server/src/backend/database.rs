@@ -1,7 +1,7 @@
 //! Accounts and saves in SQLite.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use argon2::Argon2;
@@ -14,7 +14,6 @@ use super::authenticator::{Authenticator, Credentials, wrong_credentials};
 use super::folder::Folder;
 use super::names::{MAX_CREDENTIAL, is_valid_name, name_key, stored_spelling};
 use super::sqlite;
-use super::storage::{Save, SavedProperty, Storage};
 use crate::{GameError, Refusal, ServerError};
 
 /// Accounts, with Argon2 hashes of their passwords, and saves. Clones share a connection.
@@ -32,9 +31,10 @@ use crate::{GameError, Refusal, ServerError};
 #[derive(Clone)]
 pub struct Database {
     connection: Arc<Mutex<Connection>>,
+    pub(super) folder: PathBuf,
     /// The id that each account had when its saves were loaded. A session that outlives its
     /// account must not save, least of all for a later account of the same name.
-    loaded: HashMap<String, i64>,
+    pub(super) loaded: HashMap<String, i64>,
 }
 
 impl Database {
@@ -43,34 +43,48 @@ impl Database {
     ///
     /// Where a server has run, a missing or empty file is a [`ServerError::Folder`].
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, ServerError> {
-        let connection = sqlite::open(Folder(folder.as_ref()))?;
-        Ok(Self { connection: Arc::new(Mutex::new(connection)), loaded: HashMap::new() })
+        let folder = folder.as_ref();
+        Ok(Self::new(sqlite::open(Folder(folder))?, folder))
+    }
+
+    /// Opens one that must exist, without upgrading its schema.
+    pub(crate) fn open_as_it_is(folder: &Path) -> Result<Self, ServerError> {
+        Ok(Self::new(sqlite::open_required(Folder(folder))?, folder))
+    }
+
+    fn new(connection: Connection, folder: &Path) -> Self {
+        let connection = Arc::new(Mutex::new(connection));
+        Self { connection, folder: folder.into(), loaded: HashMap::new() }
     }
 
     /// Adds an account. Returns false, and changes nothing, if the name is taken.
     ///
     /// Names that differ only by case, width or invisible characters are one name.
     pub fn add_account(&self, name: &str, password: &str) -> Result<bool, ServerError> {
-        let key = name_key(name);
-        if key.is_empty() {
-            return Err(ServerError::Config("a name needs a visible character".into()));
-        }
-        let hash = hash(name, password)?;
-        let add = "INSERT OR IGNORE INTO accounts (name, name_key, password_hash) SELECT ?1, ?2, ?3
-                   WHERE NOT EXISTS (SELECT 1 FROM accounts WHERE name_key = ?2)";
-        self.write(|transaction| Ok(transaction.execute(add, [name, &key, &hash])? == 1))
+        Ok(self.add_accounts([name], password)? == 1)
+    }
+
+    /// Adds many accounts at once, for a load test, and returns how many were not there before.
+    ///
+    /// They share one hash of the password, which shows that it is the same for all.
+    pub fn add_accounts(
+        &self,
+        names: impl IntoIterator<Item: AsRef<str>>,
+        password: &str,
+    ) -> Result<usize, ServerError> {
+        self.insert_accounts(names, password.as_bytes())
     }
 
     /// Changes an account's password. Returns false if no account is spelt exactly so.
     pub fn set_password(&self, name: &str, password: &str) -> Result<bool, ServerError> {
-        let hash = hash(name, password)?;
+        let hash = hash(password.as_bytes())?;
         let set = "UPDATE accounts SET password_hash = ?2 WHERE name = ?1";
-        self.write(|transaction| Ok(transaction.execute(set, [name, &hash])? == 1))
+        self.transact(|transaction| Ok(transaction.execute(set, [name, &hash])? == 1))
     }
 
     /// Removes an account and all its saves. Returns false if no account is spelt exactly so.
     pub fn remove_account(&self, name: &str) -> Result<bool, ServerError> {
-        self.write(|transaction| {
+        self.transact(|transaction| {
             let remove = "DELETE FROM accounts WHERE name = ?1";
             let is_removed = transaction.execute(remove, [name])? == 1;
             if is_removed {
@@ -88,19 +102,45 @@ impl Database {
         names.map_err(|error| ServerError::Storage(error.into()))
     }
 
-    fn connection(&self) -> MutexGuard<'_, Connection> {
+    pub(crate) fn has_exact_account(&self, name: &str) -> Result<bool, ServerError> {
+        let id = account_id(&self.connection(), name);
+        Ok(id.map_err(|error| ServerError::Storage(error.into()))?.is_some())
+    }
+
+    fn insert_accounts(
+        &self,
+        names: impl IntoIterator<Item: AsRef<str>>,
+        password: &[u8],
+    ) -> Result<usize, ServerError> {
+        let names = Vec::from_iter(names);
+        names.iter().try_for_each(|name| check_name(name.as_ref()))?;
+        let hash = hash(password)?;
+        self.transact(|transaction| {
+            let mut add = transaction.prepare(
+                "INSERT OR IGNORE INTO accounts (name, name_key, password_hash) SELECT ?1, ?2, ?3
+                 WHERE NOT EXISTS (SELECT 1 FROM accounts WHERE name_key = ?2)",
+            )?;
+            let mut added = 0;
+            for name in &names {
+                added += add.execute([name.as_ref(), &name_key(name.as_ref()), &hash])?;
+            }
+            Ok(added)
+        })
+    }
+
+    pub(super) fn connection(&self) -> MutexGuard<'_, Connection> {
         self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn write<T>(
+    pub(super) fn transact<T>(
         &self,
-        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+        work: impl FnOnce(&Connection) -> Result<T, GameError>,
     ) -> Result<T, ServerError> {
         let failed = |error: rusqlite::Error| ServerError::Storage(error.into());
         let mut connection = self.connection();
         let transaction =
             connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(failed)?;
-        let result = work(&transaction).map_err(failed)?;
+        let result = work(&transaction).map_err(ServerError::Storage)?;
         transaction.commit().map_err(failed)?;
         Ok(result)
     }
@@ -128,19 +168,30 @@ fn unreadable(error: rusqlite::Error) -> Refusal {
     LoginStatus::DB_GENERAL_FAILURE.into()
 }
 
-fn account_id(connection: &Connection, name: &str) -> rusqlite::Result<Option<i64>> {
+pub(super) fn account_id(connection: &Connection, name: &str) -> rusqlite::Result<Option<i64>> {
     let mut query = connection.prepare_cached("SELECT id FROM accounts WHERE name = ?1")?;
     query.query_row([name], |row| row.get(0)).optional()
 }
 
-fn hash(name: &str, password: &str) -> Result<String, ServerError> {
-    if !is_valid_name(name) || !(1..=MAX_CREDENTIAL).contains(&password.len()) {
-        return Err(ServerError::Config(format!(
-            "a name and a password have 1 to {MAX_CREDENTIAL} bytes each, and a name has no control \
-             characters and no blank at either end"
-        )));
+fn check_name(name: &str) -> Result<(), ServerError> {
+    if name_key(name).is_empty() {
+        return Err(ServerError::Config("a name needs a visible character".into()));
     }
-    let hash = Argon2::default().hash_password(password.as_bytes());
+    if is_valid_name(name) { Ok(()) } else { Err(bad_credentials()) }
+}
+
+fn bad_credentials() -> ServerError {
+    ServerError::Config(format!(
+        "a name and a password have 1 to {MAX_CREDENTIAL} bytes each, and a name has no control \
+         characters and no blank at either end"
+    ))
+}
+
+fn hash(password: &[u8]) -> Result<String, ServerError> {
+    if !(1..=MAX_CREDENTIAL).contains(&password.len()) {
+        return Err(bad_credentials());
+    }
+    let hash = Argon2::default().hash_password(password);
     hash.map(|hash| hash.to_string())
         .map_err(|error| ServerError::Storage(error.to_string().into()))
 }
@@ -167,62 +218,16 @@ impl Authenticator for Database {
     fn account_name(&self, name: &str) -> Result<String, Refusal> {
         Ok(stored_spelling(name, &self.namesakes(name)?))
     }
-}
 
-impl Storage for Database {
-    fn load(&mut self, account: &str) -> Result<Vec<Save>, GameError> {
-        let id = account_id(&self.connection(), account)?;
-        if let Some(id) = id {
-            self.loaded.insert(account.into(), id);
-        } else {
-            self.loaded.remove(account);
-        }
-        let connection = self.connection();
-        let mut saves =
-            connection.prepare_cached("SELECT name, kind FROM saves WHERE account = ?1")?;
-        let mut properties = connection.prepare_cached(
-            "SELECT name, layout, bytes FROM properties WHERE account = ?1 AND save = ?2",
-        )?;
-        let saves = saves.query_map([account], |row| {
-            let name: String = row.get(0)?;
-            let rows = properties.query_map([account, &name], |row| {
-                Ok(SavedProperty { name: row.get(0)?, layout: row.get(1)?, bytes: row.get(2)? })
-            })?;
-            Ok(Save {
-                account: account.into(),
-                kind: row.get(1)?,
-                properties: rows.collect::<Result<_, _>>()?,
-                name,
-            })
-        })?;
-        Ok(saves.collect::<Result<_, _>>()?)
-    }
-
-    fn store(&mut self, saves: &[Save]) -> Result<(), GameError> {
-        Ok(self.write(|transaction| {
-            let mut add_save =
-                transaction.prepare_cached("INSERT OR IGNORE INTO saves VALUES (?1, ?2, ?3)")?;
-            let mut set = transaction
-                .prepare_cached("INSERT OR REPLACE INTO properties VALUES (?1, ?2, ?3, ?4, ?5)")?;
-            for Save { account, name, kind, properties } in saves {
-                if let Some(&id) = self.loaded.get(account)
-                    && account_id(transaction, account)? != Some(id)
-                {
-                    continue;
-                }
-                add_save.execute([account, name, kind])?;
-                for property in properties {
-                    set.execute((
-                        account,
-                        name,
-                        &property.name,
-                        &property.layout,
-                        &property.bytes,
-                    ))?;
-                }
+    fn sign_up(&self, credentials: &Credentials<'_>) -> Result<(), Refusal> {
+        match self.insert_accounts([credentials.name], credentials.password) {
+            Ok(0) => Err(wrong_credentials()),
+            Ok(_) => Ok(()),
+            Err(error) => {
+                tracing::error!(%error, "cannot add an account");
+                Err(LoginStatus::DB_GENERAL_FAILURE.into())
             }
-            Ok(())
-        })?)
+        }
     }
 }
 

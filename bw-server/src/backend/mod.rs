@@ -7,6 +7,8 @@ mod buffered;
 #[cfg(feature = "sqlite")]
 mod database;
 #[cfg(feature = "sqlite")]
+mod database_saves;
+#[cfg(feature = "sqlite")]
 mod folder;
 mod memory;
 mod names;
@@ -25,13 +27,18 @@ use std::sync::Arc;
 use bw_runtime::login::PrivateKey;
 
 pub use self::authenticator::{Authenticator, Credentials};
-pub(crate) use self::buffered::BufferedStorage;
+pub(crate) use self::buffered::{BufferedStorage, Lookup};
 #[cfg(feature = "sqlite")]
 pub use self::database::Database;
 pub use self::memory::Memory;
 pub(crate) use self::names::{MAX_CREDENTIAL, is_valid_name, name_key};
+#[cfg(feature = "sqlite")]
+pub(crate) use self::startup::open_alone;
 pub(crate) use self::storage::SERVER_ACCOUNT;
-pub use self::storage::{Save, SaveId, SavedProperty, Storage};
+pub use self::storage::{
+    IndexKeys, IndexedStorage, KeyRange, Save, SaveId, SaveVisitor, SavedProperty, Selection,
+    Storage, Write,
+};
 
 /// A server's key, accounts and saves. Replace any of them:
 ///

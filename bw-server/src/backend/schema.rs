@@ -7,7 +7,7 @@ use super::names::name_key;
 use crate::GameError;
 
 /// Each step takes the schema from the version that is its position to the next.
-const MIGRATIONS: [&str; 2] = [
+const MIGRATIONS: [&str; 3] = [
     "
     CREATE TABLE accounts (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, password_hash TEXT NOT NULL
@@ -29,7 +29,14 @@ const MIGRATIONS: [&str; 2] = [
     UPDATE accounts SET name_key = name_key(name);
     CREATE INDEX accounts_by_name_key ON accounts (name_key);
     ",
+    "
+    ALTER TABLE properties ADD COLUMN key BLOB;
+    CREATE INDEX properties_by_key ON properties (key, account, save) WHERE key IS NOT NULL;
+    CREATE TABLE catalog (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;
+    ",
 ];
+
+pub(super) const FIRST_WITH_CATALOG: usize = 3;
 
 /// The version of a database's schema, or 0 if it has none yet. A later release's is an error.
 pub(super) fn version(connection: &Connection) -> Result<usize, GameError> {

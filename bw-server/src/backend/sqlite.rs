@@ -49,6 +49,12 @@ pub(super) fn open_existing(folder: Folder<'_>) -> Result<Option<Connection>, Se
     if has_had_database { Err(folder.lost_database()) } else { Ok(None) }
 }
 
+/// Opens a folder's database as it is. It is an error if there is none.
+pub(super) fn open_required(folder: Folder<'_>) -> Result<Connection, ServerError> {
+    let missing = || ServerError::Folder(format!("there is no database in {}", folder.0.display()));
+    open_existing(folder)?.ok_or_else(missing)
+}
+
 pub(super) fn has_saves(folder: Folder<'_>) -> Result<bool, ServerError> {
     let Some(connection) = open_existing(folder)? else { return Ok(false) };
     let found = connection.query_one("SELECT EXISTS (SELECT 1 FROM saves)", [], |row| row.get(0));

@@ -8,7 +8,7 @@ use bw_runtime::login::PrivateKey;
 
 use super::database::Database;
 use super::folder::Folder;
-use super::storage::{Save, Storage};
+use super::storage::{IndexedStorage, Save, Storage};
 use super::{Backend, sqlite};
 use crate::{GameError, ServerError};
 
@@ -26,26 +26,32 @@ impl Backend {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, ServerError> {
-        let folder = Folder(folder.as_ref());
-        let old_key = existing_key(folder)?;
-        let database = Database::open(folder.0)?;
-        let key = match old_key {
-            Some(key) => key,
-            None => {
-                let key = PrivateKey::generate();
-                folder.write_private_key(&key)?;
-                key
-            }
-        };
-        let lock = folder.lock()?;
-        folder.write_public_key(&key)?;
-        folder.write_marker()?;
+        let (key, database, lock) = open_alone(folder.as_ref())?;
         Ok(Self {
             key,
             authenticator: Arc::new(database.clone()),
             storage: Box::new(Locked { database, _lock: lock }),
         })
     }
+}
+
+/// Opens a folder, makes what it lacks, and takes the lock that keeps servers out.
+pub(crate) fn open_alone(folder: &Path) -> Result<(PrivateKey, Database, File), ServerError> {
+    let folder = Folder(folder);
+    let old_key = existing_key(folder)?;
+    let database = Database::open(folder.0)?;
+    let key = match old_key {
+        Some(key) => key,
+        None => {
+            let key = PrivateKey::generate();
+            folder.write_private_key(&key)?;
+            key
+        }
+    };
+    let lock = folder.lock()?;
+    folder.write_public_key(&key)?;
+    folder.write_marker()?;
+    Ok((key, database, lock))
 }
 
 /// The folder's private key, or `None` if no server has run there and it has none.
@@ -73,5 +79,9 @@ impl Storage for Locked {
 
     fn store(&mut self, saves: &[Save]) -> Result<(), GameError> {
         self.database.store(saves)
+    }
+
+    fn indexed(&mut self) -> Option<&mut dyn IndexedStorage> {
+        self.database.indexed()
     }
 }

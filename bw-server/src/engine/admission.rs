@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bw_runtime::login::{BaseAppLogin, LoginStatus};
 
 use super::Engine;
-use super::checker::{AuthenticatedLogin, LoginResult};
+use super::checker::{AccountJob, AuthenticatedLogin, LoginResult};
 use super::io::{Io, StorageJob};
 use super::panics::catch_panic;
 use super::pending_logins::{LoginState, PendingLogin, UserId};
@@ -55,7 +55,7 @@ impl<G: Game> Engine<G> {
             self.login_app.attempts.finish(route);
         }
         match saves {
-            Ok(saves) => self.world.saves.fill_account(account, saves),
+            Ok(saves) => self.world.saves.cache.fill_account(account, saves),
             Err(error) => {
                 tracing::error!(account = &**account, %error, "cannot load an account's saves");
                 self.cancel_login(&user);
@@ -72,6 +72,24 @@ impl<G: Game> Engine<G> {
         }
     }
 
+    pub(super) fn on_signed_up(
+        &mut self,
+        account: Arc<str>,
+        outcome: Result<(), Refusal>,
+        io: &mut impl Io,
+    ) {
+        let Err(refusal) = outcome else {
+            tracing::info!(name = &*account, "signed up");
+            return self.load_saves(account, io);
+        };
+        let user = UserId::new(&account, false);
+        let Some(&PendingLogin { route, reply_id, .. }) = self.pending_logins.get(&user) else {
+            return;
+        };
+        self.cancel_login(&user);
+        self.login_app.refuse(route, reply_id, Some(&account), refusal, &self.clock, io);
+    }
+
     /// A login key works once. A wrong one gets no answer.
     pub(super) fn handle_base_app_login(
         &mut self,
@@ -85,6 +103,14 @@ impl<G: Game> Engine<G> {
             return;
         };
         let Some(login) = self.pending_logins.get(&user) else { return };
+        if let Some(password) = login.new_password.clone() {
+            let name = login.identity.name.clone();
+            let job = AccountJob::SignUp { name: name.clone(), password, address: route.address };
+            if !io.use_accounts(job) {
+                self.on_signed_up(name, Err(LoginStatus::DBAPP_OVERLOAD.into()), io);
+            }
+            return;
+        }
         if !login.takes_over {
             self.complete_login(user, route, request, io);
             return;
@@ -101,7 +127,7 @@ impl<G: Game> Engine<G> {
     pub(super) fn cancel_login(&mut self, user: &UserId) {
         let Some(login) = self.pending_logins.remove(user) else { return };
         if !login.identity.is_guest && !self.pending_logins.is_online(user) {
-            self.world.saves.close_account(&login.identity.name);
+            self.world.saves.cache.close_account(&login.identity.name);
         }
     }
 
@@ -129,17 +155,25 @@ impl<G: Game> Engine<G> {
         if earlier.is_some() && !login.is_guest {
             self.cancel_login(&user);
         }
-        if self.is_stopping {
+        if self.is_stopping() {
             return Err(LoginStatus::SERVER_NOT_READY.into());
         }
-        let takes_over = !login.is_guest
+        self.world.check_ban(&login.name)?;
+        let has_account = !login.is_guest && !login.signs_up;
+        let takes_over = has_account
             && self.pending_logins.session_of(&user).is_some()
             && self.pending_logins.get(&user).is_none();
         if !takes_over {
             self.check_capacity(&user, route)?;
         }
+        if login.signs_up {
+            // A guest may be using the name.
+            self.check_capacity(&UserId::new(&login.name, true), route)?;
+            self.login_app.take_sign_up(route, &self.clock)?;
+        }
         let pending = PendingLogin {
             identity: self.ask_game(&login, route)?,
+            new_password: login.signs_up.then_some(login.password),
             cipher: login.cipher,
             route,
             reply_id,
@@ -149,7 +183,7 @@ impl<G: Game> Engine<G> {
             state: LoginState::Admitted,
         };
         self.pending_logins.insert(user.clone(), pending);
-        if !login.is_guest && !takes_over {
+        if has_account && !takes_over {
             self.load_saves(login.name, io);
             return Ok(Admission::LoadingSaves);
         }
@@ -195,7 +229,7 @@ impl<G: Game> Engine<G> {
     }
 
     fn load_saves(&mut self, account: Arc<str>, io: &mut impl Io) {
-        self.world.saves.open_account(&account);
+        self.world.saves.cache.open_account(&account);
         self.submit_saves(io);
         io.use_storage(StorageJob::Load(account));
     }
@@ -215,9 +249,11 @@ impl<G: Game> Engine<G> {
         request: BaseAppLogin,
         io: &mut impl Io,
     ) {
-        // While saves were being read, the stream may have closed or the route been taken.
+        // Since it was let in, the stream may have closed, a ban begun or the route been taken.
         let is_closed = route.stream.is_some_and(|stream| !self.login_app.streams.contains(stream));
-        if is_closed || self.is_stopping || self.peers.client_at(route).is_some() {
+        let name = self.pending_logins.get(&user).map(|login| &login.identity.name);
+        let is_banned = name.is_some_and(|name| self.world.check_ban(name).is_err());
+        if is_closed || is_banned || self.is_stopping() || self.peers.client_at(route).is_some() {
             self.cancel_login(&user);
         } else if let Some(login) = self.pending_logins.remove(&user) {
             self.open_session(user, login, route, request, io);

@@ -1,6 +1,7 @@
 //! The slow half of a login, which runs off the tick thread: RSA, and the password.
 
 use std::hash::{BuildHasher, RandomState};
+use std::net::SocketAddrV4;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -11,9 +12,15 @@ use bw_runtime::stream::Reader;
 use bw_runtime::{BStr, BString, Digest};
 
 use super::guesses::Guesses;
+use super::io::JobResult;
 use super::route::Route;
 use crate::backend::{MAX_CREDENTIAL, is_valid_name, name_key};
 use crate::{Authenticator, Config, Credentials, Refusal};
+
+pub(crate) enum AccountJob {
+    Check(LoginJob),
+    SignUp { name: Arc<str>, password: BString, address: SocketAddrV4 },
+}
 
 pub(crate) struct LoginJob {
     pub(super) route: Route,
@@ -37,11 +44,13 @@ pub(crate) struct LoginResult {
     pub(super) outcome: Result<AuthenticatedLogin, Refusal>,
 }
 
-/// A login whose password is right, or is a guest's.
+/// A login whose password is right, or that needs none yet: a guest's or a newcomer's.
 pub(crate) struct AuthenticatedLogin {
     pub(super) name: Arc<str>,
     pub(super) password: BString,
     pub(super) is_guest: bool,
+    /// Whether its account is still to be made.
+    pub(super) signs_up: bool,
     pub(super) cipher: Blowfish,
     /// A keyed hash of the cipher key and the nonce, which no repeat of a login changes.
     pub(super) secret_hash: u64,
@@ -53,6 +62,7 @@ pub(crate) struct LoginChecker {
     authenticator: Arc<dyn Authenticator>,
     digest: Digest,
     admits_guests: bool,
+    allows_sign_up: bool,
     /// Its hashes are only compared with each other, so its key shows in nothing that is sent.
     hasher: RandomState,
     guesses: Mutex<Guesses>,
@@ -70,12 +80,24 @@ impl LoginChecker {
             authenticator,
             digest,
             admits_guests: config.guests,
+            allows_sign_up: config.sign_up,
             hasher: RandomState::new(),
             guesses: Mutex::default(),
         }
     }
 
-    pub(crate) fn run(&self, job: LoginJob) -> LoginResult {
+    pub(crate) fn run(&self, job: AccountJob) -> JobResult {
+        match job {
+            AccountJob::Check(job) => JobResult::Checked(Box::new(self.open(job))),
+            AccountJob::SignUp { name, password, address } => {
+                let credentials = Credentials { name: &name, password: password.as_ref(), address };
+                let outcome = without_panic(|| self.authenticator.sign_up(&credentials));
+                JobResult::SignedUp(name, outcome)
+            }
+        }
+    }
+
+    fn open(&self, job: LoginJob) -> LoginResult {
         let plain = match &self.key {
             Some(key) => key.decrypt(&job.params),
             None => Some(job.params.clone()),
@@ -88,8 +110,7 @@ impl LoginChecker {
         let outcome = if job.bound_to.is_some_and(|bound_to| bound_to != fingerprint) {
             Err(LoginStatus::CHALLENGE_ERROR.into())
         } else if let Some(params) = &params {
-            catch_unwind(AssertUnwindSafe(|| self.check(&job, params, name)))
-                .unwrap_or_else(|_| Err(LoginStatus::AUTH_SERVICE_GENERAL_FAILURE.into()))
+            without_panic(|| self.check(&job, params, name))
         } else {
             // One answer for all that is unreadable, so that it says nothing about the padding.
             Err(LoginStatus::MALFORMED_REQUEST.into())
@@ -114,15 +135,18 @@ impl LoginChecker {
             return Err(Refusal { status: LoginStatus::BAD_DIGEST, message });
         }
         let name = name.ok_or(LoginStatus::ILLEGAL_CHARACTERS)?;
-        let is_guest = self.admits_guests && !self.authenticator.has_account(name)?;
-        if is_guest && name_key(name).is_empty() {
+        let may_sign_up = self.allows_sign_up && !password.is_empty();
+        let is_new =
+            (may_sign_up || self.admits_guests) && !self.authenticator.has_account(name)?;
+        if is_new && name_key(name).is_empty() {
             return Err(LoginStatus::ILLEGAL_CHARACTERS.into());
         }
-        let name = if is_guest { name.into() } else { self.authenticate(job, name, password)? };
+        let name = if is_new { name.into() } else { self.authenticate(job, name, password)? };
         Ok(AuthenticatedLogin {
             name: name.into(),
             password: password.into(),
-            is_guest,
+            is_guest: is_new && !may_sign_up,
+            signs_up: is_new && may_sign_up,
             cipher,
             secret_hash: self.hasher.hash_one((cipher_key, nonce)),
         })
@@ -153,6 +177,11 @@ impl LoginChecker {
     fn guesses(&self) -> MutexGuard<'_, Guesses> {
         self.guesses.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn without_panic<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(LoginStatus::AUTH_SERVICE_GENERAL_FAILURE.into()))
 }
 
 fn is_servers_fault(status: LoginStatus) -> bool {

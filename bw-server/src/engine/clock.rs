@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::rates::Outage;
+use crate::rates::Outage;
 
 /// The time that the host has last given, and the server's own last pause.
 #[derive(Default)]

@@ -7,8 +7,11 @@ use bw_runtime::mercury::Channel;
 
 use super::io::Io;
 use super::route::Route;
+use crate::Departure;
 
 const LINGER: Duration = Duration::from_secs(2);
+/// The last bundle of a client that the game has dismissed may tell it why.
+const LINGER_AFTER_DISMISSAL: Duration = Duration::from_secs(20);
 
 struct Condemned {
     channel: Channel,
@@ -19,8 +22,22 @@ struct Condemned {
 pub(super) struct CondemnedChannels(BTreeMap<Route, Condemned>);
 
 impl CondemnedChannels {
-    pub(super) fn insert(&mut self, route: Route, channel: Channel, now: Duration) {
-        self.0.insert(route, Condemned { channel, deadline: now + LINGER });
+    pub(super) fn insert(
+        &mut self,
+        route: Route,
+        channel: Channel,
+        why: &Departure,
+        now: Duration,
+    ) {
+        let linger = if *why == Departure::Dismissed { LINGER_AFTER_DISMISSAL } else { LINGER };
+        self.0.insert(route, Condemned { channel, deadline: now + linger });
+    }
+
+    /// The server is stopping, and will not wait long.
+    pub(super) fn hurry(&mut self, now: Duration) {
+        for condemned in self.0.values_mut() {
+            condemned.deadline = condemned.deadline.min(now + LINGER);
+        }
     }
 
     pub(super) fn remove(&mut self, route: Route) {

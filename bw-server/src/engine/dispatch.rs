@@ -7,8 +7,8 @@ use bw_runtime::protocol::ClientMessage;
 use bw_runtime::{EntityId, Motion};
 
 use super::panics::catch_panic;
-use super::rates::{Bucket, Rate};
 use super::stats::ServerStats;
+use crate::rates::{Bucket, Rate};
 use crate::world::Inbound;
 use crate::{ClientId, Config, Departure, Game, Request, World};
 
@@ -42,6 +42,8 @@ pub(super) struct Dispatcher<'a, G> {
     pub(super) now: Duration,
     /// How far back the client's unused allowance still counts.
     pub(super) excused: Duration,
+    /// How long the oldest packet to the client has waited for its acknowledgement.
+    pub(super) lag: Duration,
 }
 
 impl<G: Game> Dispatcher<'_, G> {
@@ -132,8 +134,10 @@ impl<G: Game> Dispatcher<'_, G> {
 
     #[inline]
     fn move_entity(&mut self, entity: EntityId, motion: Motion) -> Result<(), Departure> {
-        let outcome =
-            catch_panic(self.world, |world| self.game.allows_move(world, entity, &motion));
+        let outcome = catch_panic(self.world, |world| {
+            world.is_within_speed(entity, &motion, self.now, self.lag)
+                && self.game.allows_move(world, entity, &motion)
+        });
         if outcome.map_err(game_failed)? {
             self.world.accept_move(entity, motion);
         } else {

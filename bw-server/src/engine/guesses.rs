@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::net::Ipv4Addr;
 use std::time::Duration;
 
-use super::rates::{Buckets, Rate};
+use crate::rates::{Buckets, Rate};
 
 const WRONG_PASSWORDS: Rate = Rate::per_minute(10);
 /// How long a wrong password counts against its address, at an account that is being guessed at.

@@ -3,10 +3,11 @@
 use std::net::SocketAddrV4;
 use std::sync::Arc;
 
-use super::checker::{LoginJob, LoginResult};
+use super::checker::{AccountJob, LoginResult};
 use super::route::{Route, StreamId};
+use crate::backend::{BufferedStorage, Lookup};
 use crate::world::BackgroundJob;
-use crate::{GameError, Save, SaveId};
+use crate::{ControllerId, GameError, Refusal, Save, SaveId, Write};
 
 /// What the engine needs done.
 pub(crate) trait Io {
@@ -17,8 +18,8 @@ pub(crate) trait Io {
     fn is_backlogged(&self, stream: StreamId) -> bool;
     /// The address at which a peer reaches this server.
     fn own_address(&self, route: Route) -> SocketAddrV4;
-    /// Starts to check a login off the tick thread. Returns false if too many are waiting.
-    fn check_login(&mut self, job: LoginJob) -> bool;
+    /// Starts work on a login, off the tick thread. Returns false if too many are waiting.
+    fn use_accounts(&mut self, job: AccountJob) -> bool;
     fn use_storage(&mut self, job: StorageJob);
     fn run_in_background(&mut self, job: BackgroundJob);
 }
@@ -26,12 +27,33 @@ pub(crate) trait Io {
 /// These are done in order, so a load sees every earlier save.
 pub(crate) enum StorageJob {
     Load(Arc<str>),
-    Store(SaveId, Vec<Save>),
+    Find(ControllerId, Lookup),
+    Store(SaveId, Vec<Write>),
+}
+
+impl StorageJob {
+    /// Before one that [reads](Self::is_read), the storage must be flushed.
+    pub(crate) fn run(self, storage: &mut BufferedStorage) -> Option<JobResult> {
+        match self {
+            Self::Load(account) => Some(JobResult::Loaded(account.clone(), storage.load(&account))),
+            Self::Find(id, lookup) => Some(JobResult::Found(id, storage.find(&lookup))),
+            Self::Store(last, writes) => {
+                storage.add(last, writes);
+                None
+            }
+        }
+    }
+
+    pub(crate) fn is_read(&self) -> bool {
+        !matches!(self, Self::Store(..))
+    }
 }
 
 /// Work that has come back from another thread.
 pub(crate) enum JobResult {
     Checked(Box<LoginResult>),
     Loaded(Arc<str>, Result<Vec<Save>, GameError>),
+    SignedUp(Arc<str>, Result<(), Refusal>),
+    Found(ControllerId, Result<Vec<Save>, GameError>),
     Stored(SaveId),
 }

@@ -13,15 +13,15 @@ use bw_runtime::mercury::{Blowfish, Bundle};
 use bw_runtime::stream::{Encode, Rest};
 
 use super::attempts::{Attempts, ChallengeOutcome};
-use super::checker::LoginJob;
+use super::checker::{AccountJob, LoginJob};
 use super::clock::Clock;
 use super::io::Io;
 use super::pending_logins::PendingLogins;
 use super::pending_streams::PendingStreams;
-use super::rates::{Buckets, LogLimit, Rate};
 use super::route::{Route, StreamId};
 use super::secrets::SecretSource;
 use super::web_clients;
+use crate::rates::{Buckets, LogLimit, Rate};
 use crate::{Challenge, Config, Refusal};
 
 /// Enough for the longest name and password with a key of 2,048 bits.
@@ -51,6 +51,7 @@ pub(super) struct LoginApp {
     /// Each address's allowance of logins, probes and new streams.
     requests: Buckets<Ipv4Addr>,
     wrong_keys: Buckets<Ipv4Addr>,
+    sign_ups: Buckets<Ipv4Addr>,
     refusals: u64,
     refusal_log: LogLimit,
 }
@@ -64,6 +65,7 @@ impl LoginApp {
             streams: PendingStreams::default(),
             requests: Buckets::default(),
             wrong_keys: Buckets::default(),
+            sign_ups: Buckets::default(),
             refusals: 0,
             refusal_log: LogLimit::default(),
         }
@@ -72,6 +74,16 @@ impl LoginApp {
     /// How many logins, or parts of one, have been refused.
     pub(super) fn refusals(&self) -> u64 {
         self.refusals
+    }
+
+    /// Counts a sign-up against its address, or refuses it.
+    pub(super) fn take_sign_up(&mut self, route: Route, clock: &Clock) -> Result<(), Refusal> {
+        let rate = Rate::per_hour(self.config.limits.sign_ups_per_hour.into());
+        if self.is_trusted(route) || self.sign_ups.take(route.ip(), clock.now, rate) {
+            return Ok(());
+        }
+        let message = "too many new accounts from this address; try again later".into();
+        Err(Refusal { status: LoginStatus::RATE_LIMITED, message })
     }
 
     /// Whether the route's address is spared the limits on addresses.
@@ -256,6 +268,7 @@ impl LoginApp {
         let time = clock.now.saturating_sub(clock.excused());
         self.requests.expire(time);
         self.wrong_keys.expire(time);
+        self.sign_ups.expire(time);
         if let Some(count) = self.refusal_log.take_left_out(clock.now) {
             tracing::warn!(count, "refused more logins");
         }
@@ -298,7 +311,7 @@ impl LoginApp {
             is_trusted: self.is_trusted(route),
             bound_to: self.attempts.bound_to(route),
         };
-        if io.check_login(job) {
+        if io.use_accounts(AccountJob::Check(job)) {
             self.attempts.begin(route, clock.now);
         } else if route.stream.is_some() {
             self.refuse(route, reply_id, None, LoginStatus::DBAPP_OVERLOAD.into(), clock, io);

@@ -29,7 +29,6 @@ mod panics;
 mod peers;
 mod pending_logins;
 mod pending_streams;
-mod rates;
 mod receiving;
 mod route;
 mod secrets;
@@ -40,12 +39,11 @@ mod web_clients;
 use std::ops::Range;
 use std::time::Duration;
 
-pub(crate) use self::checker::{LoginChecker, LoginJob};
+pub(crate) use self::checker::{AccountJob, LoginChecker};
 pub(crate) use self::io::{Io, JobResult, StorageJob};
 #[cfg(feature = "extensions")]
 pub(crate) use self::panics::recover;
 pub(crate) use self::pending_streams::MAX_PENDING_STREAMS;
-pub(crate) use self::rates::LogLimit;
 pub(crate) use self::route::{Route, StreamId};
 pub(crate) use self::secrets::SecretSource;
 pub use self::stats::ServerStats;
@@ -58,8 +56,11 @@ use self::login_app::LoginApp;
 use self::panics::catch_panic;
 use self::peers::Peers;
 use self::pending_logins::PendingLogins;
-use crate::backend::SERVER_ACCOUNT;
-use crate::{Config, Definitions, Departure, Game, Save, ServerError, World};
+use crate::rates::LogLimit;
+use crate::{Config, Departure, Game, SaveError, ServerError, World};
+
+/// How long a server that is stopping waits for the callbacks of its look-ups.
+const LAST_LOOKUPS: Duration = Duration::from_secs(5);
 
 pub(crate) struct Engine<G> {
     pub(crate) game: G,
@@ -73,7 +74,8 @@ pub(crate) struct Engine<G> {
     pending_logins: PendingLogins,
     peers: Peers,
     condemned: CondemnedChannels,
-    is_stopping: bool,
+    /// When it was told to stop, if it has been.
+    stopped_at: Option<Duration>,
     load: Load,
     panic_log: LogLimit,
 }
@@ -82,17 +84,12 @@ impl<G: Game> Engine<G> {
     /// `key_size` is the length of an RSA block, if logins are encrypted.
     pub(crate) fn start(
         mut config: Config,
-        definitions: Definitions,
+        mut world: World,
         mut game: G,
         key_size: Option<usize>,
-        server_saves: Vec<Save>,
         secrets: Box<dyn SecretSource>,
     ) -> Result<Self, ServerError> {
-        config.check()?;
         config.limits.max_call = config.longest_call();
-        let mut world = World::new(definitions, &config);
-        world.saves.open_account(SERVER_ACCOUNT);
-        world.saves.fill_account(SERVER_ACCOUNT, server_saves);
         game.on_start(&mut world).map_err(ServerError::Game)?;
         Ok(Self {
             game,
@@ -105,7 +102,7 @@ impl<G: Game> Engine<G> {
             pending_logins: PendingLogins::default(),
             peers: Peers::default(),
             condemned: CondemnedChannels::default(),
-            is_stopping: false,
+            stopped_at: None,
             load: Load::default(),
             panic_log: LogLimit::default(),
         })
@@ -136,6 +133,13 @@ impl<G: Game> Engine<G> {
     pub(crate) fn finish_job(&mut self, result: JobResult, io: &mut impl Io) {
         match result {
             JobResult::Checked(result) => self.on_login_checked(*result, io),
+            JobResult::SignedUp(account, outcome) => self.on_signed_up(account, outcome, io),
+            JobResult::Found(lookup, saves) => {
+                let saves = saves.map_err(|error| SaveError::Storage(error.to_string()));
+                self.world.answer_lookup(lookup, saves);
+                self.run_callbacks();
+                self.world.saves.cache.end_lookup(lookup);
+            }
             JobResult::Loaded(account, saves) => self.on_saves_loaded(&account, saves, io),
             JobResult::Stored(save) => self.run_game(|game, world| game.on_saved(world, save)),
         }
@@ -147,7 +151,11 @@ impl<G: Game> Engine<G> {
         let now = self.clock.now;
         self.stats.late_ticks += u64::from(ticks - 1);
         self.world.is_overloaded = self.load.update(now, self.stats.late_ticks);
-        if !self.is_stopping {
+        if !self.is_stopping() {
+            self.world.step_controllers();
+            self.run_callbacks();
+            self.world.step_triggers();
+            self.run_callbacks();
             self.run_game(|game, world| game.on_tick(world));
         }
         self.end_leaving_sessions(io);
@@ -164,7 +172,7 @@ impl<G: Game> Engine<G> {
             self.each_second();
         }
         self.save_shares(due);
-        self.submit_saves(io);
+        self.submit_saves_and_lookups(io);
         for job in self.world.background_jobs.drain(..) {
             io.run_in_background(job);
         }
@@ -173,21 +181,34 @@ impl<G: Game> Engine<G> {
 
     /// Logs everyone off and saves everything. Tick on while it [is closing](Self::is_closing).
     pub(crate) fn stop(&mut self, io: &mut impl Io) {
-        if self.is_stopping {
+        if self.is_stopping() {
             return;
         }
-        self.is_stopping = true;
+        self.stopped_at = Some(self.clock.now);
         for client in self.peers.clients() {
             self.world.clients.disconnect(client, Departure::Shutdown);
         }
         self.end_leaving_sessions(io);
+        self.condemned.hurry(self.clock.now);
         self.run_game(|game, world| game.on_stop(world));
-        self.world.save_share(0, 1);
-        self.submit_saves(io);
+        self.world.stop_all_recordings();
+        self.world.recorders.finish_files();
+        self.save_all(io);
     }
 
+    /// A look-up's callback may still have to deliver what a player has paid for.
     pub(crate) fn is_closing(&self) -> bool {
-        !self.condemned.is_empty()
+        let is_patient = self.stopped_at.is_none_or(|at| self.clock.now < at + LAST_LOOKUPS);
+        !self.condemned.is_empty() || (self.world.saves.cache.pending_lookups() > 0 && is_patient)
+    }
+
+    pub(crate) fn save_all(&mut self, io: &mut impl Io) {
+        self.world.save_share(0, 1);
+        self.submit_saves_and_lookups(io);
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.stopped_at.is_some()
     }
 
     fn each_second(&mut self) {
@@ -208,9 +229,24 @@ impl<G: Game> Engine<G> {
         }
     }
 
+    fn submit_saves_and_lookups(&mut self, io: &mut impl Io) {
+        self.submit_saves(io);
+        for (id, lookup) in self.world.lookups.drain(..) {
+            io.use_storage(StorageJob::Find(id, lookup));
+        }
+    }
+
     fn submit_saves(&mut self, io: &mut impl Io) {
+        self.world.save_urgent();
         if let Some((last, saves)) = self.world.saves.take_unwritten() {
             io.use_storage(StorageJob::Store(last, saves));
+        }
+    }
+
+    /// Those that become due meanwhile wait, so that callbacks cannot keep a tick from ending.
+    fn run_callbacks(&mut self) {
+        for _ in 0..self.world.due_callbacks() {
+            self.run_game(|_, world| world.run_callback());
         }
     }
 

@@ -9,8 +9,8 @@ use slotmap::{DefaultKey, SecondaryMap};
 
 use super::dispatch::{ClientAllowance, Dispatcher};
 use super::io::Io;
-use super::rates::{Bucket, Outage};
 use super::route::Route;
+use crate::rates::{Bucket, Outage};
 use crate::{ClientId, Departure, Game, World};
 
 /// How long a new session may take to show that its address is real.
@@ -78,6 +78,8 @@ impl Peer {
             }
         }
 
+        let unacknowledged_since = self.channel.stall_deadline(Duration::ZERO);
+        to.lag = now.saturating_sub(unacknowledged_since.unwrap_or(now));
         let received = self.channel.receive(now, bytes, |messages| {
             if !self.is_validated {
                 self.is_validated = true;

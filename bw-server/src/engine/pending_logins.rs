@@ -5,6 +5,7 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bw_runtime::BString;
 use bw_runtime::login::BaseAppLogin;
 use bw_runtime::mercury::Blowfish;
 
@@ -37,6 +38,9 @@ pub(super) struct PendingLogin {
     pub(super) secret_hash: u64,
     /// Whether the account had a session, so that its saves can be read only after that has ended.
     pub(super) takes_over: bool,
+    /// The password of an account that is still to be made. That waits until the key has been
+    /// presented, which shows that the address is real.
+    pub(super) new_password: Option<BString>,
     /// Whether a stream to present the key on is still to be let past the limit on addresses.
     pub(super) is_owed_stream: bool,
     pub(super) state: LoginState,

@@ -1,6 +1,7 @@
 //! Sorts what arrives: to a session, to one that has ended, or to the login.
 
 use std::io::ErrorKind;
+use std::time::Duration;
 
 use bw_runtime::login::LoginRequest;
 use bw_runtime::mercury::Messages;
@@ -25,6 +26,7 @@ impl<G: Game> Engine<G> {
                 config: &self.config,
                 now: self.clock.now,
                 excused: self.clock.excused(),
+                lag: Duration::ZERO,
             };
             peer.receive(bytes, &mut dispatcher);
             self.end_leaving_sessions(io);
@@ -110,7 +112,7 @@ impl<G: Game> Engine<G> {
     }
 
     fn handle_login_request(&mut self, route: Route, request: LoginRequest, io: &mut impl Io) {
-        if self.is_stopping {
+        if self.is_stopping() {
             return;
         }
         match request {

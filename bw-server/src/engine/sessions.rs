@@ -75,14 +75,14 @@ impl<G: Game> Engine<G> {
             tracing::info!(name = &*identity.name, %departure, "left");
             self.pending_logins.end_session(&UserId::new(&identity.name, identity.is_guest));
             if !identity.is_guest {
-                self.world.saves.close_account(&identity.name);
+                self.world.saves.cache.close_account(&identity.name);
             }
         }
         if let Channel::Stream(stream) = &mut channel {
             stream.close();
         }
         channel.transmit(self.clock.now, |bytes| io.send(route, bytes));
-        self.condemned.insert(route, channel, self.clock.now);
+        self.condemned.insert(route, channel, &departure, self.clock.now);
         self.stats.clients -= 1;
         if !departure.is_orderly() {
             self.stats.dropped += 1;

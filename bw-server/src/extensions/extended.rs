@@ -6,7 +6,8 @@ use bw_runtime::{EntityId, Motion};
 
 use super::manager::{Extensions, RoomEvent};
 use crate::{
-    Applicant, ClientId, DecodeError, Departure, Game, GameError, Refusal, Request, SaveId, World,
+    Applicant, ClientId, DecodeError, Departure, Game, GameError, Migrations, Refusal, Request,
+    SaveId, World,
 };
 
 /// A game that has [`Extensions`].
@@ -59,6 +60,10 @@ impl<G: Host> Extended<G> {
 }
 
 impl<G: Host> Game for Extended<G> {
+    fn migrations(&self) -> Migrations {
+        self.0.migrations()
+    }
+
     fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
         let mut outcome = self.0.extensions().start(world);
         if outcome.is_ok() {

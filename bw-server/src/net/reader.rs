@@ -12,7 +12,8 @@ use super::address::as_v4;
 use super::datagrams::{BATCH, ReceiveBatch, SendBatch};
 use super::sockets::{DISCOVERY, FIRST_STREAM, LISTENER, SystemIo, UDP, WAKER};
 use crate::Game;
-use crate::engine::{Engine, LogLimit, Route, StreamId};
+use crate::engine::{Engine, Route, StreamId};
+use crate::rates::LogLimit;
 
 /// How often a stream or the listener is read in one turn.
 const MAX_READS: usize = 64;

@@ -2,7 +2,7 @@ use std::net::SocketAddrV4;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use bw_runtime::PublicKey;
 use bw_runtime::login::SystemSecrets;
@@ -13,7 +13,7 @@ use super::reader::Reader;
 use super::sockets::{Sockets, SystemIo, WAKER};
 use super::streams::Streams;
 use super::workers::Workers;
-use crate::backend::{BufferedStorage, SERVER_ACCOUNT};
+use crate::backend::BufferedStorage;
 use crate::engine::{Engine, LoginChecker, SecretSource};
 use crate::{Backend, Config, Definitions, Game, ServerError, ServerStats, StopSignal, World};
 
@@ -37,23 +37,24 @@ pub struct Server<G: Game> {
 }
 
 impl<G: Game> Server<G> {
-    /// Starts the game, and then listens. Nothing is handled until it is run or polled.
+    /// Checks and migrates the saves, starts the game, and then listens. Nothing is handled until it is run or polled.
     pub fn bind(
         config: Config,
         backend: Backend,
         definitions: Definitions,
         game: G,
     ) -> Result<Self, ServerError> {
-        let Backend { key, authenticator, storage } = backend;
+        let Backend { key, authenticator, mut storage } = backend;
         let public_key = key.public_key();
-        let mut storage = BufferedStorage::new(storage);
-        let saves = storage.load(SERVER_ACCOUNT).map_err(ServerError::Storage)?;
         let address = config.address;
         let key_size = key.block_size();
         let checker =
             LoginChecker::new(Some(key), authenticator, definitions.client.digest, &config);
         let secrets = Box::new(SystemSecrets);
-        let mut engine = Engine::start(config, definitions, game, Some(key_size), saves, secrets)?;
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let world = World::open(definitions, &config, &mut *storage, &game.migrations(), now)?;
+        let mut engine = Engine::start(config, world, game, Some(key_size), secrets)?;
+        let storage = BufferedStorage::new(storage);
 
         let (poll, waker, io) = match listen(engine.config(), checker, storage) {
             Ok(opened) => opened,
@@ -164,6 +165,9 @@ impl<G: Game> Server<G> {
             if self.poll(Duration::MAX).is_err() {
                 break;
             }
+        }
+        if let Some(engine) = &mut self.engine {
+            engine.save_all(&mut self.io);
         }
         let saved = self.io.workers.finish();
         let mut game = None;

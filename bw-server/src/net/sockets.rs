@@ -12,7 +12,7 @@ use super::datagrams::{SendBatch, report_local_addresses};
 use super::streams::Streams;
 use super::workers::Workers;
 use crate::Config;
-use crate::engine::{Io, LoginJob, MAX_PENDING_STREAMS, Route, StorageJob, StreamId};
+use crate::engine::{AccountJob, Io, MAX_PENDING_STREAMS, Route, StorageJob, StreamId};
 use crate::world::BackgroundJob;
 
 pub(super) const WAKER: Token = Token(0);
@@ -119,7 +119,7 @@ impl Io for SystemIo {
         local.map_or(bound, |ip| SocketAddrV4::new(ip, bound.port()))
     }
 
-    fn check_login(&mut self, job: LoginJob) -> bool {
+    fn use_accounts(&mut self, job: AccountJob) -> bool {
         self.workers.logins.try_send(job).is_ok()
     }
 

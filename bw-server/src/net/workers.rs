@@ -10,17 +10,18 @@ use mio::Waker;
 
 use crate::GameError;
 use crate::backend::BufferedStorage;
-use crate::engine::{JobResult, LoginChecker, LoginJob, StorageJob};
+use crate::engine::{AccountJob, JobResult, LoginChecker, StorageJob};
 use crate::world::BackgroundJob;
 
 const MAX_WAITING_LOGINS: usize = 1024;
 const MAX_LOGIN_THREADS: usize = 4;
+const BACKGROUND_THREADS: usize = 4;
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Workers {
-    pub(super) logins: SyncSender<LoginJob>,
+    pub(super) logins: SyncSender<AccountJob>,
     storage: Option<StorageThread>,
-    /// It has a thread of its own, so that a slow job holds up no save.
+    /// These have threads of their own, so that a slow job holds up no save.
     pub(super) background: Sender<BackgroundJob>,
     pub(super) results: Receiver<JobResult>,
 }
@@ -69,11 +70,15 @@ impl Workers {
         }
 
         let (background, background_queue) = mpsc::channel::<BackgroundJob>();
-        thread::Builder::new().name("bw-background".into()).spawn(move || {
-            for job in background_queue {
-                job();
-            }
-        })?;
+        let background_queue = Arc::new(Mutex::new(background_queue));
+        for _ in 0..BACKGROUND_THREADS {
+            let queue = background_queue.clone();
+            thread::Builder::new().name("bw-background".into()).spawn(move || {
+                while let Some(job) = next_job(&queue) {
+                    job();
+                }
+            })?;
+        }
 
         let (jobs, storage_queue) = mpsc::channel();
         let handle = thread::Builder::new()
@@ -96,11 +101,14 @@ impl Workers {
     }
 }
 
-fn run_logins(checker: &LoginChecker, queue: &Mutex<Receiver<LoginJob>>, reporter: &Reporter) {
-    // The lock is held only while this thread waits for a job.
-    let next_job = || queue.lock().ok()?.recv().ok();
-    while let Some(job) = next_job() {
-        let result = JobResult::Checked(Box::new(checker.run(job)));
+/// The lock is held only while this thread waits for a job.
+fn next_job<T>(queue: &Mutex<Receiver<T>>) -> Option<T> {
+    queue.lock().ok()?.recv().ok()
+}
+
+fn run_logins(checker: &LoginChecker, queue: &Mutex<Receiver<AccountJob>>, reporter: &Reporter) {
+    while let Some(job) = next_job(queue) {
+        let result = checker.run(job);
         if !reporter.report(result) {
             return;
         }
@@ -116,12 +124,10 @@ fn run_storage(
         let first = queue.recv_timeout(RETRY_INTERVAL);
         let is_last = matches!(first, Err(RecvTimeoutError::Disconnected));
         // All that has piled up goes in one transaction.
-        let mut loads = Vec::new();
-        for job in first.into_iter().chain(queue.try_iter()) {
-            match job {
-                StorageJob::Store(last, saves) => storage.add(last, saves),
-                StorageJob::Load(account) => loads.push(account),
-            }
+        let jobs = first.into_iter().chain(queue.try_iter());
+        let (reads, stores): (Vec<_>, Vec<_>) = jobs.partition(StorageJob::is_read);
+        for job in stores {
+            job.run(&mut storage);
         }
         match storage.flush() {
             Ok(Some(last)) => {
@@ -134,9 +140,8 @@ fn run_storage(
         if is_last {
             return Ok(());
         }
-        for account in loads {
-            let saves = storage.load(&account);
-            reporter.report(JobResult::Loaded(account, saves));
+        for result in reads.into_iter().filter_map(|job| job.run(&mut storage)) {
+            reporter.report(result);
         }
     }
 }

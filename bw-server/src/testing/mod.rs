@@ -29,7 +29,7 @@ use bw_runtime::{BadLink, Handler, Way};
 
 pub use self::client::TestClient;
 use self::wire::{SERVER, Wire};
-use crate::backend::{BufferedStorage, SERVER_ACCOUNT};
+use crate::backend::BufferedStorage;
 use crate::engine::{Engine, LoginChecker};
 use crate::{
     Authenticator, Config, Definitions, Game, Memory, ServerError, ServerStats, Storage, World,
@@ -40,6 +40,8 @@ const FRAME: Duration = Duration::from_millis(20);
 const MAX_WAIT: Duration = Duration::from_secs(600);
 /// The server's keys and challenges come from this, so that a test runs the same way each time.
 const SECRETS_SEED: u64 = 0;
+/// So does the date, which bans and replays need. This is the start of 2027.
+const STARTED: Duration = Duration::from_secs(1_798_761_600);
 
 /// Which client of a [`TestKit`]. Index the kit with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,16 +70,16 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
     /// A server with these settings, and with the accounts and saves of `backend`.
     pub fn with(
         config: Config,
-        backend: impl Authenticator + Storage + Clone + 'static,
+        mut backend: impl Authenticator + Storage + Clone + 'static,
         definitions: Definitions,
         game: G,
     ) -> Result<Self, ServerError> {
         let checker =
             LoginChecker::new(None, Arc::new(backend.clone()), definitions.client.digest, &config);
-        let mut storage = BufferedStorage::new(Box::new(backend));
-        let saves = storage.load(SERVER_ACCOUNT).map_err(ServerError::Storage)?;
+        let world = World::open(definitions, &config, &mut backend, &game.migrations(), STARTED)?;
+        let storage = BufferedStorage::new(Box::new(backend));
         let secrets = Box::new(fastrand::Rng::with_seed(SECRETS_SEED));
-        let engine = Engine::start(config, definitions, game, None, saves, secrets)?;
+        let engine = Engine::start(config, world, game, None, secrets)?;
         Ok(Self {
             engine,
             wire: Wire::new(checker, storage),
@@ -218,6 +220,8 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
         self.engine.stop(&mut self.wire);
         self.step();
         self.run_until(|kit| !kit.engine.is_closing());
+        self.engine.save_all(&mut self.wire);
+        self.step();
     }
 }
 

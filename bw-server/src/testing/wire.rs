@@ -12,7 +12,7 @@ use bw_runtime::{BadLink, LinkSimulator};
 use super::Seat;
 use crate::Game;
 use crate::backend::BufferedStorage;
-use crate::engine::{Engine, Io, JobResult, LoginChecker, LoginJob, Route, StorageJob, StreamId};
+use crate::engine::{AccountJob, Engine, Io, JobResult, LoginChecker, Route, StorageJob, StreamId};
 use crate::world::BackgroundJob;
 
 /// Addresses that are set aside for documentation and for tests. Nothing is ever sent to them.
@@ -185,8 +185,8 @@ impl Io for Wire {
         SERVER
     }
 
-    fn check_login(&mut self, job: LoginJob) -> bool {
-        self.results.push_back(JobResult::Checked(Box::new(self.checker.run(job))));
+    fn use_accounts(&mut self, job: AccountJob) -> bool {
+        self.results.push_back(self.checker.run(job));
         true
     }
 
@@ -196,13 +196,9 @@ impl Io for Wire {
     }
 
     fn use_storage(&mut self, job: StorageJob) {
-        match job {
-            StorageJob::Store(last, saves) => self.storage.add(last, saves),
-            StorageJob::Load(account) => {
-                self.flush_storage();
-                let saves = self.storage.load(&account);
-                self.results.push_back(JobResult::Loaded(account, saves));
-            }
+        if job.is_read() {
+            self.flush_storage();
         }
+        self.results.extend(job.run(&mut self.storage));
     }
 }

@@ -1,13 +1,10 @@
-//! Creating, loading, finding and destroying entities.
+//! Creating, finding and destroying entities.
 
 use bw_runtime::{EntityId, SpaceId, Vector3};
 
 use super::World;
-use super::client_id::ClientId;
 use super::editor::Editor;
 use super::entity::{EntityMut, EntityRef};
-use super::saves::SaveError;
-use crate::backend::{SERVER_ACCOUNT, Save};
 use crate::{EntityKind, State};
 
 impl World {
@@ -29,61 +26,17 @@ impl World {
     /// If a property takes more than 16 MiB.
     pub fn create_any(&mut self, state: Box<dyn State>) -> EntityMut<'_> {
         let slot = self.entities.insert(state, &self.definitions);
+        self.on_rollback(move |world| world.entities.remove(slot));
         EntityMut::new(self, slot)
-    }
-
-    /// Makes an entity from the save called `name`, or from `fresh` alone if there is none yet.
-    ///
-    /// From then on its `Persistent` properties are saved under that name: at intervals, when it
-    /// is destroyed, and when the server stops. Properties that the save lacks are as in `fresh`.
-    /// Each account has its own saves, and so has the server, for `None`. A guest's entity is
-    /// never saved. An entity that is loaded for a client is destroyed when that client leaves,
-    /// unless it is [released](EntityMut::release).
-    pub fn load<T: EntityKind>(
-        &mut self,
-        owner: Option<ClientId>,
-        name: &str,
-        fresh: T,
-    ) -> Result<T::Mut<'_>, SaveError> {
-        Ok(Editor::new(self.load_any(owner, name, Box::new(fresh))?).into())
-    }
-
-    /// Makes an entity whose type is known only at run time from the save called `name`, or from
-    /// `state` alone if there is none yet. [`Self::load`] says when it is saved and destroyed.
-    pub fn load_any(
-        &mut self,
-        owner: Option<ClientId>,
-        name: &str,
-        state: Box<dyn State>,
-    ) -> Result<EntityMut<'_>, SaveError> {
-        let slot = match self.account_of(owner)?.map(str::to_owned) {
-            Some(account) => {
-                self.saves.load(account, name, state, &mut self.entities, &self.definitions)?
-            }
-            None => self.entities.insert(state, &self.definitions),
-        };
-        // Left behind by a handler that fails, it would keep its save from every later login.
-        if let Some(client) = owner.and_then(|id| self.clients.get_mut(id)) {
-            client.own(slot, &mut self.entities);
-        }
-        Ok(EntityMut::new(self, slot))
-    }
-
-    /// The saves of a client's account, or for `None` of the server, as they were last made.
-    pub fn saves(&self, owner: Option<ClientId>) -> impl Iterator<Item = &Save> {
-        let account = self.account_of(owner).ok().flatten();
-        account.into_iter().flat_map(|account| self.saves.of_account(account))
     }
 
     /// Saves an entity if it is bound to a save, and ends it. Calls that it has made are still
     /// delivered. A client whose player it is gets disconnected.
     pub fn destroy(&mut self, id: impl Into<EntityId>) {
-        if let Some(slot) = self.entities.find(id.into()) {
-            self.clients.disconnect_player(slot, &mut self.entities);
-            self.unplace(slot);
-            self.saves.unbind(slot, &mut self.entities, &self.definitions);
-            self.entities.remove(slot);
-        }
+        let Some(slot) = self.slot_of(id.into()) else { return };
+        self.entities.record_mut(slot).is_doomed = true;
+        self.on_rollback(move |world| world.entities.record_mut(slot).is_doomed = false);
+        EntityMut::new(self, slot).apply(Self::remove_entity);
     }
 
     /// An entity's properties, if it is a `T`.
@@ -100,18 +53,21 @@ impl World {
 
     /// An entity of any type.
     pub fn entity(&self, id: impl Into<EntityId>) -> Option<EntityRef<'_>> {
-        Some(EntityRef::new(self, self.entities.find(id.into())?))
+        Some(EntityRef::new(self, self.slot_of(id.into())?))
     }
 
     /// An entity of any type, to move or to give to a client.
     pub fn entity_mut(&mut self, id: impl Into<EntityId>) -> Option<EntityMut<'_>> {
-        let slot = self.entities.find(id.into())?;
+        let slot = self.slot_of(id.into())?;
         Some(EntityMut::new(self, slot))
     }
 
     /// Every entity.
     pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        self.entities.live().map(|slot| EntityRef::new(self, slot))
+        self.entities
+            .live()
+            .filter(|&slot| self.is_usable(slot))
+            .map(|slot| EntityRef::new(self, slot))
     }
 
     /// Every entity that is a `T`, with its properties.
@@ -124,7 +80,9 @@ impl World {
         let mut found = Vec::new();
         if let Some(space) = self.spaces.get(space) {
             space.grid.visit(point, radius, |slot| {
-                if self.entities.headers[slot].distance_squared(point) <= radius * radius {
+                if self.entities.headers[slot].distance_squared(point) <= radius * radius
+                    && self.is_usable(slot)
+                {
                     found.push(EntityRef::new(self, slot));
                 }
             });
@@ -135,19 +93,38 @@ impl World {
 
     /// Ends a space. Players in it are left nowhere, and all other entities in it are destroyed.
     pub fn destroy_space(&mut self, space: SpaceId) {
-        for slot in self.spaces.entities_in(space) {
-            match self.entities.record(slot).client {
-                Some(_) => self.unplace(slot),
-                None => self.destroy(self.entities.headers[slot].id),
+        self.at_commit(move |world| {
+            world.recorders.stop(space, &world.entities);
+            for slot in world.spaces.entities_in(space) {
+                match world.entities.record(slot).client {
+                    Some(_) => world.unplace(slot),
+                    None => world.remove_entity(slot),
+                }
             }
-        }
-        self.spaces.remove(space);
+            world.spaces.remove(space);
+        });
     }
 
-    /// The account that holds an owner's saves. A guest has none.
-    fn account_of(&self, owner: Option<ClientId>) -> Result<Option<&str>, SaveError> {
-        let Some(id) = owner else { return Ok(Some(SERVER_ACCOUNT)) };
-        let identity = &self.clients.get(id).ok_or(SaveError::NoClient)?.identity;
-        Ok(if identity.is_guest { None } else { Some(&identity.name) })
+    /// The slot of an entity that the game may still use.
+    #[inline]
+    fn slot_of(&self, id: EntityId) -> Option<usize> {
+        self.entities.find(id).filter(|&slot| self.is_usable(slot))
+    }
+
+    #[inline]
+    fn is_usable(&self, slot: usize) -> bool {
+        self.journal.is_none() || !self.entities.record(slot).is_doomed
+    }
+
+    fn remove_entity(&mut self, slot: usize) {
+        self.clients.disconnect_player(slot, &mut self.entities);
+        self.unplace(slot);
+        self.save(slot);
+        self.saves.unbind(slot);
+        self.controllers.remove_all_of(slot);
+        self.groups.remove_entity(self.entities.headers[slot].id);
+        self.speed_limits.remove(&slot);
+        self.manual_aois.remove(&slot);
+        self.entities.remove(slot);
     }
 }

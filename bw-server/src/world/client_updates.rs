@@ -74,9 +74,10 @@ impl World {
         self.clients.connected().map(|client| ClientRef { world: self, client })
     }
 
-    /// Logs a client off, after what it has been sent so far. Nothing more of its own is handled.
+    /// Logs a client off. The calls that have been made to it so far arrive first, so one of them
+    /// can give the reason. Nothing more of its own is handled.
     pub fn disconnect(&mut self, client: ClientId) {
-        self.clients.disconnect(client, Departure::Dismissed);
+        self.at_commit(move |world| world.clients.disconnect(client, Departure::Dismissed));
     }
 
     pub(crate) fn add_client(
@@ -122,9 +123,11 @@ impl World {
                 entities: &mut self.entities,
                 scratch: &mut self.scratch,
                 player,
+                manual: self.manual_aois.get_mut(&player),
             };
             client.witness.update(&mut cx, &mut to);
         }
+        client.downloads.write(client.outbox.bundle_for(self.tick), self.settings.download_budget);
         client.outbox.flush(send);
         if client.witness.is_ignored() {
             let fault = "it does not ask for entities that enter";
@@ -148,6 +151,10 @@ impl World {
         send: impl FnOnce(&Bundle),
     ) -> Option<Identity> {
         let mut client = self.clients.remove(id)?;
+        if client.departure == Some(Departure::Dismissed) {
+            let bundle = client.outbox.bundle_for(self.tick);
+            client.witness.send_last_events(id, &self.entities, bundle);
+        }
         client.witness.clear(&mut self.entities);
         if let Some(slot) = client.player {
             self.entities.record_mut(slot).client = None;

@@ -10,6 +10,7 @@ use bw_runtime::protocol::packing::reference_for;
 use slotmap::{DefaultKey, SlotMap};
 
 use super::client_id::ClientId;
+use super::downloads::Downloads;
 use super::entities::{Entities, Header};
 use super::outbox::Outbox;
 use super::witness::Witness;
@@ -28,6 +29,7 @@ pub(super) struct Client {
     pub(super) address: SocketAddrV4,
     pub(super) outbox: Outbox,
     pub(super) witness: Witness,
+    pub(super) downloads: Downloads,
     /// Whether the game has been told of it.
     pub(super) is_connected: bool,
     /// The slot of its player.
@@ -60,12 +62,15 @@ impl Client {
         let entity = entities.headers[slot].id;
         self.owned.retain(|&other| other != entity && entities.find(other).is_some());
         self.owned.push(entity);
-        entities.record_mut(slot).owner = Some(self.id);
+        let record = entities.record_mut(slot);
+        record.owner = Some(self.id);
+        record.linger = None;
     }
 
     /// Resets its entities, the player included, before it is given another player.
     pub(super) fn take_player_away(&mut self, entities: &mut Entities, tick: u32) {
         self.is_stale = true;
+        self.downloads.restart();
         self.reset_entities(false, entities, tick);
     }
 
@@ -186,6 +191,7 @@ impl Clients {
             address,
             outbox,
             witness: Witness::default(),
+            downloads: Downloads::default(),
             is_connected: false,
             player: None,
             owned: Vec::new(),
@@ -217,6 +223,10 @@ impl Clients {
     /// The client, if there is one and it knows that its player has a place.
     pub(super) fn with_cell(&mut self, id: Option<ClientId>) -> Option<&mut Client> {
         self.get_mut(id?).filter(|client| client.has_cell)
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Client> {
+        self.table.values()
     }
 
     pub(super) fn connected(&self) -> impl Iterator<Item = &Client> {

@@ -11,8 +11,9 @@ use super::World;
 use super::entities::checked_size;
 use super::entity::EntityMut;
 use super::parts::{Edit, PartMut, PartPath, PendingEdit};
+use super::recorders::Happening;
 use super::replication::Audience;
-use crate::State;
+use crate::{SaveError, State};
 
 /// A generated struct of properties, which has setters.
 pub trait EntityKind: State + Sized {
@@ -38,20 +39,36 @@ impl<'w, T: State> Editor<'w, T> {
 }
 
 /// Replaces the property at `index`, which `find` leads to, and replicates it if it has changed.
+///
+/// # Panics
+///
+/// If the property is `Unique` and the value is taken.
 pub fn set_property<T: State, V: Encode + PartialEq>(
     editor: &mut Editor<'_, T>,
     index: usize,
     find: fn(&mut T) -> &mut V,
     value: V,
 ) {
-    let EntityMut { world, slot } = &mut editor.entity;
-    let record = world.entities.record_mut(*slot);
-    let property = find(downcast_mut(&mut *record.state));
-    if *property != value {
-        record.sizes[index] = checked_size(value.encoded_len());
-        *property = value;
-        world.replicator().property_changed(*slot, index, None);
+    if let Err(error) = try_set_property(editor, index, find, value) {
+        panic!("{error}; the setter that starts with `try_` returns this as an error");
     }
+}
+
+/// Does what [`set_property`] does, unless the property is `Unique` and the value is taken.
+pub fn try_set_property<T: State, V: Encode + PartialEq>(
+    editor: &mut Editor<'_, T>,
+    index: usize,
+    find: fn(&mut T) -> &mut V,
+    value: V,
+) -> Result<(), SaveError> {
+    let EntityMut { world, slot } = &mut editor.entity;
+    if *find(downcast_mut(&mut *world.entities.record_mut(*slot).state)) == value {
+        return Ok(());
+    }
+    world.begin_set(*slot, index, value.encoded_len(), &|| value.to_bytes().unwrap_or_default())?;
+    *find(downcast_mut(&mut *world.entities.record_mut(*slot).state)) = value;
+    world.property_changed(*slot, index, None);
+    Ok(())
 }
 
 /// Lends `change` the property at `index`, which `find` leads to, and replicates the parts that it
@@ -85,9 +102,29 @@ impl<T> DerefMut for Editor<'_, T> {
 }
 
 impl World {
+    /// Readies a property for a new value of this size, or refuses that and changes nothing.
+    fn begin_set(
+        &mut self,
+        slot: usize,
+        index: usize,
+        size: usize,
+        bytes: &dyn Fn() -> Vec<u8>,
+    ) -> Result<(), SaveError> {
+        let size = checked_size(size);
+        let kind = self.entities.headers[slot].kind(&self.definitions);
+        if kind.properties[index].is_unique {
+            let old = self.saves.claim(slot, kind, index, &bytes())?;
+            self.on_rollback(move |world| drop(world.saves.set_claim(slot, index, old)));
+        }
+        self.copy_for_rollback(slot, index);
+        self.entities.record_mut(slot).sizes[index] = size;
+        Ok(())
+    }
+
     /// Starts to collect changes to parts of a property, and returns the property's place.
     fn begin_edit(&mut self, slot: usize, index: usize) -> PartPath {
         self.flush_edit();
+        self.copy_for_rollback(slot, index);
         let edit = Edit { changes: Vec::new(), size: self.entities.record(slot).sizes[index] };
         self.pending_edit = PendingEdit { slot, index, edit };
         let kind = usize::from(self.entities.headers[slot].kind_index);
@@ -125,6 +162,11 @@ impl ClientMailbox<'_> {
     ///
     /// If there is no such method, or the arguments take more than 16 MiB.
     pub fn call(self, index: usize, args: impl Encode) {
-        self.world.replicator().call_method(self.slot, index, self.audience, &args);
+        let Self { world, slot, audience } = self;
+        let Some(message) = world.replicator().encode_call(slot, index, &args) else { return };
+        EntityMut::new(world, slot).apply(move |world, slot| {
+            world.record(slot, Happening::Called { index, audience, message: &message });
+            world.replicator().route_call(slot, index, audience, message);
+        });
     }
 }

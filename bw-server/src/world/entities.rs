@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::client_id::ClientId;
 use super::history::Histories;
-use crate::{Definitions, Kind, State};
+use crate::{ControllerId, Definitions, Kind, State};
 
 /// The longest chain of vehicles that is followed. A passenger may have one fewer under it.
 const MAX_VEHICLE_DEPTH: usize = 8;
@@ -73,6 +73,10 @@ pub(super) struct Record {
     pub(super) sizes: Box<[usize]>,
     /// Whether it is new, or a `Persistent` property has changed since its last save.
     pub(super) is_unsaved: bool,
+    /// Whether an open transaction has destroyed it.
+    pub(super) is_doomed: bool,
+    /// The timer that destroys it, while it lingers without its client.
+    pub(super) linger: Option<ControllerId>,
 }
 
 /// A property that cannot be sent or saved is refused while there is still a handler to blame.
@@ -114,6 +118,8 @@ impl Entities {
             changed_at: vec![1; count].into(),
             sizes: sizes.into(),
             is_unsaved: true,
+            is_doomed: false,
+            linger: None,
         });
         self.slots.insert(id, slot);
         slot
@@ -155,11 +161,17 @@ impl Entities {
     #[inline]
     pub(super) fn world_pose(&self, slot: usize) -> Pose {
         let header = &self.headers[slot];
-        if header.vehicle == EntityId::NONE {
-            return header.pose;
+        self.pose_in_space(header.pose, header.vehicle)
+    }
+
+    /// A pose on a vehicle, or on none, in the space's coordinates.
+    #[inline]
+    pub(super) fn pose_in_space(&self, pose: Pose, vehicle: EntityId) -> Pose {
+        if vehicle == EntityId::NONE {
+            return pose;
         }
-        self.vehicle_chain(header.vehicle)
-            .fold(header.pose, |pose, vehicle| self.headers[vehicle].pose.to_outer(pose))
+        self.vehicle_chain(vehicle)
+            .fold(pose, |pose, vehicle| self.headers[vehicle].pose.to_outer(pose))
     }
 
     /// Whether a placed entity can make this move: its vehicle is in its space, and not on top of it.

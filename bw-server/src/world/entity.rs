@@ -8,7 +8,7 @@ use bw_runtime::{EntityId, Motion, Pose, SpaceId, Vector3};
 use super::World;
 use super::client_id::ClientId;
 use super::entities::Header;
-use crate::{Kind, SaveId, State};
+use crate::{Kind, State};
 
 /// An entity, to look at.
 #[derive(Clone, Copy)]
@@ -110,14 +110,14 @@ impl<'w> EntityMut<'w> {
     ///
     /// If there is no such space, or the pose is not [possible](Pose::is_possible).
     pub fn place(&mut self, space: SpaceId, pose: Pose) -> &mut Self {
-        self.world.place(self.slot, space, pose);
-        self
+        assert!(pose.is_possible(), "an entity cannot be at {pose:?}");
+        assert!(self.world.spaces.get(space).is_some(), "there is no space {space}");
+        self.apply(move |world, slot| world.place(slot, space, pose))
     }
 
     /// Takes it out of its space. Its client, if it has one, keeps only its base.
     pub fn unplace(&mut self) -> &mut Self {
-        self.world.unplace(self.slot);
-        self
+        self.apply(World::unplace)
     }
 
     /// Moves it smoothly: to a [`Pose`] off any vehicle, or as a [`Motion`] says. A client that
@@ -127,12 +127,7 @@ impl<'w> EntityMut<'w> {
     ///
     /// If it is in no space, the pose is not possible, or the vehicle is not in its space.
     pub fn move_to(&mut self, motion: impl Into<Motion>) -> &mut Self {
-        let motion = self.checked(motion.into());
-        self.world.move_entity(self.slot, motion);
-        if self.view().controller().is_some() {
-            self.world.force_position(self.slot);
-        }
-        self
+        self.make_move(motion.into(), World::move_overruling)
     }
 
     /// Moves it within its space, so that clients show it there at once. A client that controls it
@@ -142,9 +137,7 @@ impl<'w> EntityMut<'w> {
     ///
     /// If it is in no space, the pose is not possible, or the vehicle is not in its space.
     pub fn teleport(&mut self, motion: impl Into<Motion>) -> &mut Self {
-        let motion = self.checked(motion.into());
-        self.world.teleport(self.slot, motion);
-        self
+        self.make_move(motion.into(), World::teleport)
     }
 
     /// Makes it a client's player, and lets that client move it.
@@ -156,34 +149,56 @@ impl<'w> EntityMut<'w> {
     ///
     /// If its type is for the server only.
     pub fn give_client(&mut self, client: ClientId) -> &mut Self {
-        self.world.give_client(self.slot, client);
-        self
+        let kind = self.view().kind();
+        assert!(kind.type_id.is_some(), "no client can play a {}", kind.name);
+        self.apply(move |world, slot| world.give_client(slot, client))
     }
 
     /// Lets it outlive the client whose player it is or was, or for which it was loaded.
     pub fn release(&mut self) -> &mut Self {
-        self.world.entities.record_mut(self.slot).owner = None;
-        self
+        self.apply(|world, slot| world.entities.record_mut(slot).owner = None)
     }
 
     /// Says which client moves it, whenever that client can see it. With `None` the server does.
     pub fn control_by(&mut self, client: Option<ClientId>) -> &mut Self {
-        self.world.set_controller(self.slot, client);
-        self
+        self.apply(move |world, slot| world.set_controller(slot, client))
     }
 
-    /// Saves it now rather than at the next interval, if it was [loaded](World::load).
-    /// [`Game::on_saved`](crate::Game::on_saved) tells when that is done.
-    pub fn save(&mut self) -> Option<SaveId> {
-        let World { saves, entities, definitions, .. } = self.world;
-        saves.save(self.slot, entities, definitions)
+    /// Has the client that plays it see another entity of its space, however far away that is. This
+    /// is the only way to see a type that has `IsManualAoI`.
+    pub fn add_to_aoi(&mut self, other: impl Into<EntityId>) -> &mut Self {
+        let other = other.into();
+        self.apply(move |world, slot| {
+            world.manual_aois.entry(slot).or_default().insert(other);
+        })
     }
 
+    /// Undoes [`Self::add_to_aoi`].
+    pub fn remove_from_aoi(&mut self, other: impl Into<EntityId>) -> &mut Self {
+        let other = other.into();
+        self.apply(move |world, slot| {
+            world.manual_aois.entry(slot).or_default().remove(&other);
+        })
+    }
+
+    /// In a transaction, the space that it will be in is known only at the commit. A move that
+    /// cannot be made then is left out.
     #[track_caller]
-    fn checked(&self, motion: Motion) -> Motion {
-        let is_possible =
-            self.view().space().is_some() && self.world.entities.can_move(self.slot, &motion);
+    #[inline]
+    fn make_move(&mut self, motion: Motion, make: fn(&mut World, usize, Motion)) -> &mut Self {
+        let can_move = move |world: &World, slot: usize| {
+            world.entities.headers[slot].space != SpaceId::NONE
+                && world.entities.can_move(slot, &motion)
+        };
+        let is_possible = match self.world.journal {
+            None => can_move(self.world, self.slot),
+            Some(_) => motion.pose.is_possible(),
+        };
         assert!(is_possible, "{:?} cannot make the move {motion:?}", self.view());
-        motion
+        self.apply(move |world, slot| {
+            if can_move(world, slot) {
+                make(world, slot, motion);
+            }
+        })
     }
 }

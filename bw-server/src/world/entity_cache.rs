@@ -12,6 +12,7 @@ use super::client_id::ClientId;
 use super::entities::{Entities, Header, Record};
 use super::history::Scope;
 use crate::Kind;
+use crate::compression::compress;
 
 /// Six labelled detail levels, and the outermost.
 const MAX_LEVELS: usize = 7;
@@ -104,7 +105,13 @@ impl EntityCache {
         }
     }
 
-    pub(super) fn send_create(&mut self, entities: &Entities, kind: &Kind, bundle: &mut Bundle) {
+    pub(super) fn send_create(
+        &mut self,
+        entities: &Entities,
+        kind: &Kind,
+        compression: u8,
+        bundle: &mut Bundle,
+    ) {
         let header = &entities.headers[self.slot];
         self.send_vehicle(header, bundle);
         self.state = CacheState::Created;
@@ -118,7 +125,15 @@ impl EntityCache {
             is_detailed: kind.volatile.iter().all(|&range| range < 0.0),
         };
         let properties = self.missing_properties(entities.record(self.slot), kind);
-        creation.write(bundle, &Rest(&properties));
+        if compression == 0 {
+            return creation.write(bundle, &Rest(&properties));
+        }
+        let wrapped = Rest(&compress(&creation.to_bytes(&properties), compression));
+        if creation.is_detailed {
+            ServerMessage::CreateEntityDetailed { wrapped }.write(bundle);
+        } else {
+            ServerMessage::CreateEntity { wrapped }.write(bundle);
+        }
     }
 
     /// One turn of an entity that the client has: its move, its events and its detail level.
@@ -143,7 +158,7 @@ impl EntityCache {
         let move_end = to.bundle.len();
         let mut is_selected = has_teleported || has_moved;
         if self.last_event != header.last_event {
-            is_selected = self.send_events(entities, is_selected, to);
+            is_selected = self.send_events(entities, is_selected, to.client, to.bundle);
         }
         if !kind.levels.is_empty() {
             self.update_detail_level(entities, kind, is_selected, to.bundle);
@@ -162,7 +177,7 @@ impl EntityCache {
             // What it has changed in another space since must not count as sent.
             let unsent = entities.histories[self.slot].after(self.last_event, self.space_epoch);
             let last_sent = unsent.last().map_or(self.last_event, |event| event.number);
-            self.send_events(entities, false, to);
+            self.send_events(entities, false, to.client, to.bundle);
             self.stamps[usize::from(self.detail_level)..].fill(last_sent);
             for &stamp in &self.stamps[..=kind.levels.len()] {
                 i32::try_from(stamp).unwrap_or_default().append_to(&mut stamps).ok();
@@ -268,29 +283,30 @@ impl EntityCache {
     }
 
     /// Returns whether the entity is selected afterwards.
-    fn send_events(
+    pub(super) fn send_events(
         &mut self,
         entities: &Entities,
         mut is_selected: bool,
-        to: &mut Recipient<'_>,
+        client: ClientId,
+        bundle: &mut Bundle,
     ) -> bool {
         for event in entities.histories[self.slot].after(self.last_event, self.space_epoch) {
             let is_in_scope = match event.delivery.scope {
                 Scope::Level(level) => self.detail_level <= level,
                 Scope::Within(distance) => self.distance <= distance,
-                Scope::Only(client) => client == to.client,
+                Scope::Only(only) => only == client,
             };
             if !is_in_scope {
                 continue;
             }
             if !is_selected {
-                self.select(to.bundle);
+                self.select(bundle);
                 is_selected = true;
             }
-            let start = to.bundle.len();
-            event.message.write(to.bundle);
+            let start = bundle.len();
+            event.message.write(bundle);
             if !event.delivery.is_reliable {
-                to.bundle.mark_unreliable(start);
+                bundle.mark_unreliable(start);
             }
         }
         self.last_event = entities.headers[self.slot].last_event;

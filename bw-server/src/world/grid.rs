@@ -1,45 +1,45 @@
-//! Finds the entities that are near a point.
+//! Finds what is near a point.
 
 use bw_runtime::Vector3;
 use foldhash::HashMap;
 
-/// Entity slots, in squares as wide as the AoI's radius, so that an AoI touches at most nine.
-pub(super) struct Grid {
+/// Items such as entity slots, in squares. A search no wider than a square's side touches nine.
+pub(super) struct Grid<T> {
     side: f32,
-    squares: HashMap<(i32, i32), Vec<usize>>,
+    squares: HashMap<(i32, i32), Vec<T>>,
 }
 
-impl Grid {
+impl<T: Copy + Ord> Grid<T> {
     pub(super) fn new(side: f32) -> Self {
         Self { side, squares: HashMap::default() }
     }
 
-    pub(super) fn insert(&mut self, slot: usize, at: Vector3) {
-        self.squares.entry(self.square(at.x, at.z)).or_default().push(slot);
+    pub(super) fn insert(&mut self, item: T, at: Vector3) {
+        self.squares.entry(self.square(at.x, at.z)).or_default().push(item);
     }
 
-    pub(super) fn remove(&mut self, slot: usize, at: Vector3) {
+    pub(super) fn remove(&mut self, item: T, at: Vector3) {
         let square = self.square(at.x, at.z);
-        let Some(slots) = self.squares.get_mut(&square) else { return };
-        if let Some(index) = slots.iter().position(|&other| other == slot) {
-            slots.swap_remove(index);
+        let Some(items) = self.squares.get_mut(&square) else { return };
+        if let Some(index) = items.iter().position(|&other| other == item) {
+            items.swap_remove(index);
         }
-        if slots.is_empty() {
+        if items.is_empty() {
             self.squares.remove(&square);
         }
     }
 
     #[inline]
-    pub(super) fn relocate(&mut self, slot: usize, from: Vector3, to: Vector3) {
+    pub(super) fn relocate(&mut self, item: T, from: Vector3, to: Vector3) {
         if self.square(from.x, from.z) != self.square(to.x, to.z) {
-            self.remove(slot, from);
-            self.insert(slot, to);
+            self.remove(item, from);
+            self.insert(item, to);
         }
     }
 
     /// Visits all that are within `radius` of a point, and some that are not.
     #[inline]
-    pub(super) fn visit(&self, point: Vector3, radius: f32, mut visit: impl FnMut(usize)) {
+    pub(super) fn visit(&self, point: Vector3, radius: f32, mut visit: impl FnMut(T)) {
         let (left, near) = self.square(point.x - radius, point.z - radius);
         let (right, far) = self.square(point.x + radius, point.z + radius);
         let width = f64::from(right) - f64::from(left) + 1.0;
@@ -57,11 +57,15 @@ impl Grid {
         }
     }
 
-    /// Every slot, in rising order.
-    pub(super) fn all(&self) -> Vec<usize> {
-        let mut slots: Vec<_> = self.squares.values().flatten().copied().collect();
-        slots.sort_unstable();
-        slots
+    /// Every item, in rising order.
+    pub(super) fn all(&self) -> Vec<T> {
+        let mut items: Vec<_> = self.squares.values().flatten().copied().collect();
+        items.sort_unstable();
+        items
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.squares.is_empty()
     }
 
     #[inline]
@@ -70,10 +74,10 @@ impl Grid {
     }
 
     #[inline]
-    fn visit_square(&self, square: (i32, i32), visit: &mut impl FnMut(usize)) {
-        let Some(slots) = self.squares.get(&square) else { return };
-        for &slot in slots {
-            visit(slot);
+    fn visit_square(&self, square: (i32, i32), visit: &mut impl FnMut(T)) {
+        let Some(items) = self.squares.get(&square) else { return };
+        for &item in items {
+            visit(item);
         }
     }
 
@@ -92,7 +96,7 @@ mod tests {
     #[test]
     fn a_search_of_any_radius_goes_through_the_squares_in_order() {
         let mut grid = Grid::new(10.0);
-        for slot in 0..50 {
+        for slot in 0..50usize {
             grid.insert(slot, Vector3::new(slot as f32 * 10.0 + 5.0, 0.0, 0.0));
         }
         for (radius, count) in [(10.0, 2), (1e6, 50)] {

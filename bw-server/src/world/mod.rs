@@ -10,55 +10,80 @@
 //! | `witness`, `entity_cache` | A client's area of interest (AoI), and each entity in it |
 //! | `replication`, `parts` | From a change or a call to an event, or to an outbox |
 //! | `saves` | Entities that outlast their session |
+//! | `controllers` | Timers, triggers, moves and background jobs, with their callbacks |
+//! | `recorders` | From what happens in a space to the records of a replay |
 //!
 //! The other files are the methods of `World` and its handles, which put the parts together.
 
 mod access;
+mod bans;
 mod client_id;
 mod client_updates;
 mod clients;
+mod controllers;
+mod downloads;
 mod editor;
 mod entities;
 mod entity;
 mod entity_cache;
 mod grid;
+mod groups;
 mod history;
 mod inbound;
+mod loading;
 mod outbox;
 mod parts;
 mod placement;
 mod players;
+mod queries;
+mod recorders;
 mod replication;
 mod saves;
 mod settings;
 mod spaces;
+mod speed;
+mod transaction;
 mod witness;
 
+use std::any::{Any, TypeId};
+use std::collections::BTreeSet;
 use std::time::Duration;
+
+use bw_runtime::EntityId;
+use foldhash::HashMap;
 
 pub use self::client_id::ClientId;
 pub use self::client_updates::ClientRef;
 pub(crate) use self::clients::{Identity, Leaving};
-pub use self::editor::{ClientMailbox, Editor, EntityKind, edit_property, set_property};
+pub(crate) use self::controllers::BackgroundJob;
+pub use self::controllers::{Arrival, ControllerId, Proximity, This};
+pub use self::editor::{
+    ClientMailbox, Editor, EntityKind, edit_property, set_property, try_set_property,
+};
 pub use self::entity::{EntityMut, EntityRef};
 pub(crate) use self::inbound::Inbound;
 pub use self::inbound::Request;
 pub use self::parts::{Field, PartMut, SomeMut, new_field};
+pub use self::queries::{Found, Query};
 pub use self::replication::Audience;
 pub use self::saves::SaveError;
+pub(crate) use self::saves::UniqueKeys;
 
 use self::clients::Clients;
+use self::controllers::Controllers;
 use self::entities::Entities;
-use self::parts::PendingEdit;
+use self::groups::Groups;
+use self::parts::{PartChange, PendingEdit};
+use self::recorders::{Happening, Recorders};
 use self::replication::Replicator;
 use self::saves::Saves;
 use self::settings::Settings;
 use self::spaces::Spaces;
+use self::speed::SpeedLimit;
+use self::transaction::Journal;
 use self::witness::Scratch;
-use crate::{Config, Definitions};
-
-/// Slow work that the engine gives its host at the end of the tick, to do on another thread.
-pub(crate) type BackgroundJob = Box<dyn FnOnce() + Send>;
+use crate::backend::Lookup;
+use crate::{Config, Definitions, Migrations, ServerError, Storage};
 
 /// Everything in a running game. Changes reach clients at the end of the tick.
 ///
@@ -77,6 +102,18 @@ pub struct World {
     spaces: Spaces,
     pub(crate) clients: Clients,
     pub(crate) saves: Saves,
+    /// What the storage is to be asked at the end of the tick.
+    pub(crate) lookups: Vec<(ControllerId, Lookup)>,
+    controllers: Controllers,
+    groups: Groups,
+    pub(crate) recorders: Recorders,
+    /// By slot.
+    speed_limits: HashMap<usize, SpeedLimit>,
+    /// The entities that have been added to each player's AoI, by the player's slot.
+    manual_aois: HashMap<usize, BTreeSet<EntityId>>,
+    shared: HashMap<TypeId, Box<dyn Any + Send>>,
+    /// There is one while a transaction is open.
+    journal: Option<Box<Journal>>,
     /// It is kept here so that a panic in the middle of an edit loses no change.
     pending_edit: PendingEdit,
     /// The bytes of changes and calls since this was last cleared, once for each client that gets them.
@@ -88,17 +125,37 @@ pub struct World {
     pub(crate) background_jobs: Vec<BackgroundJob>,
     scratch: Scratch,
     tick: u32,
+    time: Duration,
+    /// When the server started, since 1970.
+    started: Duration,
 }
 
 impl World {
-    pub(crate) fn new(definitions: Definitions, config: &Config) -> Self {
-        Self {
+    /// Checks and migrates the stored saves, and makes an empty world. `started` is since 1970.
+    pub(crate) fn open(
+        definitions: Definitions,
+        config: &Config,
+        storage: &mut dyn Storage,
+        migrations: &Migrations,
+        started: Duration,
+    ) -> Result<Self, ServerError> {
+        config.check()?;
+        let stored = crate::saves::open(storage, &definitions, migrations)?;
+        Ok(Self {
             definitions,
             settings: Settings::new(config),
             entities: Entities::default(),
             spaces: Spaces::new(config.radius),
             clients: Clients::default(),
-            saves: Saves::default(),
+            saves: Saves::new(stored),
+            lookups: Vec::new(),
+            controllers: Controllers::default(),
+            groups: Groups::default(),
+            recorders: Recorders::default(),
+            speed_limits: HashMap::default(),
+            manual_aois: HashMap::default(),
+            shared: HashMap::default(),
+            journal: None,
             pending_edit: PendingEdit::default(),
             caused_bytes: 0,
             is_overloaded: false,
@@ -106,7 +163,9 @@ impl World {
             background_jobs: Vec::new(),
             scratch: Scratch::default(),
             tick: 0,
-        }
+            time: Duration::ZERO,
+            started,
+        })
     }
 
     /// The game's tables.
@@ -126,7 +185,11 @@ impl World {
 
     /// The game time: the ticks so far, times their length.
     pub fn time(&self) -> Duration {
-        self.tick_length() * self.tick
+        self.time
+    }
+
+    fn unix_time(&self) -> Duration {
+        self.started + self.time
     }
 
     /// Finishes the tick's changes, before clients are sent them.
@@ -138,7 +201,9 @@ impl World {
     /// Drops the events that every witness has sent, and moves on by `ticks`.
     pub(crate) fn advance(&mut self, ticks: u32) {
         self.entities.histories.trim(self.settings.max_backlog);
+        self.recorders.end_tick(ticks, &self.entities);
         self.tick = self.tick.wrapping_add(ticks);
+        self.time += self.tick_length() * ticks;
     }
 
     /// Replicates the changes that have been made to parts of a property.
@@ -146,17 +211,20 @@ impl World {
         let PendingEdit { slot, index, edit } = std::mem::take(&mut self.pending_edit);
         if !edit.changes.is_empty() {
             self.entities.record_mut(slot).sizes[index] = edit.size;
-            self.replicator().property_changed(slot, index, Some(edit.changes));
+            self.property_changed(slot, index, Some(edit.changes));
         }
     }
 
-    /// Saves what has changed in one of `rounds` equal shares of the entities.
-    pub(crate) fn save_share(&mut self, round: usize, rounds: usize) {
-        for slot in (round..self.entities.headers.len()).step_by(rounds) {
-            if self.entities.is_live(slot) {
-                self.saves.save_if_changed(slot, &mut self.entities, &self.definitions);
-            }
+    /// Passes on a change to a property: these parts of it, or else all of it.
+    fn property_changed(&mut self, slot: usize, index: usize, parts: Option<Vec<PartChange>>) {
+        if let Some(journal) = &mut self.journal {
+            return journal.add_change(slot, index, parts);
         }
+        if self.entities.headers[slot].kind(&self.definitions).properties[index].is_indexed {
+            self.saves.note_index_change(slot);
+        }
+        self.record(slot, Happening::Changed { index, parts: parts.as_deref() });
+        self.replicator().property_changed(slot, index, parts);
     }
 
     #[inline]

@@ -5,15 +5,19 @@ use bw_runtime::stream::Rest;
 use bw_runtime::{Motion, Pose, SpaceId};
 
 use super::World;
-use super::spaces::FIRST_PRIVATE_KEY;
-
-/// The key that tells a client to delete an entry of space data.
-const DELETE_KEY: u16 = 0xFFFF;
+use super::recorders::Happening;
+use super::spaces::{DELETE_KEY, FIRST_PRIVATE_KEY};
 
 impl World {
     /// Makes an empty space. Entities in different spaces never see each other.
     pub fn create_space(&mut self) -> SpaceId {
-        self.spaces.create()
+        self.add_space(None)
+    }
+
+    /// The space with this name, which is made if there is none. A name lets a
+    /// [saved place](crate::EntityMut::place_as_saved) find its space after a restart.
+    pub fn named_space(&mut self, name: &str) -> SpaceId {
+        self.spaces.named(name).unwrap_or_else(|| self.add_space(Some(name)))
     }
 
     /// Adds an entry to a space's data, which every player in it gets, and returns the entry's id.
@@ -25,36 +29,39 @@ impl World {
     ///
     /// If there is no such space.
     pub fn add_space_data(&mut self, space: SpaceId, key: u16, value: impl AsRef<[u8]>) -> u64 {
-        let value = value.as_ref();
-        let entry = self.spaces.add_data(space, key, value);
-        if key < FIRST_PRIVATE_KEY {
-            let message = ServerMessage::SpaceData { space, entry, key, value: Rest(value) };
-            self.broadcast(space, message);
-        }
+        assert!(self.spaces.get(space).is_some(), "there is no space {space}");
+        let value = value.as_ref().to_vec();
+        let entry = self.spaces.next_entry();
+        self.at_commit(move |world| {
+            world.spaces.add_data(space, entry, key, &value);
+            if key < FIRST_PRIVATE_KEY {
+                world.send_space_data(space, entry, key, &value);
+            }
+        });
         entry
     }
 
     /// Deletes an entry that [`Self::add_space_data`] made.
     pub fn remove_space_data(&mut self, space: SpaceId, entry: u64) {
-        let Some(key) = self.spaces.remove_data(space, entry) else { return };
-        if key < FIRST_PRIVATE_KEY {
-            let value = Rest(&[][..]);
-            self.broadcast(
-                space,
-                ServerMessage::SpaceData { space, entry, key: DELETE_KEY, value },
-            );
-        }
+        self.at_commit(move |world| {
+            if world.spaces.remove_data(space, entry).is_some_and(|key| key < FIRST_PRIVATE_KEY) {
+                world.send_space_data(space, entry, DELETE_KEY, &[]);
+            }
+        });
     }
 
     pub(super) fn place(&mut self, slot: usize, space: SpaceId, pose: Pose) {
-        assert!(pose.is_possible(), "an entity cannot be at {pose:?}");
-        assert!(self.spaces.get(space).is_some(), "there is no space {space}");
+        // A transaction may have destroyed the space since it asked for this.
+        if self.spaces.get(space).is_none() {
+            return;
+        }
         if self.entities.headers[slot].space == space {
             self.teleport(slot, pose.into());
             return;
         }
         self.leave_space(slot);
         self.spaces.enter(slot, space, pose, &mut self.entities, &self.definitions);
+        self.record(slot, Happening::Entered);
 
         let Some(id) = self.entities.record(slot).client else { return };
         if self.clients.with_cell(Some(id)).is_none() {
@@ -80,6 +87,14 @@ impl World {
         self.spaces.move_entity(slot, motion, &mut self.entities, &self.definitions);
     }
 
+    /// Moves an entity, and tells a client that controls it.
+    pub(super) fn move_overruling(&mut self, slot: usize, motion: Motion) {
+        self.move_entity(slot, motion);
+        if self.entities.headers[slot].controller.is_some_and(|id| self.clients.get(id).is_some()) {
+            self.force_position(slot);
+        }
+    }
+
     pub(super) fn teleport(&mut self, slot: usize, motion: Motion) {
         self.move_entity(slot, motion);
         let header = &mut self.entities.headers[slot];
@@ -94,12 +109,23 @@ impl World {
         }
         for passenger in self.spaces.passengers_of(header.id, &self.entities) {
             self.teleport(passenger, self.entities.world_pose(passenger).into());
+            self.record(passenger, Happening::Alighted);
         }
+        self.note_place(slot);
+        self.record(slot, Happening::Leaving);
         self.spaces.leave(slot, &mut self.entities, &self.definitions);
     }
 
-    /// Sends a message to every player in a space.
-    fn broadcast(&mut self, space: SpaceId, message: ServerMessage<'_>) {
+    fn add_space(&mut self, name: Option<&str>) -> SpaceId {
+        let space = self.spaces.create(name);
+        self.on_rollback(move |world| world.spaces.remove(space));
+        space
+    }
+
+    /// Sends an entry to every player in its space.
+    fn send_space_data(&mut self, space: SpaceId, entry: u64, key: u16, value: &[u8]) {
+        self.recorders.space_data(space, entry, key, value);
+        let message = ServerMessage::SpaceData { space, entry, key, value: Rest(value) };
         for slot in self.spaces.entities_in(space) {
             if let Some(client) = self.clients.with_cell(self.entities.record(slot).client) {
                 client.outbox.message(self.tick, message);

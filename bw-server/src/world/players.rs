@@ -12,7 +12,7 @@ impl World {
     pub(super) fn give_client(&mut self, slot: usize, id: ClientId) {
         let entity = self.entities.headers[slot].id;
         let kind = self.entities.headers[slot].kind(&self.definitions);
-        let Some(type_id) = kind.type_id else { panic!("no client can play a {}", kind.name) };
+        let Some(type_id) = kind.type_id else { return };
         if self.entities.record(slot).client == Some(id) || self.clients.get(id).is_none() {
             return;
         }

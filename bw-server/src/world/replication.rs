@@ -43,24 +43,32 @@ pub(super) struct Replicator<'w> {
 }
 
 impl Replicator<'_> {
-    pub(super) fn call_method(
-        &mut self,
+    /// An entity that no client knows has no client methods.
+    pub(super) fn encode_call(
+        &self,
         slot: usize,
         index: usize,
-        audience: Audience,
         args: &impl Encode,
-    ) {
+    ) -> Option<EncodedMessage> {
         let kind = usize::from(self.entities.headers[slot].kind_index);
-        let Some(info) = self.definitions.client_type(kind) else { return };
-        let rule = self.definitions.kinds[kind].methods[index];
+        let info = self.definitions.client_type(kind)?;
         let length = info.client_methods[index].length;
         let method = MethodIds::client(&self.definitions.client.constants).slot(index);
         let body = (method, args).to_bytes().expect("a call is over 16 MiB");
         if let Length::Fixed(size) = length {
             assert!(size as usize == body.len(), "the arguments do not fit the method");
         }
-        let message = EncodedMessage { id: method.id, length, body };
+        Some(EncodedMessage { id: method.id, length, body })
+    }
 
+    pub(super) fn route_call(
+        &mut self,
+        slot: usize,
+        index: usize,
+        audience: Audience,
+        message: EncodedMessage,
+    ) {
+        let rule = self.entities.headers[slot].kind(self.definitions).methods[index];
         let audience = match audience {
             Audience::One(id) if self.entities.record(slot).client == Some(id) => Audience::Own,
             other => other,

@@ -16,19 +16,23 @@ pub(super) struct Settings {
     pub(super) scale: f32,
     /// Bytes for each client and tick.
     pub(super) budget: usize,
+    pub(super) download_budget: usize,
+    pub(super) compression: u8,
     pub(super) max_backlog: usize,
     pub(super) mtu: usize,
 }
 
 impl Settings {
     pub(super) fn new(config: &Config) -> Self {
-        let bytes_per_tick = config.bandwidth as usize / 8 / usize::from(config.tick_rate);
+        let bytes_per_tick = |bits: u32| bits as usize / 8 / usize::from(config.tick_rate);
         Self {
             tick_rate: config.tick_rate,
             radius: config.radius,
             hysteresis: config.hysteresis,
             scale: scale_for(config.radius + config.hysteresis),
-            budget: bytes_per_tick.saturating_sub(PACKET_OVERHEAD),
+            budget: bytes_per_tick(config.bandwidth).saturating_sub(PACKET_OVERHEAD),
+            download_budget: bytes_per_tick(config.download_bandwidth).max(1),
+            compression: config.compression,
             max_backlog: config.limits.max_backlog,
             mtu: config.mtu,
         }

@@ -12,9 +12,13 @@ use crate::Definitions;
 
 /// Keys of space data from here up are for the server alone.
 pub(super) const FIRST_PRIVATE_KEY: u16 = 0x4000;
+/// The key that tells a client to delete an entry of space data.
+pub(super) const DELETE_KEY: u16 = 0xFFFF;
 
 pub(super) struct Space {
-    pub(super) grid: Grid,
+    /// Its squares are as wide as the AoI's radius.
+    pub(super) grid: Grid<usize>,
+    name: Option<String>,
     /// Entities that are seen from beyond the usual radius, which every witness looks at.
     pub(super) with_appeal_radius: Vec<usize>,
     /// Each entry's key and value, by entry id.
@@ -23,27 +27,34 @@ pub(super) struct Space {
 
 pub(super) struct Spaces {
     by_id: BTreeMap<SpaceId, Space>,
+    by_name: BTreeMap<String, SpaceId>,
     aoi_radius: f32,
     last_id: SpaceId,
     last_entry: u64,
     /// The slots of the entities that are on a vehicle.
     passengers: Vec<usize>,
+    /// The slots of the entities that have moved, entered or left, once triggers ask for them.
+    pub(super) moved: Option<Vec<usize>>,
 }
 
 impl Spaces {
     pub(super) fn new(aoi_radius: f32) -> Self {
         Self {
             by_id: BTreeMap::new(),
+            by_name: BTreeMap::new(),
             aoi_radius,
             last_id: SpaceId::NONE,
             last_entry: 0,
             passengers: Vec::new(),
+            moved: None,
         }
     }
 
-    pub(super) fn create(&mut self) -> SpaceId {
+    pub(super) fn create(&mut self, name: Option<&str>) -> SpaceId {
         self.last_id.0 += 1;
+        self.by_name.extend(name.map(|name| (name.into(), self.last_id)));
         let space = Space {
+            name: name.map(String::from),
             grid: Grid::new(self.aoi_radius),
             with_appeal_radius: Vec::new(),
             data: BTreeMap::new(),
@@ -54,7 +65,21 @@ impl Spaces {
 
     /// Its entities must have left.
     pub(super) fn remove(&mut self, id: SpaceId) {
-        self.by_id.remove(&id);
+        if let Some(name) = self.by_id.remove(&id).and_then(|space| space.name) {
+            self.by_name.remove(&name);
+        }
+    }
+
+    pub(super) fn ids(&self) -> impl Iterator<Item = SpaceId> {
+        self.by_id.keys().copied()
+    }
+
+    pub(super) fn named(&self, name: &str) -> Option<SpaceId> {
+        self.by_name.get(name).copied()
+    }
+
+    pub(super) fn name_of(&self, id: SpaceId) -> Option<&str> {
+        self.get(id)?.name.as_deref()
     }
 
     #[inline]
@@ -67,12 +92,15 @@ impl Spaces {
         self.get(id).map(|space| space.grid.all()).unwrap_or_default()
     }
 
-    /// Returns the new entry's id.
-    pub(super) fn add_data(&mut self, id: SpaceId, key: u16, value: &[u8]) -> u64 {
+    pub(super) fn next_entry(&mut self) -> u64 {
         self.last_entry += 1;
-        let entry = self.last_entry;
-        self.existing(id).data.insert(entry, (key, value.to_vec()));
-        entry
+        self.last_entry
+    }
+
+    pub(super) fn add_data(&mut self, id: SpaceId, entry: u64, key: u16, value: &[u8]) {
+        if let Some(space) = self.by_id.get_mut(&id) {
+            space.data.insert(entry, (key, value.to_vec()));
+        }
     }
 
     /// Returns the entry's key, if there was such an entry.
@@ -112,6 +140,7 @@ impl Spaces {
         if header.kind(definitions).appeal_radius > 0.0 {
             space.with_appeal_radius.push(slot);
         }
+        self.note_moved(slot);
     }
 
     /// Takes a placed entity off its vehicle and out of its space. Its passengers must have alighted.
@@ -128,6 +157,7 @@ impl Spaces {
         space.with_appeal_radius.retain(|&other| other != slot);
         header.space = SpaceId::NONE;
         header.space_epoch = header.space_epoch.wrapping_add(1);
+        self.note_moved(slot);
     }
 
     /// Moves a placed entity, which witnesses see as a smooth move if its type is volatile.
@@ -178,10 +208,21 @@ impl Spaces {
     fn update_position(&mut self, slot: usize, entities: &mut Entities) {
         let position = entities.world_pose(slot).position;
         let header = &mut entities.headers[slot];
+        if header.position == position {
+            return;
+        }
         if let Some(space) = self.by_id.get_mut(&header.space) {
             space.grid.relocate(slot, header.position, position);
         }
         header.position = position;
+        self.note_moved(slot);
+    }
+
+    #[inline]
+    fn note_moved(&mut self, slot: usize) {
+        if let Some(moved) = &mut self.moved {
+            moved.push(slot);
+        }
     }
 
     fn existing(&mut self, id: SpaceId) -> &mut Space {

@@ -3,6 +3,8 @@
 //! Each tick's bytes go to the entities that are most overdue. An entity's next turn is further
 //! off the further away it is, so the near are updated most often and the far are never starved.
 
+use std::collections::BTreeSet;
+
 use bw_runtime::mercury::Bundle;
 use bw_runtime::protocol::ServerMessage;
 use bw_runtime::stream::Rest;
@@ -13,7 +15,7 @@ use super::entities::{Entities, Header};
 use super::entity_cache::{CacheState, EntityCache, NO_ALIAS, Recipient};
 use super::settings::Settings;
 use super::spaces::Space;
-use crate::Definitions;
+use crate::{ClientId, Definitions};
 
 /// A turn is this much longer for each metre of distance.
 const PRIORITY_PER_METRE: f64 = 0.2;
@@ -64,6 +66,8 @@ pub(super) struct AoiContext<'w> {
     pub(super) scratch: &'w mut Scratch,
     /// The slot of its player.
     pub(super) player: usize,
+    /// The entities that the game has added to the AoI.
+    pub(super) manual: Option<&'w mut BTreeSet<EntityId>>,
 }
 
 impl Witness {
@@ -152,6 +156,20 @@ impl Witness {
         }
     }
 
+    /// Sends the events that were waiting for their turn, to a client that is being dismissed.
+    pub(super) fn send_last_events(
+        &mut self,
+        id: ClientId,
+        entities: &Entities,
+        bundle: &mut Bundle,
+    ) {
+        for cache in &mut self.aoi {
+            if cache.state == CacheState::Created && !cache.has_lost_events(entities) {
+                cache.send_events(entities, false, id, bundle);
+            }
+        }
+    }
+
     #[inline]
     pub(super) fn prefetch(&self) {
         prefetch(&self.aoi[..self.aoi.len().min(MAX_PREFETCHED)]);
@@ -184,7 +202,7 @@ impl Witness {
     /// Sends what has left, and returns a guess at what the rest would cost.
     #[inline]
     fn remove_out_of_range(&mut self, cx: &mut AoiContext<'_>, to: &mut Recipient<'_>) -> usize {
-        let AoiContext { definitions, settings, entities, scratch, player, .. } = cx;
+        let AoiContext { definitions, settings, entities, scratch, player, manual, .. } = cx;
         let centre = entities.headers[*player].position;
         let mut cost = 0;
         let mut at = 0;
@@ -197,7 +215,9 @@ impl Witness {
                 cache.distance = header.distance_squared(centre).sqrt();
             }
             let range = settings.radius + settings.hysteresis + kind.appeal_radius;
-            if is_valid && cache.distance <= range {
+            let is_wanted = (cache.distance <= range && !kind.is_manual_aoi)
+                || manual.as_ref().is_some_and(|manual| manual.contains(&cache.id));
+            if is_valid && is_wanted {
                 scratch.marks[cache.slot] = scratch.round;
                 let has_events = cache.last_event != header.last_event;
                 cost += if has_events { COST_OF_EVENTS } else { COST_OF_MOVE };
@@ -214,7 +234,7 @@ impl Witness {
     /// Adds what has come into range, and returns how many that is.
     #[inline]
     fn add_in_range(&mut self, cx: &mut AoiContext<'_>) -> usize {
-        let AoiContext { definitions, settings, space, entities, scratch, player } = cx;
+        let AoiContext { definitions, settings, space, entities, scratch, player, manual } = cx;
         let Scratch { marks, round, found, .. } = scratch;
         let centre = entities.headers[*player].position;
         let before = self.aoi.len();
@@ -235,9 +255,16 @@ impl Witness {
                 found.push(slot);
             }
         }
+        found.retain(|&slot| !entities.headers[slot].kind(definitions).is_manual_aoi);
+        if let Some(manual) = manual {
+            manual.retain(|&id| entities.find(id).is_some());
+            let space = entities.headers[*player].space;
+            let slots = manual.iter().filter_map(|&id| entities.find(id));
+            found.extend(slots.filter(|&slot| entities.headers[slot].space == space));
+        }
 
         for slot in found.drain(..) {
-            // One with an appeal radius can have been found twice.
+            // One can have been found twice, or be there already.
             if marks[slot] == *round {
                 continue;
             }
@@ -337,7 +364,11 @@ impl Witness {
         let kind = header.kind(cx.definitions);
         match cache.state {
             CacheState::Created => cache.send_update(cx.entities, kind, to),
-            CacheState::CreatePending => cache.send_create(cx.entities, kind, to.bundle),
+            CacheState::CreatePending => {
+                let viewer = cx.entities.headers[cx.player].kind(cx.definitions);
+                let level = viewer.compression.unwrap_or(cx.settings.compression);
+                cache.send_create(cx.entities, kind, level, to.bundle);
+            }
             CacheState::RequestPending => {}
             CacheState::EnterPending => {
                 let is_volatile = kind.volatile.iter().any(|&range| range >= 0.0);

@@ -54,7 +54,7 @@ fn a_killed_server_of_schema_1_opens_whole_and_into_the_one_file() {
     assert_holds(&copy_of_the_one_file(&site).data, &KILLED_ACCOUNTS);
     assert!(!site.file("server.db-wal").exists() && !site.file("server.db-shm").exists());
     let version = site.connect().pragma_query_value(None, "user_version", |row| row.get(0));
-    assert_eq!(version, Ok(2));
+    assert_eq!(version, Ok(3));
 }
 
 #[test]

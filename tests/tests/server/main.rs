@@ -1,21 +1,29 @@
 //! The embedded server, mostly through its test kit.
 
+mod accounts;
 mod any_order;
 mod aoi;
 mod authority;
 mod capture;
 mod congestion;
+mod controllers;
 mod determinism;
 mod extensions;
 mod guessing;
 mod lab;
 mod logins;
+mod migrations;
 mod names;
+mod offline;
 mod overload;
+mod protocol;
+mod recording;
 mod reference_order;
 mod replication;
+mod rpg;
 mod saves;
 mod soak;
 mod sockets;
 mod strain;
+mod transactions;
 mod web;

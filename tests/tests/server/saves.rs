@@ -1,4 +1,4 @@
-//! What outlasts a session, a restart, new definitions and a crash.
+//! What outlasts a session, a restart and a crash.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -7,13 +7,11 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bw_runtime::dynamic::{Dynamic, Loader};
-use bw_runtime::{EntityId, Value};
-use bw_server::dynamic::{DynamicState, definitions};
+use bw_runtime::EntityId;
 use bw_server::testing::TestKit;
 use bw_server::{
     Authenticator, Backend, ClientId, Config, Credentials, Database, DecodeError, Game, GameError,
-    Memory, Refusal, Request, Save, SaveError, SaveId, Server, State, Storage, World,
+    Memory, Refusal, Request, Save, SaveId, Server, Storage, World,
 };
 
 use crate::lab::{Entities, Kit, KitExt, Lab, SECOND, enter, item, server};
@@ -142,64 +140,6 @@ fn a_failed_save_is_not_reported_and_is_tried_again() {
     assert_eq!(coins_after_restart(&memory), 9);
 }
 
-/// Loads the server's save `chest` by definitions with these `UINT16` or `STRING` properties.
-/// Those that the save lacks start with `fresh` as their bytes.
-fn open_chest(
-    folder: &Path,
-    properties: &[(&str, &str)],
-    fresh: [u8; 2],
-) -> Result<Vec<Value>, SaveError> {
-    let property = |(name, ty): &(&str, &str)| {
-        format!(
-            "<{name}><Type>{ty}</Type><Flags>BASE</Flags><Persistent>true</Persistent></{name}>"
-        )
-    };
-    let res = tempfile::tempdir().unwrap();
-    let scripts = res.path().join("scripts");
-    fs::create_dir_all(scripts.join("entity_defs")).unwrap();
-    fs::write(
-        scripts.join("entities.xml"),
-        "<root><ClientServerEntities><Chest/></ClientServerEntities></root>",
-    )
-    .unwrap();
-    let body: String = properties.iter().map(property).collect();
-    fs::write(
-        scripts.join("entity_defs/Chest.def"),
-        format!("<root><Properties>{body}</Properties></root>"),
-    )
-    .unwrap();
-    let schema = Dynamic::new(Loader::new().root(res.path()).load().unwrap());
-
-    let mut state = DynamicState::new(&schema, "Chest").unwrap();
-    for index in 0..properties.len() {
-        state.read(index, &fresh).unwrap();
-    }
-    let database = Database::open(folder).unwrap();
-    let mut kit: TestKit<_, Dynamic> =
-        TestKit::with(Config::local(), database, definitions(&schema), Lab::default()).unwrap();
-    let values = kit.server().1.load_any(None, "chest", Box::new(state)).map(|chest| {
-        let state = chest.view().props::<DynamicState>().unwrap();
-        properties.iter().map(|(name, _)| state.get(name).unwrap()).collect()
-    });
-    kit.stop();
-    values
-}
-
-#[test]
-fn saves_survive_added_removed_and_reordered_properties_and_a_changed_type_loses_nothing() {
-    let folder = tempfile::tempdir().unwrap();
-    let open = |properties: &[_], fresh| open_chest(folder.path(), properties, fresh);
-    let numbers = |values: &[u16]| Ok(Vec::from_iter(values.iter().map(|&it| Value::from(it))));
-    let [gold, gems, keys] = ["gold", "gems", "keys"].map(|name| (name, "UINT16"));
-    assert_eq!(open(&[gold], [1, 0]), numbers(&[1]));
-    assert_eq!(open(&[gems, gold], [2, 0]), numbers(&[2, 1]));
-    assert_eq!(open(&[keys, gems], [3, 0]), numbers(&[3, 2]));
-
-    let error = open(&[("gems", "STRING")], [1, b'x']).unwrap_err().to_string();
-    assert!(error.contains(r#"Chest.gems was saved as "UINT16" and is now "STRING""#), "{error}");
-    assert_eq!(open(&[gold, gems, keys], [4, 0]), numbers(&[1, 2, 3]));
-}
-
 #[test]
 fn a_database_of_schema_1_opens_whole() {
     let folder = tempfile::tempdir().unwrap();
@@ -210,6 +150,32 @@ fn a_database_of_schema_1_opens_whole() {
     assert_eq!(
         (avatar.coins, &avatar.inventory[..], &avatar.friends[..]),
         (1234, &[item(3, "rope")][..], &["Zoë".into()][..])
+    );
+}
+
+#[test]
+fn a_database_that_release_0_1_0_left_with_its_wal_file_follows_new_definitions() {
+    let folder = tempfile::tempdir().unwrap();
+    for file in ["server.db", "server.db-wal", "server.db-shm"] {
+        let fixture = bw_tests::fixture("saves/schema-1-killed").join(file);
+        fs::write(folder.path().join(file), fs::read(fixture).unwrap()).unwrap();
+    }
+    let mut definitions = server::definitions();
+    let properties = definitions.kinds.iter_mut().flat_map(|kind| &mut kind.properties);
+    properties.filter(|it| &*it.name == "coins").for_each(|coins| coins.is_indexed = true);
+    let database = Database::open(&folder).unwrap();
+    let mut kit: Kit =
+        TestKit::with(Config::local(), database, definitions, Lab::default()).unwrap();
+    let richest = bw_server::Query::highest("coins", 9);
+    kit.server().1.query::<server::Avatar>(richest, |world, found| {
+        let rows =
+            found.unwrap().into_iter().map(|it| format!("{} {}", it.account, it.props.coins));
+        *world.shared() = Vec::from_iter(rows);
+    });
+    kit.settle();
+    assert_eq!(
+        *kit.server().1.shared::<Vec<String>>(),
+        ["\u{200B} 4", "Bob 3", "Alice 2", "alice 1"]
     );
 }
 

@@ -4,6 +4,8 @@
 mod blocks;
 mod header;
 mod key;
+mod signing_key;
+mod writer;
 
 use std::fmt;
 use std::fs::File;
@@ -15,6 +17,8 @@ use self::blocks::{BlockReader, Checkpoint};
 pub use self::header::Header;
 use self::header::read_metadata;
 pub use self::key::ReplayKey;
+pub use self::signing_key::ReplaySigningKey;
+pub use self::writer::ReplayWriter;
 use super::error::ReplayError;
 use crate::stream::{DecodeError, Reader};
 

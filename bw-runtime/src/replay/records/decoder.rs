@@ -2,24 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::{Record, SPACE};
+use super::{
+    AOI_CHANGE, CREATE, DELETE, FINISH, METHOD, MOVE, MOVE_ON_GROUND, PLAYER_STATE, PROPERTY,
+    Record, SPACE, SPACE_DATA,
+};
 use crate::protocol::{Creation, MethodIds, Move, ON_GROUND, ProtocolError, Update};
 use crate::replay::container::MAX_BLOCK;
 use crate::schema::Schema;
 use crate::stream::{DecodeError, Edit, Reader, zip};
 use crate::{Direction, Pose, Vector3};
-
-// The first byte of each kind of record.
-const CREATE: u8 = 0;
-const MOVE: u8 = 1;
-const MOVE_ON_GROUND: u8 = 2;
-const METHOD: u8 = 3;
-const PROPERTY: u8 = 4;
-const DELETE: u8 = 5;
-const PLAYER_STATE: u8 = 6;
-const AOI_CHANGE: u8 = 7;
-const SPACE_DATA: u8 = 8;
-const FINISH: u8 = 9;
 
 /// The bytes of the records in a tick's payload.
 pub(in crate::replay) fn decompress_tick(payload: &[u8]) -> Result<Cow<'_, [u8]>, DecodeError> {

@@ -2,10 +2,24 @@
 //! BigWorld's.
 
 mod decoder;
+mod encoder;
 
 pub(super) use self::decoder::{RecordDecoder, decompress_tick};
+pub use self::encoder::RecordEncoder;
 use crate::protocol::Update;
 use crate::{EntityId, SpaceId};
+
+// The first byte of each kind of record.
+const CREATE: u8 = 0;
+const MOVE: u8 = 1;
+const MOVE_ON_GROUND: u8 = 2;
+const METHOD: u8 = 3;
+const PROPERTY: u8 = 4;
+const DELETE: u8 = 5;
+const PLAYER_STATE: u8 = 6;
+const AOI_CHANGE: u8 = 7;
+const SPACE_DATA: u8 = 8;
+const FINISH: u8 = 9;
 
 /// The id that a replay's space gets, since a recording does not name it.
 pub(super) const SPACE: SpaceId = SpaceId(1);

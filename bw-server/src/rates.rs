@@ -27,13 +27,18 @@ impl Rate {
         Self { amount, period: Duration::from_secs(1), burst, excused: Duration::ZERO }
     }
 
-    pub(super) const fn per_minute(amount: u64) -> Self {
+    pub(crate) const fn per_minute(amount: u64) -> Self {
         let minute = Duration::from_secs(60);
         Self { amount, period: minute, burst: minute, excused: Duration::ZERO }
     }
 
+    pub(crate) const fn per_hour(amount: u64) -> Self {
+        let hour = Duration::from_secs(3600);
+        Self { amount, period: hour, burst: hour, excused: Duration::ZERO }
+    }
+
     #[inline]
-    pub(super) const fn excusing(self, excused: Duration) -> Self {
+    pub(crate) const fn excusing(self, excused: Duration) -> Self {
         Self { excused, ..self }
     }
 }
@@ -52,13 +57,13 @@ impl Bucket {
         has_enough
     }
 
-    pub(super) fn is_empty(mut self, now: Duration, rate: Rate) -> bool {
+    pub(crate) fn is_empty(mut self, now: Duration, rate: Rate) -> bool {
         !self.take(now, 1, rate)
     }
 }
 
 /// A bucket for each of many keys, such as addresses, in bounded memory.
-pub(super) struct Buckets<K>(HashMap<K, Bucket>);
+pub(crate) struct Buckets<K>(HashMap<K, Bucket>);
 
 impl<K> Default for Buckets<K> {
     fn default() -> Self {
@@ -69,7 +74,7 @@ impl<K> Default for Buckets<K> {
 impl<K: Eq + Hash> Buckets<K> {
     const MAX_KEYS: usize = 1 << 16;
 
-    pub(super) fn take(&mut self, key: K, now: Duration, rate: Rate) -> bool {
+    pub(crate) fn take(&mut self, key: K, now: Duration, rate: Rate) -> bool {
         // Forged addresses must not fill the table and so shut others out. The fuller half goes.
         if self.0.len() >= Self::MAX_KEYS {
             let mut times = Vec::from_iter(self.0.values().map(|bucket| bucket.0));
@@ -79,17 +84,17 @@ impl<K: Eq + Hash> Buckets<K> {
         self.0.entry(key).or_default().take(now, 1, rate)
     }
 
-    pub(super) fn is_empty(&self, key: &K, now: Duration, rate: Rate) -> bool {
+    pub(crate) fn is_empty(&self, key: &K, now: Duration, rate: Rate) -> bool {
         self.0.get(key).is_some_and(|bucket| bucket.is_empty(now, rate))
     }
 
     /// Whether the key's bucket has been full ever since `time`.
-    pub(super) fn is_unused_since(&self, key: &K, time: Duration) -> bool {
+    pub(crate) fn is_unused_since(&self, key: &K, time: Duration) -> bool {
         self.0.get(key).is_none_or(|bucket| bucket.0 <= time)
     }
 
     /// Forgets the buckets that have been full since `time`.
-    pub(super) fn expire(&mut self, time: Duration) {
+    pub(crate) fn expire(&mut self, time: Duration) {
         self.0.retain(|_, bucket| bucket.0 > time);
     }
 }
@@ -97,7 +102,7 @@ impl<K: Eq + Hash> Buckets<K> {
 /// A time in which the server was not reading, or a link carried nothing. What a client sent
 /// meanwhile then arrives at once, and is no flood.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Outage {
+pub(crate) struct Outage {
     began: Duration,
     excused_until: Duration,
 }
@@ -111,9 +116,9 @@ impl Outage {
 
     /// Notes a sign of life, of which there should be one in each `tick`.
     #[inline]
-    pub(super) fn note(&mut self, previous: Duration, now: Duration, tick: Duration) {
+    pub(crate) fn note(&mut self, previous: Duration, now: Duration, tick: Duration) {
         if now > previous + tick + Self::MIN_GAP {
-            if now >= self.excused_until {
+            if previous >= self.excused_until {
                 self.began = previous;
             }
             self.excused_until = now + Self::CATCH_UP;
@@ -122,7 +127,7 @@ impl Outage {
 
     /// How far back unused allowance still counts.
     #[inline]
-    pub(super) fn excused(&self, now: Duration) -> Duration {
+    pub(crate) fn excused(&self, now: Duration) -> Duration {
         if now < self.excused_until {
             (now - self.began).min(Self::MAX_EXCUSE)
         } else {

@@ -1,0 +1,7 @@
+<root>
+	<ClientServerEntities>
+		<Hero/>
+		<Wolf/>
+		<Secret/>
+	</ClientServerEntities>
+</root>
