@@ -1,7 +1,10 @@
 //! Text as people save it: any line ends, and UTF-8 or whatever a byte-order mark says.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
 
+use anyhow::{Context, Result};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 /// Room for the longest value that the wire can carry, in hex, before and after a change.
@@ -10,6 +13,12 @@ const MAX_LINE: usize = 128 << 20;
 /// Gives the text of `source` as UTF-8. Bytes that are not valid are passed on, never replaced.
 pub(crate) fn text<R: Read>(source: R) -> DecodeReaderBytes<R, Vec<u8>> {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+/// The whole text of a file.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let content = File::open(path).and_then(|file| io::read_to_string(text(file)));
+    content.with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// A line that is not blank.

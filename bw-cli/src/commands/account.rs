@@ -27,7 +27,13 @@ pub(crate) struct Account {
 #[derive(Subcommand)]
 enum Action {
     /// Add an account
-    Add { name: String },
+    Add {
+        name: String,
+
+        /// Add this many with one password, named as `bw bots --user-prefix NAME` names its bots
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+        count: Option<u32>,
+    },
     /// Change an account's password
     Password { name: String },
     /// Remove an account, and all that is saved for it
@@ -43,7 +49,13 @@ impl Account {
         let database = Database::open(&self.data)?;
         let password = || String::from_utf8(password()?).context("the password is not UTF-8");
         match self.action {
-            Action::Add { name } => {
+            Action::Add { name, count: Some(count) } => {
+                let names = (1..=count).map(|number| format!("{name}{number}"));
+                let added = database.add_accounts(names, &password()?)?;
+                let old = count as usize - added;
+                out.line(format_args!("added {added} of {name}1 to {name}{count}; {old} existed"))
+            }
+            Action::Add { name, count: None } => {
                 ensure!(
                     database.add_account(&name, &password()?)?,
                     "the account {name:?} exists already{}",

@@ -9,6 +9,7 @@ mod defs;
 mod discover;
 mod probe;
 mod replay;
+mod saves;
 mod serve;
 mod sniff;
 
@@ -28,6 +29,7 @@ pub(crate) enum Command {
     Bots(bots::Bots),
     Serve(serve::Serve),
     Account(account::Account),
+    Saves(saves::Saves),
     Backup(backup::Backup),
     Replay(replay::PrintReplay),
     Sniff(sniff::Sniff),
@@ -44,6 +46,7 @@ impl Command {
             Self::Bots(command) => command.run(out),
             Self::Serve(command) => command.run(),
             Self::Account(command) => command.run(out),
+            Self::Saves(command) => command.run(out),
             Self::Backup(command) => command.run(out),
             Self::Replay(command) => command.run(out),
             Self::Sniff(command) => command.run(out),

@@ -110,9 +110,13 @@ fn output_that_nobody_reads_stops_neither_play_nor_the_shutdown() {
 
 #[test]
 fn a_hang_up_stops_the_server_in_good_order_unless_it_is_ignored() {
-    let mut server = Serving::start(&arena(), "Account", &["--guests"]);
-    signal(&server.child, "HUP");
-    assert!(server.child.wait().unwrap().success());
+    // Tests that run under `nohup` pass that on to every server that they start.
+    let shell = std::process::Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap();
+    if !shell.success() {
+        let mut server = Serving::start(&arena(), "Account", &["--guests"]);
+        signal(&server.child, "HUP");
+        assert!(server.child.wait().unwrap().success());
+    }
 
     let server = Serving::start_after("trap '' HUP", &arena(), "Account", &["--guests"]);
     signal(&server.child, "HUP");

@@ -17,6 +17,7 @@ use clap::Args;
 use self::line_printer::LinePrinter;
 use self::settings::Settings;
 use self::stand_in::StandIn;
+use super::saves::MigrationsFile;
 use crate::arguments::resolve;
 use crate::interrupt;
 use crate::resources::Resources;
@@ -48,6 +49,9 @@ pub(crate) struct Serve {
     /// A TOML file of settings, which the options above overrule
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+
+    #[command(flatten)]
+    migrations: MigrationsFile,
 
     #[command(flatten)]
     resources: Resources,
@@ -87,12 +91,26 @@ impl Serve {
         config.guests |= self.guests;
         let admitted = if config.guests {
             "any name is admitted".into()
+        } else if config.sign_up {
+            "a login under a new name makes that account".into()
         } else {
             format!("add accounts with `bw account add NAME --data {}`", self.data.display())
         };
-        let definitions = bw_server::dynamic::definitions(&schema);
+        let mut definitions = bw_server::dynamic::definitions(&schema);
+        // All players have the same starting values, and nothing here could give them others.
+        for property in definitions.kinds.iter_mut().flat_map(|kind| &mut kind.properties) {
+            property.is_unique = false;
+        }
         let digest = definitions.client.digest;
-        let game = StandIn::new(schema, self.player, default_player, config.radius, out.clone());
+        let migrations = self.migrations.read()?;
+        let game = StandIn::new(
+            schema,
+            self.player,
+            default_player,
+            migrations,
+            config.radius,
+            out.clone(),
+        );
 
         let signal = interrupt::catch(|| {})?;
         let mut server = Server::bind(config, Backend::open(&self.data)?, definitions, game)?;

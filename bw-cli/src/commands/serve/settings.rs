@@ -1,7 +1,6 @@
 //! The settings file of `bw serve`: a server's own, and starting values for properties.
 
 use std::collections::BTreeMap;
-use std::io::read_to_string;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
@@ -25,8 +24,7 @@ pub(super) struct Settings {
 
 impl Settings {
     pub(super) fn read(path: &Path) -> Result<Self> {
-        let text = std::fs::File::open(path).and_then(|file| read_to_string(input::text(file)));
-        let text = text.with_context(|| format!("cannot read {}", path.display()))?;
+        let text = input::read_text(path)?;
         Self::parse(&text).map_err(|mut error| {
             error.set_input(Some(&text));
             anyhow!("{}: {}", path.display(), error.to_string().trim_end())

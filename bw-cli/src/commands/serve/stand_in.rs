@@ -3,7 +3,7 @@
 use bw_runtime::dynamic::Dynamic;
 use bw_runtime::{Pose, SpaceId};
 use bw_server::dynamic::DynamicState;
-use bw_server::{ClientId, DecodeError, Departure, Game, GameError, Request, World};
+use bw_server::{ClientId, DecodeError, Departure, Game, GameError, Migrations, Request, World};
 
 use super::line_printer::LinePrinter;
 
@@ -14,6 +14,7 @@ pub(super) struct StandIn {
     schema: Dynamic,
     player_type: String,
     default_player: DynamicState,
+    migrations: Migrations,
     space: SpaceId,
     radius: f32,
     /// Who has each spawn point.
@@ -26,6 +27,7 @@ impl StandIn {
         schema: Dynamic,
         player_type: String,
         default_player: DynamicState,
+        migrations: Migrations,
         radius: f32,
         printer: LinePrinter,
     ) -> Self {
@@ -34,6 +36,7 @@ impl StandIn {
             schema,
             player_type,
             default_player,
+            migrations,
             space,
             radius,
             spawn_points: Vec::new(),
@@ -60,6 +63,10 @@ impl StandIn {
 }
 
 impl Game for StandIn {
+    fn migrations(&self) -> Migrations {
+        self.migrations.clone()
+    }
+
     fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
         self.space = world.create_space();
         Ok(())
