@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use bw_server::extensions::{Context, Extended, Extensions, Host, Registry};
-use bw_server::{Call, ClientId, DecodeError, Departure, Game, GameError, Request, World};
+use bw_server::{Call, ClientId, DecodeError, Game, GameError, Request, World};
 
 use crate::handover::Entrant;
-use crate::lobby::Lobby;
+use crate::lobby;
 use crate::names::NameRule;
 use crate::scores::{ScoreTable, Scoreboard};
 use crate::server::{self, Fighter, Member};
@@ -21,7 +21,6 @@ const MATCH: (&str, &str) = (EXTENSION, "match");
 /// The whole server side.
 pub struct LobbyGame {
     extensions: Extensions,
-    lobby: Lobby,
 }
 
 impl LobbyGame {
@@ -32,15 +31,12 @@ impl LobbyGame {
             .object_factory("ScoreTable", ScoreTable::start)
             .server_plugin("Scoreboard", |_| Ok(Scoreboard))
             .room_plugin("Match", Match::start);
-        Extended(Self {
-            extensions: Extensions::new(registry, folder.as_ref()),
-            lobby: Lobby::default(),
-        })
+        Extended(Self { extensions: Extensions::new(registry, folder.as_ref()) })
     }
 
     fn send_to_lobby(&mut self, world: &mut World, client: ClientId) -> Result<(), GameError> {
         let user = self.extensions.user(client).ok_or("the client is gone")?;
-        self.lobby.admit(world, client, user.variables.get("nickname")?);
+        lobby::admit(world, client, user.variables.get("nickname")?);
         Ok(())
     }
 
@@ -51,9 +47,7 @@ impl LobbyGame {
         }
         self.extensions
             .with_plugin(world, Some(room), MATCH, |it: &mut Match, cx| it.begin(cx, &entrants))?;
-        for entrant in &entrants {
-            self.lobby.remove(world, entrant.client);
-        }
+        lobby::empty(world);
         Ok(())
     }
 
@@ -69,11 +63,6 @@ impl LobbyGame {
 }
 
 impl Game for LobbyGame {
-    fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
-        self.lobby = Lobby::open(world);
-        Ok(())
-    }
-
     fn on_connect(&mut self, world: &mut World, client: ClientId) -> Result<(), GameError> {
         self.send_to_lobby(world, client)
     }
@@ -83,15 +72,11 @@ impl Game for LobbyGame {
     }
 
     fn on_tick(&mut self, world: &mut World) {
-        if let Some(entrants) = self.lobby.entrants(world)
+        if let Some(entrants) = lobby::entrants(world)
             && let Err(error) = self.hand_over(world, entrants)
         {
-            self.lobby.call_off(world, &format!("the match cannot start: {error}"));
+            lobby::call_off(world, &format!("the match cannot start: {error}"));
         }
-    }
-
-    fn on_disconnect(&mut self, world: &mut World, client: ClientId, _: &Departure) {
-        self.lobby.remove(world, client);
     }
 }
 

@@ -1,7 +1,7 @@
 //! What players can do in the world.
 
 use bw_runtime::{EntityId, Pose};
-use bw_server::{Call, World};
+use bw_server::{Call, This, World};
 
 use super::{ArenaGame, damage, is_in_reach};
 use crate::server::{Avatar, AvatarHandler, DroppedItem, DroppedItemHandler};
@@ -17,10 +17,9 @@ impl AvatarHandler for ArenaGame {
 
     fn base_whisper(&mut self, cx: &mut Call<'_, Avatar>, to: &str, text: &str) {
         let name = cx.props().name.clone();
-        let listener = cx.world.of::<Avatar>().find(|(_, it)| it.name == to).map(|(it, _)| it.id());
-        if let Some(mut listener) = listener.and_then(|id| cx.world.get_mut::<Avatar>(id)) {
+        cx.world.call_group::<Avatar>(to, |listener| {
             listener.own_client().on_chat(&name, &format!("(whispers) {text}"));
-        }
+        });
     }
 
     fn cell_emote(&mut self, cx: &mut Call<'_, Avatar>, kind: u8, target: i32) {
@@ -82,15 +81,9 @@ pub(super) fn hurt(world: &mut World, id: EntityId, attacker: EntityId, damage: 
 }
 
 /// Wounds heal slowly.
-pub(super) fn recover(world: &mut World) {
-    if !world.tick().is_multiple_of(100) {
-        return;
-    }
-    let hurt = world.of::<Avatar>().filter(|(_, it)| it.health < it.max_health);
-    let healed = hurt.map(|(entity, it)| (entity.id(), it.max_health.min(it.health + 10)));
-    for (id, health) in healed.collect::<Vec<_>>() {
-        if let Some(mut avatar) = world.get_mut::<Avatar>(id) {
-            avatar.set_health(health);
-        }
+pub(super) fn recover(avatar: &mut This<'_, Avatar>) {
+    let &Avatar { health, max_health, .. } = avatar.props();
+    if health < max_health {
+        avatar.entity().set_health(max_health.min(health + 10));
     }
 }

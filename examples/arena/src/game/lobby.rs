@@ -1,9 +1,11 @@
 //! What a client can do before it enters the world.
 
+use std::time::Duration;
+
 use bw_runtime::Pose;
 use bw_server::Call;
 
-use super::ArenaGame;
+use super::{ArenaGame, avatars};
 use crate::server::{Account, AccountHandler, Avatar};
 use crate::types::CharacterInfo;
 
@@ -44,6 +46,10 @@ impl AccountHandler for ArenaGame {
         let failure = match cx.world.load(Some(cx.client), "avatar", fresh) {
             Ok(mut avatar) => {
                 avatar.give_client(cx.client).place(self.field, Pose::default());
+                // A whisper goes to all who have a name, since guests may share one.
+                let name = avatar.props().name.clone();
+                avatar.join_group(&name);
+                avatar.every(Duration::from_secs(10), avatars::recover);
                 return;
             }
             Err(error) => error.to_string(),

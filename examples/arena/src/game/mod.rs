@@ -11,7 +11,6 @@ use bw_runtime::{EntityId, SpaceId, Vector3};
 use bw_server::{Call, ClientId, DecodeError, Game, GameError, Request, World};
 
 pub use self::scenery::FERRY_RADIUS;
-use self::wolves::Pack;
 use crate::server;
 
 /// How near a fighter must be to strike, in metres.
@@ -21,7 +20,6 @@ pub const REACH: f32 = 3.0;
 #[derive(Default)]
 pub struct ArenaGame {
     field: SpaceId,
-    pack: Pack,
     /// The `Account` of each client, which waits while the client plays an `Avatar`.
     accounts: BTreeMap<ClientId, EntityId>,
 }
@@ -30,6 +28,7 @@ impl Game for ArenaGame {
     fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
         self.field = world.create_space();
         scenery::build(world, self.field);
+        wolves::fill_dens(world, self.field);
         Ok(())
     }
 
@@ -42,12 +41,6 @@ impl Game for ArenaGame {
 
     fn on_call(&mut self, world: &mut World, request: &Request<'_>) -> Result<(), DecodeError> {
         server::dispatch(self, world, request)
-    }
-
-    fn on_tick(&mut self, world: &mut World) {
-        self.pack.tick(world, self.field);
-        scenery::sail(world);
-        avatars::recover(world);
     }
 
     fn on_disconnect(&mut self, _: &mut World, client: ClientId, _: &bw_server::Departure) {

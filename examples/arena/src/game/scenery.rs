@@ -1,7 +1,9 @@
 //! A signpost, and a ferry that goes round the field.
 
+use std::time::Duration;
+
 use bw_runtime::{Direction, Pose, SpaceId, Vector3};
-use bw_server::{Call, World};
+use bw_server::{Call, This, World};
 
 use super::ArenaGame;
 use crate::server::{Ferry, FerryHandler, Signpost};
@@ -13,21 +15,18 @@ pub(super) fn build(world: &mut World, field: SpaceId) {
     world
         .create(Signpost { lines: vec!["Beware of the wolves".into()] })
         .place(field, Pose::at([-3.0, 0.0, 4.0]));
-    world
-        .create(Ferry { speed: 6.0, ..Ferry::default() })
-        .place(field, Pose::at([0.0, 0.0, FERRY_RADIUS]));
+    let mut ferry = world.create(Ferry { speed: 6.0, ..Ferry::default() });
+    ferry.place(field, Pose::at([0.0, 0.0, FERRY_RADIUS]));
+    ferry.every(Duration::ZERO, sail);
 }
 
-pub(super) fn sail(world: &mut World) {
-    let Some((entity, ferry)) = world.of::<Ferry>().next() else { return };
-    let id = entity.id();
-    let speed = ferry.speed;
-    let (sin, cos) = (world.time().as_secs_f32() * speed / FERRY_RADIUS).sin_cos();
+/// A circle is no straight line, so the ferry is moved by hand in each tick.
+fn sail(ferry: &mut This<'_, Ferry>) {
+    let angle = ferry.world.time().as_secs_f32() * ferry.props().speed / FERRY_RADIUS;
+    let (sin, cos) = angle.sin_cos();
     let position = Vector3::new(sin, 0.0, cos) * FERRY_RADIUS;
-    let heading = Vector3::new(cos, 0.0, -sin);
-    if let Some(mut ferry) = world.entity_mut(id) {
-        ferry.move_to(Pose { position, direction: Direction::along(heading) });
-    }
+    let direction = Direction::along(Vector3::new(cos, 0.0, -sin));
+    ferry.entity().move_to(Pose { position, direction });
 }
 
 impl FerryHandler for ArenaGame {

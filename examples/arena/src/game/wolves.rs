@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use bw_runtime::{EntityId, Pose, SpaceId, Vector3};
-use bw_server::{Call, World};
+use bw_server::{Call, This, World};
 
 use super::{ArenaGame, REACH, avatars, damage, is_in_reach, position};
-use crate::server::{Avatar, DroppedItem, Monster, MonsterHandler};
+use crate::server::{Avatar, DroppedItem, Monster, MonsterHandler, monster};
 use crate::types::Item;
 
-const DENS: [(&str, [f32; 3]); 4] = [
+/// A wolf's name, and where it lives.
+type Den = (&'static str, [f32; 3]);
+
+const DENS: [Den; 4] = [
     ("Greyfang", [9.0, 0.0, 7.0]),
     ("Ashpelt", [-16.0, 0.0, 12.0]),
     ("Old Snarl", [20.0, 0.0, -11.0]),
@@ -18,74 +21,58 @@ const DENS: [(&str, [f32; 3]); 4] = [
 const ROAMING: f32 = 7.0;
 /// A wolf gives up on prey that is this far from its den.
 const TERRITORY: f32 = 22.0;
+const BETWEEN_BITES: Duration = Duration::from_secs(1);
 const RESPAWN: Duration = Duration::from_secs(10);
 
-pub(super) struct Pack {
-    dens: Vec<Den>,
-    random: fastrand::Rng,
-}
+/// It has a fixed seed, so that a test runs the same way each time.
+struct Dice(fastrand::Rng);
 
-struct Den {
-    name: &'static str,
-    place: Vector3,
-    wolf: EntityId,
-    goal: Vector3,
-    empty_until: Duration,
-}
-
-impl Default for Pack {
+impl Default for Dice {
     fn default() -> Self {
-        let den = |(name, place): (_, [f32; 3])| Den {
-            name,
-            place: place.into(),
-            wolf: EntityId::NONE,
-            goal: place.into(),
-            empty_until: Duration::ZERO,
-        };
-        Self { dens: DENS.map(den).into(), random: fastrand::Rng::with_seed(1) }
+        Self(fastrand::Rng::with_seed(1))
     }
 }
 
-impl Pack {
-    pub(super) fn tick(&mut self, world: &mut World, field: SpaceId) {
-        for den in &mut self.dens {
-            if world.entity(den.wolf).is_some() {
-                den.prowl(world, &mut self.random);
-            } else if world.time() >= den.empty_until {
-                let wolf = Monster { name: den.name.into(), ..Monster::default() };
-                den.wolf = world.create(wolf).place(field, Pose::at(den.place)).id();
-            }
+pub(super) fn fill_dens(world: &mut World, field: SpaceId) {
+    for den in DENS {
+        spawn(world, field, den);
+    }
+}
+
+fn spawn(world: &mut World, field: SpaceId, (name, place): Den) {
+    let den = Vector3::from(place);
+    let mut wolf = world.create(Monster { name: name.into(), ..Monster::default() });
+    wolf.place(field, Pose::at(den));
+    wolf.after(Duration::ZERO, move |wolf| roam(wolf, den));
+    wolf.every(BETWEEN_BITES, move |wolf| fight(wolf, den));
+}
+
+fn roam(wolf: &mut This<'_, Monster>, den: Vector3) {
+    let Dice(dice) = wolf.world.shared();
+    let [x, z] = [dice.f32(), dice.f32()].map(|share| (share * 2.0 - 1.0) * ROAMING);
+    wolf.entity().move_to_point(den + Vector3::new(x, 0.0, z), 2.0, move |wolf, _| roam(wolf, den));
+}
+
+fn chase(wolf: &mut monster::Mut<'_>, prey: EntityId) {
+    wolf.move_to_entity(prey, REACH * 0.7, 4.5, |_, _| {});
+}
+
+fn fight(wolf: &mut This<'_, Monster>, den: Vector3) {
+    if wolf.props().enraged == 0 {
+        return;
+    }
+    let prey = EntityId(wolf.props().last_attacker);
+    match position(wolf.world, prey).filter(|at| at.distance(den) < TERRITORY) {
+        None => {
+            wolf.entity().set_enraged(0).set_last_attacker(0);
+            roam(wolf, den);
         }
-    }
-}
-
-impl Den {
-    fn prowl(&mut self, world: &mut World, random: &mut fastrand::Rng) {
-        self.empty_until = world.time() + RESPAWN;
-        let seconds = world.tick_length().as_secs_f32();
-        let is_time_to_bite = world.tick().is_multiple_of(10);
-        let Some(wolf) = world.get::<Monster>(self.wolf) else { return };
-        let prey = EntityId(wolf.last_attacker);
-        let prey_at = position(world, prey).filter(|it| it.distance(self.place) < TERRITORY);
-
-        let Some(mut wolf) = world.get_mut::<Monster>(self.wolf) else { return };
-        let pose = wolf.pose();
-        match prey_at {
-            None => {
-                if pose.position == self.goal {
-                    let x = (random.f32() * 2.0 - 1.0) * ROAMING;
-                    let z = (random.f32() * 2.0 - 1.0) * ROAMING;
-                    self.goal = self.place + Vector3::new(x, 0.0, z);
-                }
-                wolf.set_enraged(0)
-                    .set_last_attacker(0)
-                    .move_to(pose.step_toward(self.goal, 2.0 * seconds));
-            }
-            Some(at) if at.distance(pose.position) > REACH * 0.7 => {
-                wolf.move_to(pose.step_toward(at, 4.5 * seconds));
-            }
-            Some(_) if is_time_to_bite => avatars::hurt(world, prey, self.wolf, random.i16(6..12)),
-            Some(_) => {}
+        Some(at) if at.distance(wolf.entity().pose().position) > REACH => {
+            chase(&mut wolf.entity(), prey);
+        }
+        Some(_) => {
+            let damage = wolf.world.shared::<Dice>().0.i16(6..12);
+            avatars::hurt(wolf.world, prey, wolf.id, damage);
         }
     }
 }
@@ -106,12 +93,16 @@ impl MonsterHandler for ArenaGame {
             if was_calm {
                 wolf.all_clients().howl("Awooo!");
             }
-            return;
+            return chase(&mut wolf, attacker);
         }
 
         wolf.all_clients().on_death();
         let pose = wolf.pose();
         let item = Item { kind: 1, label: "wolf pelt".into(), ..Item::default() };
+        if let Some(den) = DENS.into_iter().find(|(name, _)| wolf.props().name == *name) {
+            let field = self.field;
+            cx.world.after(RESPAWN, move |world| spawn(world, field, den));
+        }
         cx.world.destroy(cx.target);
         cx.world.create(DroppedItem { item, dropped_by: cx.target.0 }).place(self.field, pose);
         if let Some(mut winner) = cx.world.get_mut::<Avatar>(attacker) {
