@@ -27,16 +27,19 @@ fn main() {
         .unwrap();
     fs::write(out.join("corpus.rs"), modules(&corpus(&checkout.join("../shared/corpus")))).unwrap();
 
-    let page = |name| {
+    let page = |name: &str| {
         println!("cargo::rerun-if-changed={}", checkout.join(name).display());
         fs::read_to_string(checkout.join(name)).unwrap()
     };
     fs::write(out.join("readme.rs"), readme_client(&page("README.md"))).unwrap();
-    fs::write(
-        out.join("server.md"),
-        page("docs/server.md").replace("\"res/\"", "\"../bw-runtime/doc-res\""),
-    )
-    .unwrap();
+    let res = "\"../bw-runtime/doc-res\"";
+    fs::write(out.join("server.md"), page("docs/server.md").replace("\"res/\"", res)).unwrap();
+    let around = format!(
+        "```rust\nbw_runtime::bw_entities!({res}, server);\n\
+         use {{bw_runtime::EntityId, bw_server::World}};\nfn main() {{}}\n"
+    );
+    let tools = page("docs/server-tools.md").replace("```rust\n", &around);
+    fs::write(out.join("server-tools.md"), tools).unwrap();
 }
 
 fn readme_client(readme: &str) -> String {

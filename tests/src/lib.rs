@@ -53,3 +53,7 @@ pub fn list_reference(folder: &str) -> Vec<PathBuf> {
 #[cfg(doctest)]
 #[doc = include_str!(concat!(env!("OUT_DIR"), "/server.md"))]
 struct ServerManual;
+
+#[cfg(doctest)]
+#[doc = include_str!(concat!(env!("OUT_DIR"), "/server-tools.md"))]
+struct ServerToolsManual;

@@ -13,6 +13,7 @@ mod generate;
 mod password;
 mod render;
 mod replay;
+mod saves;
 mod scaffold;
 #[cfg(unix)]
 mod serve;
@@ -22,3 +23,6 @@ mod sniff;
 #[cfg(unix)]
 mod strain;
 mod support;
+// Only on Unix does `cargo run` become the program, so that killing it stops a server.
+#[cfg(unix)]
+mod tutorial;
