@@ -2,7 +2,8 @@
 
 use std::fs;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use tempfile::TempDir;
 
@@ -12,6 +13,15 @@ use super::{Backend, owner_only, sqlite};
 use crate::ServerError;
 
 const DATABASE_DRAFT: &str = "unfinished.db";
+
+/// Makes a backup in the folder's own `backups`, named by its occasion and the time, and returns it.
+pub(crate) fn back_up_inside(folder: &Path, occasion: &str) -> Result<PathBuf, ServerError> {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    let mut paths = (now..).map(|time| folder.join("backups").join(format!("{occasion}-{time}")));
+    let destination = paths.find(|path| !path.exists()).expect("the numbers do not run out");
+    Backend::back_up(folder, &destination)?;
+    Ok(destination)
+}
 
 impl Backend {
     /// Copies the keys and the database in `folder` to a new folder, for its owner alone.

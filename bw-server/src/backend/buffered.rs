@@ -68,6 +68,13 @@ impl BufferedStorage {
         self.catch_panic(|storage| storage.indexed().ok_or("it has no index")?.find(selection))
     }
 
+    /// After an error they are still there for the next call.
+    pub(crate) fn take_removed(&mut self) -> BTreeMap<String, Vec<Vec<u8>>> {
+        let removed =
+            self.catch_panic(|storage| storage.indexed().map(|it| it.take_removed()).transpose());
+        removed.ok().flatten().unwrap_or_default()
+    }
+
     fn catch_panic<T>(
         &mut self,
         work: impl FnOnce(&mut dyn Storage) -> Result<T, GameError>,

@@ -88,6 +88,10 @@ impl Database {
             let remove = "DELETE FROM accounts WHERE name = ?1";
             let is_removed = transaction.execute(remove, [name])? == 1;
             if is_removed {
+                // A running server has to learn which unique values are free.
+                let note = "INSERT INTO removed SELECT ?1, NULL UNION ALL
+                            SELECT ?1, key FROM properties WHERE account = ?1 AND key IS NOT NULL";
+                transaction.execute(note, [name])?;
                 transaction.execute("DELETE FROM saves WHERE account = ?1", [name])?;
             }
             Ok(is_removed)

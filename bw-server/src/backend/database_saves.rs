@@ -1,16 +1,16 @@
 //! The saves of a [`Database`].
 
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::collections::BTreeMap;
 
 use rusqlite::{Connection, OptionalExtension, Row};
 
+use super::backup::back_up_inside;
 use super::database::{Database, account_id};
+use super::schema;
 use super::storage::{
     IndexKeys, IndexedStorage, KeyRange, Save, SaveVisitor, SavedProperty, Selection, Storage,
     Write,
 };
-use super::{Backend, schema};
 use crate::{GameError, ServerError};
 
 /// How many saves are read at a time. Between pages, a server in another process can write.
@@ -21,8 +21,6 @@ impl Storage for Database {
         let id = account_id(&self.connection(), account)?;
         if let Some(id) = id {
             self.loaded.insert(account.into(), id);
-        } else {
-            self.loaded.remove(account);
         }
         let query = "SELECT account, name, kind FROM saves WHERE account = ?1";
         Ok(read_saves(&self.connection(), query, [account])?)
@@ -120,13 +118,22 @@ impl IndexedStorage for Database {
         })?)
     }
 
+    fn take_removed(&mut self) -> Result<BTreeMap<String, Vec<Vec<u8>>>, GameError> {
+        let mut removed = BTreeMap::<String, Vec<_>>::new();
+        let connection = self.connection();
+        // Even a delete of nothing would wait for the disk.
+        if connection.prepare_cached("SELECT 1 FROM removed")?.exists([])? {
+            let mut delete = connection.prepare("DELETE FROM removed RETURNING account, key")?;
+            let mut rows = delete.query([])?;
+            while let Some(row) = rows.next()? {
+                removed.entry(row.get(0)?).or_default().extend(row.get::<_, Option<Vec<u8>>>(1)?);
+            }
+        }
+        Ok(removed)
+    }
+
     fn back_up(&mut self) -> Result<String, GameError> {
-        let now = SystemTime::UNIX_EPOCH.elapsed()?.as_secs();
-        let name = |time| self.folder.join("backups").join(format!("before-migration-{time}"));
-        let destination: PathBuf =
-            (now..).map(name).find(|path| !path.exists()).unwrap_or_default();
-        Backend::back_up(&self.folder, &destination)?;
-        Ok(destination.display().to_string())
+        Ok(back_up_inside(&self.folder, "before-migration")?.display().to_string())
     }
 }
 

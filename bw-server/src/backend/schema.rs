@@ -33,9 +33,11 @@ const MIGRATIONS: [&str; 3] = [
     ALTER TABLE properties ADD COLUMN key BLOB;
     CREATE INDEX properties_by_key ON properties (key, account, save) WHERE key IS NOT NULL;
     CREATE TABLE catalog (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;
+    CREATE TABLE removed (account TEXT NOT NULL, key BLOB) STRICT;
     ",
 ];
 
+pub(super) const LATEST: usize = MIGRATIONS.len();
 pub(super) const FIRST_WITH_CATALOG: usize = 3;
 
 /// The version of a database's schema, or 0 if it has none yet. A later release's is an error.

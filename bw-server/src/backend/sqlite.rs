@@ -153,3 +153,8 @@ fn is_unused_backup(path: &Path) -> bool {
 fn application_id(connection: &Connection) -> rusqlite::Result<i32> {
     connection.pragma_query_value(None, "application_id", |row| row.get(0))
 }
+
+pub(super) fn has_earlier_schema(folder: Folder<'_>) -> Result<bool, ServerError> {
+    let Some(connection) = open_existing(folder)? else { return Ok(false) };
+    Ok(schema::version(&connection).map_err(failure(folder))? < schema::LATEST)
+}

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bw_runtime::login::PrivateKey;
 
+use super::backup::back_up_inside;
 use super::database::Database;
 use super::folder::Folder;
 use super::storage::{IndexedStorage, Save, Storage};
@@ -39,6 +40,10 @@ impl Backend {
 pub(crate) fn open_alone(folder: &Path) -> Result<(PrivateKey, Database, File), ServerError> {
     let folder = Folder(folder);
     let old_key = existing_key(folder)?;
+    // The release that wrote it could not open it after the upgrade.
+    if sqlite::has_earlier_schema(folder)? {
+        back_up_inside(folder.0, "before-upgrade")?;
+    }
     let database = Database::open(folder.0)?;
     let key = match old_key {
         Some(key) => key,

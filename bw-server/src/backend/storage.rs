@@ -57,6 +57,12 @@ pub trait IndexedStorage {
         catalog: &str,
     ) -> Result<(), GameError>;
 
+    /// The accounts that another program has removed since the last call, each with the keys of
+    /// its saves.
+    fn take_removed(&mut self) -> Result<BTreeMap<String, Vec<Vec<u8>>>, GameError> {
+        Ok(BTreeMap::new())
+    }
+
     /// Copies the saves before a migration changes them, and says where to.
     fn back_up(&mut self) -> Result<String, GameError>;
 }

@@ -106,8 +106,8 @@ impl<G: Game> Engine<G> {
         if let Some(password) = login.new_password.clone() {
             let name = login.identity.name.clone();
             let job = AccountJob::SignUp { name: name.clone(), password, address: route.address };
-            if !io.use_accounts(job) {
-                self.on_signed_up(name, Err(LoginStatus::DBAPP_OVERLOAD.into()), io);
+            if !(self.login_app.take_sign_up(route, &self.clock) && io.use_accounts(job)) {
+                self.on_signed_up(name, Err(LoginStatus::RATE_LIMITED.into()), io);
             }
             return;
         }
@@ -169,7 +169,7 @@ impl<G: Game> Engine<G> {
         if login.signs_up {
             // A guest may be using the name.
             self.check_capacity(&UserId::new(&login.name, true), route)?;
-            self.login_app.take_sign_up(route, &self.clock)?;
+            self.login_app.check_sign_up(route, self.pending_logins.sign_ups(), &self.clock)?;
         }
         let pending = PendingLogin {
             identity: self.ask_game(&login, route)?,

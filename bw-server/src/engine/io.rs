@@ -33,14 +33,18 @@ pub(crate) enum StorageJob {
 
 impl StorageJob {
     /// Before one that [reads](Self::is_read), the storage must be flushed.
-    pub(crate) fn run(self, storage: &mut BufferedStorage) -> Option<JobResult> {
-        match self {
-            Self::Load(account) => Some(JobResult::Loaded(account.clone(), storage.load(&account))),
-            Self::Find(id, lookup) => Some(JobResult::Found(id, storage.find(&lookup))),
-            Self::Store(last, writes) => {
-                storage.add(last, writes);
-                None
+    pub(crate) fn run(self, storage: &mut BufferedStorage, mut report: impl FnMut(JobResult)) {
+        if self.is_read() {
+            for (account, keys) in storage.take_removed() {
+                report(JobResult::Removed(account, keys));
             }
+        }
+        match self {
+            Self::Load(account) => {
+                report(JobResult::Loaded(account.clone(), storage.load(&account)))
+            }
+            Self::Find(id, lookup) => report(JobResult::Found(id, storage.find(&lookup))),
+            Self::Store(last, writes) => storage.add(last, writes),
         }
     }
 
@@ -56,4 +60,6 @@ pub(crate) enum JobResult {
     SignedUp(Arc<str>, Result<(), Refusal>),
     Found(ControllerId, Result<Vec<Save>, GameError>),
     Stored(SaveId),
+    /// Another program has removed this account, whose saves had these keys.
+    Removed(String, Vec<Vec<u8>>),
 }

@@ -32,6 +32,8 @@ const MAX_MESSAGE: usize = 200;
 /// How long a stream may take to open a session.
 const STREAM_TIMEOUT: Duration = Duration::from_secs(20);
 const STREAM_TIMEOUT_WITH_CHALLENGE: Duration = Duration::from_secs(90);
+/// They need no password, so from forged addresses they could take every place of a client.
+const MAX_PENDING_SIGN_UPS: usize = 64;
 const TOO_MANY_STREAMS: &str = "too many streams are being opened";
 
 /// A login as it has arrived, with its credentials still encrypted.
@@ -76,14 +78,28 @@ impl LoginApp {
         self.refusals
     }
 
-    /// Counts a sign-up against its address, or refuses it.
-    pub(super) fn take_sign_up(&mut self, route: Route, clock: &Clock) -> Result<(), Refusal> {
-        let rate = Rate::per_hour(self.config.limits.sign_ups_per_hour.into());
-        if self.is_trusted(route) || self.sign_ups.take(route.ip(), clock.now, rate) {
+    /// Refuses a sign-up that is over a limit. `pending` others have yet to present their keys.
+    pub(super) fn check_sign_up(
+        &self,
+        route: Route,
+        pending: usize,
+        clock: &Clock,
+    ) -> Result<(), Refusal> {
+        let is_spent = self.sign_ups.is_empty(&route.ip(), clock.now, self.sign_up_rate());
+        if self.is_trusted(route) || !(is_spent || pending >= MAX_PENDING_SIGN_UPS) {
             return Ok(());
         }
-        let message = "too many new accounts from this address; try again later".into();
+        let message = "too many new accounts; try again later".into();
         Err(Refusal { status: LoginStatus::RATE_LIMITED, message })
+    }
+
+    /// Counts a sign-up against an address that has shown itself to be real, if it has one left.
+    pub(super) fn take_sign_up(&mut self, route: Route, clock: &Clock) -> bool {
+        self.is_trusted(route) || self.sign_ups.take(route.ip(), clock.now, self.sign_up_rate())
+    }
+
+    fn sign_up_rate(&self) -> Rate {
+        Rate::per_hour(self.config.limits.sign_ups_per_hour.into())
     }
 
     /// Whether the route's address is spared the limits on addresses.

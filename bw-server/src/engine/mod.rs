@@ -140,6 +140,7 @@ impl<G: Game> Engine<G> {
                 self.run_callbacks();
                 self.world.saves.cache.end_lookup(lookup);
             }
+            JobResult::Removed(account, keys) => self.world.saves.forget_account(&account, &keys),
             JobResult::Loaded(account, saves) => self.on_saves_loaded(&account, saves, io),
             JobResult::Stored(save) => self.run_game(|game, world| game.on_saved(world, save)),
         }

@@ -90,6 +90,10 @@ impl PendingLogins {
         self.online.contains_key(user)
     }
 
+    pub(super) fn sign_ups(&self) -> usize {
+        self.logins.values().filter(|login| login.new_password.is_some()).count()
+    }
+
     pub(super) fn online_count(&self) -> usize {
         self.online.len()
     }

@@ -14,7 +14,7 @@ use super::sockets::{Sockets, SystemIo, WAKER};
 use super::streams::Streams;
 use super::workers::Workers;
 use crate::backend::BufferedStorage;
-use crate::engine::{Engine, LoginChecker, SecretSource};
+use crate::engine::{Engine, JobResult, LoginChecker, SecretSource};
 use crate::{Backend, Config, Definitions, Game, ServerError, ServerStats, StopSignal, World};
 
 /// With this many clients, datagrams are left to gather for a moment. Being woken for each would
@@ -172,7 +172,11 @@ impl<G: Game> Server<G> {
         let saved = self.io.workers.finish();
         let mut game = None;
         if let Some(mut engine) = self.engine.take() {
-            self.finish_jobs(&mut engine);
+            // Nothing more can be saved, so no look-up's callback may run.
+            let results = Vec::from_iter(self.io.workers.results.try_iter());
+            for result in results.into_iter().filter(|it| matches!(it, JobResult::Stored(_))) {
+                engine.finish_job(result, &mut self.io);
+            }
             game = Some(engine.game);
         }
         saved.map_err(ServerError::Storage)?;

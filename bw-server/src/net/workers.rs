@@ -127,7 +127,7 @@ fn run_storage(
         let jobs = first.into_iter().chain(queue.try_iter());
         let (reads, stores): (Vec<_>, Vec<_>) = jobs.partition(StorageJob::is_read);
         for job in stores {
-            job.run(&mut storage);
+            job.run(&mut storage, drop);
         }
         match storage.flush() {
             Ok(Some(last)) => {
@@ -140,8 +140,8 @@ fn run_storage(
         if is_last {
             return Ok(());
         }
-        for result in reads.into_iter().filter_map(|job| job.run(&mut storage)) {
-            reporter.report(result);
+        for job in reads {
+            job.run(&mut storage, |result| _ = reporter.report(result));
         }
     }
 }

@@ -148,6 +148,13 @@ impl SavedTypes {
         })
     }
 
+    pub(super) fn unique_without_index(&self) -> Option<String> {
+        self.types.iter().find_map(|(kind, rules)| {
+            let (name, _) = rules.iter().find(|(_, it)| it.is_unique && it.index.is_none())?;
+            Some(format!("{kind}.{name}"))
+        })
+    }
+
     /// Whether each property of a save has its present layout.
     pub(crate) fn is_current(&self, save: &Save) -> bool {
         save.properties.iter().all(|property| {

@@ -5,16 +5,22 @@ use bw_runtime::dynamic::defs::Encoding;
 use bw_runtime::stream::Name;
 
 use super::layout::{Layout, Part};
+use super::migrations::after;
 
-#[derive(Default)]
-pub(super) struct Fitter {
-    /// Whether a number may be rounded, as one that a conversion has made may be.
-    pub(super) may_round: bool,
+pub(super) struct Fitter<'a> {
+    /// The paths under which a number may be rounded, because a conversion has made it.
+    converted: &'a [String],
+    /// That of the field that is being fitted.
+    path: Vec<String>,
     /// Whether a field has been met that the new layout lacks.
     pub(super) has_left_out_a_field: bool,
 }
 
-impl Fitter {
+impl<'a> Fitter<'a> {
+    pub(super) fn new(converted: &'a [String]) -> Self {
+        Self { converted, path: Vec::new(), has_left_out_a_field: false }
+    }
+
     /// `earlier` is the same value as it was before it lost fields, newest first. A field that has
     /// come back is taken from there. The error says what would be lost.
     ///
@@ -67,14 +73,21 @@ impl Fitter {
             }));
             let present = field_named(given, name, repeat);
             used += usize::from(present.is_some());
+            self.path.push(name.clone());
             let value = match present.or(before.first().copied()) {
                 Some(value) => self.fit(value, &field.layout, &before)?,
                 None => field.default_value(),
             };
+            self.path.pop();
             fitted.push((name.clone().into(), value));
         }
         self.has_left_out_a_field |= used < given.len();
         Ok(Value::Dict(fitted))
+    }
+
+    fn is_converted(&self) -> bool {
+        let path = self.path.join(".");
+        self.converted.iter().any(|other| other.is_empty() || after(&path, other).is_some())
     }
 
     fn fit_scalar(&self, value: &Value, encoding: Encoding) -> Result<Value, String> {
@@ -89,7 +102,7 @@ impl Fitter {
             Encoding::Vector(_) => None,
             _ => value.as_bytes().map(|bytes| Value::String(bytes.into())),
         };
-        let is_kept = |fitted: &Value| self.may_round || is_same_scalar(fitted, value);
+        let is_kept = |fitted: &Value| is_same_scalar(fitted, value) || self.is_converted();
         fitted.filter(is_kept).ok_or_else(|| does_not_fit(value))
     }
 }

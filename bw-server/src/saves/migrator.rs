@@ -48,6 +48,8 @@ pub(super) struct Plan {
     old_codec: Option<Codec>,
     /// The steps to apply to each value, with the rest of each one's path.
     edits: Vec<(String, Action)>,
+    /// The paths that a removal or a conversion accounts for, as they are called now.
+    declared: Vec<String>,
     /// What is wrong whatever the value is.
     problems: Vec<Problem>,
 }
@@ -142,10 +144,9 @@ impl<'a> Migrator<'a> {
             is_removed: false,
             is_unknown: false,
             edits: Vec::new(),
+            declared: Vec::new(),
             problems: Vec::new(),
         };
-        // The paths of the fields that a step has accounted for, as they are called now.
-        let mut declared = Vec::new();
         for (at, step) in self.steps.iter().enumerate() {
             let Some(below_kind) = after(&step.path, &plan.kind) else { continue };
             if let ("", Action::Rename(name)) = (below_kind, &step.action) {
@@ -159,7 +160,7 @@ impl<'a> Migrator<'a> {
                 ("", Action::Rename(name)) => plan.name.clone_from(name),
                 ("", Action::Remove) => plan.is_removed = true,
                 _ if !suffix.is_empty() => continue,
-                _ if !plan.add_edit(path, &step.action, &mut declared) => continue,
+                _ if !plan.add_edit(path, &step.action) => continue,
                 _ => {}
             }
             self.used_steps.insert(at);
@@ -168,7 +169,7 @@ impl<'a> Migrator<'a> {
         if let Some((rule, old)) = self.types.rule(&plan.kind, &plan.name).zip(plan.layout.as_ref())
         {
             let subject = format!("{}.{}", plan.kind, plan.name);
-            compare(old, &rule.layout, &subject, "", &declared, &mut plan.problems);
+            compare(old, &rule.layout, &subject, "", &plan.declared, &mut plan.problems);
         }
         plan
     }
@@ -219,9 +220,8 @@ impl<'a> Migrator<'a> {
             let bytes = codec.encode(&value).map_err(|error| error.to_string())?;
             return Ok((SavedProperty { name, layout: stored.layout.clone(), bytes }, false));
         };
-        let mut fitter = Fitter::default();
+        let mut fitter = Fitter::new(&plan.declared);
         for (path, action) in &plan.edits {
-            fitter.may_round |= matches!(action, Action::Convert(..));
             edit(&mut value, path, action)?;
         }
         let earlier = self.earlier_values(save, &stored.name);
@@ -246,7 +246,7 @@ impl<'a> Migrator<'a> {
 
 impl Plan {
     /// Notes a step for the value or for a field of it. Returns false if there is no such field.
-    fn add_edit(&mut self, path: &str, action: &Action, declared: &mut Vec<String>) -> bool {
+    fn add_edit(&mut self, path: &str, action: &Action) -> bool {
         // What a conversion makes has no layout, so any path may lead into it.
         let is_converted = self.edits.iter().any(|(_, it)| matches!(it, Action::Convert(..)));
         let field = self.layout.as_mut().and_then(|layout| field_name(layout, path));
@@ -257,12 +257,12 @@ impl Plan {
             (Action::Rename(new), Some(name)) => {
                 let renamed = format!("{}{new}", &path[..path.len() - name.len()]);
                 name.clone_from(new);
-                for other in declared.iter_mut().filter(|other| after(other, path).is_some()) {
+                for other in self.declared.iter_mut().filter(|other| after(other, path).is_some()) {
                     other.replace_range(..path.len(), &renamed);
                 }
             }
             (Action::Rename(_), None) => {}
-            _ => declared.push(path.into()),
+            _ => self.declared.push(path.into()),
         }
         self.is_unknown |= matches!(action, Action::Convert(_, None));
         if !matches!(action, Action::Remove) {
@@ -293,8 +293,13 @@ fn edit(value: &mut Value, path: &str, action: &Action) -> Result<(), String> {
             elements.iter_mut().try_for_each(|element| edit(element, path, action))?;
         }
         (Value::Dict(fields), _) => {
+            let has_field = fields.iter().any(|(name, _)| **name == *path);
             for (name, field) in fields {
                 match (after(path, name), action) {
+                    // A removed field gives up its name, and is archived as any other is.
+                    (None, Action::Rename(new)) if has_field && **name == **new => {
+                        *name = format!("{new}{RESERVED}").into();
+                    }
                     (Some(""), Action::Rename(new)) => *name = new.clone().into(),
                     (Some(rest), _) => edit(field, rest, action)?,
                     (None, _) => {}

@@ -62,9 +62,14 @@ pub(crate) fn open(
             format!("the step `{step}` has no function; give it with `Migrations::convert`");
         return Err(ServerError::Config(error));
     }
+    if let Some(property) = types.unique_without_index() {
+        let error = format!("{property} is `Unique`, which only a number or a string can be");
+        return Err(ServerError::Config(error));
+    }
     let mut unique_keys = None;
     if let Some(storage) = storage.indexed() {
         migrate(storage, definitions, &types, migrations)?;
+        storage.take_removed().map_err(ServerError::Storage)?;
         unique_keys = Some(read_unique_keys(storage, &types).map_err(ServerError::Storage)?);
     } else if !migrations.0.is_empty() {
         let error = "declared migrations need a `Storage` that implements `indexed`";
@@ -248,10 +253,10 @@ impl<'a> Survey<'a> {
                 .push(format!("{subject} {fault}. That affects {affected}{example}. {remedy}."));
         }
         for (at, step) in self.steps.iter().enumerate() {
-            if report.saves > 0 && !self.migrator.used_steps.contains(&at) && !self.leads_on(at) {
+            if report.saves > 0 && !self.leads_on(at) {
                 report.problems.push(format!(
-                    "The step `{step}` names nothing in the saves or in the definitions. Correct it, \
-                     or delete it."
+                    "The step `{step}` leads to nothing in the definitions. Correct it, or declare \
+                     with `remove` that what it names is gone."
                 ));
             } else if matches!(step.action, Action::Convert(_, None)) {
                 report.warnings.push(format!("only the game itself can check the step `{step}`"));
@@ -298,7 +303,7 @@ impl<'a> Survey<'a> {
         })
     }
 
-    /// Whether a step that has met nothing stored still makes sense: a removal, or a step whose
+    /// Whether a step makes sense: it is a removal, or its
     /// path leads through the later renames to something in the definitions.
     fn leads_on(&self, step: usize) -> bool {
         let mut path = self.steps[step].path.clone();

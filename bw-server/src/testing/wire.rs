@@ -199,6 +199,6 @@ impl Io for Wire {
         if job.is_read() {
             self.flush_storage();
         }
-        self.results.extend(job.run(&mut self.storage));
+        job.run(&mut self.storage, |result| self.results.push_back(result));
     }
 }

@@ -10,9 +10,14 @@ use bw_runtime::stream::Rest;
 
 use super::World;
 use super::client_id::ClientId;
+use crate::Departure;
 
 /// The longest description, and the most data in one fragment.
 const MAX_PIECE: usize = 1 << 15;
+
+/// A client with more downloads or bytes than this waiting, besides the newest, is dropped.
+const MAX_WAITING: usize = 1024;
+const MAX_WAITING_BYTES: usize = 64 << 20;
 
 struct Download {
     id: u16,
@@ -82,9 +87,14 @@ impl World {
         assert!(description.as_ref().len() <= MAX_PIECE, "a download's description is over 32 KiB");
         let download = Download { id, description: description.as_ref().into(), data: data.into() };
         self.at_commit(move |world| {
-            if let Some(client) = world.clients.get_mut(client) {
-                client.downloads.queue.push_back(download);
+            let Some(to) = world.clients.get_mut(client) else { return };
+            let queue = &mut to.downloads.queue;
+            let waiting: usize = queue.iter().map(|it| it.data.len()).sum();
+            if queue.len() > MAX_WAITING || waiting > MAX_WAITING_BYTES {
+                return world.clients.disconnect(client, Departure::TooSlow);
             }
+            world.caused_bytes = world.caused_bytes.saturating_add(download.data.len());
+            queue.push_back(download);
         });
     }
 }

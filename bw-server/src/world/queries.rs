@@ -16,6 +16,10 @@ use crate::{EntityKind, Kind, Save};
 /// More would hold up the logins, whose saves are read by the same thread.
 const MAX_PENDING_LOOKUPS: usize = 1024;
 
+/// What a look-up, and each save that it may read, count as among the bytes that a call causes.
+const LOOKUP_COST: usize = 8 << 10;
+const ROW_COST: usize = 1 << 10;
+
 /// What the storage has answered.
 type Answer = Result<Vec<Save>, SaveError>;
 
@@ -87,7 +91,8 @@ pub struct Found<'a, T> {
 
 impl<T: EntityKind + Default> Found<'_, T> {
     /// Changes and saves it in one [transaction](World::transaction). If it is loaded, `change` gets
-    /// the live entity. If not, it gets one that exists only for this call.
+    /// the live entity. If not, it gets one that exists only for this call, in which a property
+    /// that the save lacks has its default from the definitions.
     pub fn edit<R>(
         &self,
         world: &mut World,
@@ -195,6 +200,9 @@ impl World {
             Ok(Lookup::Keys(selection)) => Some(selection.clone()),
             _ => None,
         };
+        let rows = selection.as_ref().map_or(0, |it| it.limit.saturating_add(it.skip));
+        let cost = rows.saturating_mul(ROW_COST).saturating_add(LOOKUP_COST);
+        self.caused_bytes = self.caused_bytes.saturating_add(cost);
         let id = self.add_one_shot(None, move |world, _, answer: Answer| {
             let saves = answer.map(|saves| world.bring_up_to_date(saves, kind, selection));
             then(world, saves);

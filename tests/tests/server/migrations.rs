@@ -211,7 +211,7 @@ fn what_may_have_been_renamed_must_be_declared_one_way_or_the_other() {
     let wider = version(&["coins: UINT32", &items(&["kind: UINT8"], "", "")]);
     wider.declaring(misspelt).assert_refused(&folder, &[r#"rename("Chest.gold", "coins")"#]);
     let misspelt = renamed.clone().convert("Coffer.coinz", "double", Ok);
-    new().declaring(misspelt).assert_refused(&folder, &["Coffer.coinz", "names nothing"]);
+    new().declaring(misspelt).assert_refused(&folder, &["Coffer.coinz", "leads to nothing"]);
 
     let all = renamed.clone().rename("Coffer.gold", "coins").rename("Coffer.items.kind", "sort");
     assert_eq!(new().declaring(all).open(&folder), json!({"coins": 5, "items": [{"sort": 1}]}));
@@ -286,4 +286,27 @@ fn the_saves_are_checked_before_a_listener_is_opened() {
     let config = Config { address, ..Config::local() };
     let refused = Server::bind(config, backend, definitions, Declaring(Migrations::new()));
     assert!(matches!(refused, Err(bw_server::ServerError::Saves(_))));
+}
+
+#[test]
+fn a_step_neither_confuses_fields_nor_excuses_others() {
+    let old = version(&[&items(&["count: UINT8", "amount: UINT8", "serial: INT64"], "", "")]);
+    let folder = old.save(json!({"items": [{"count": 1, "amount": 2, "serial": (1 << 30) + 1}]}));
+    let steps =
+        || Migrations::new().remove("Chest.items.count").rename("Chest.items.amount", "count");
+    let rounded = version(&[&items(&["count: FLOAT32", "serial: FLOAT32"], "", "")]);
+    let halved = steps().convert("Chest.items.count", "a third", |_| Ok((1.0f64 / 3.0).into()));
+    rounded.declaring(halved).assert_refused(&folder, &["1073741825 does not fit"]);
+    let misspelt =
+        version(&["things: UINT8"]).declaring(Migrations::new().rename("Chest.items", "thnigs"));
+    misspelt.assert_refused(&folder, &["thnigs", "leads to nothing"]);
+    let new = version(&[&items(&["count: UINT8"], "", "")]).declaring(steps());
+    assert_eq!(new.open(&folder), json!({"items": [{"count": 2}]}));
+}
+
+#[test]
+fn a_unique_property_that_cannot_be_enforced_stops_the_start() {
+    let vector = version(&["home: VECTOR3|<Indexed>true<Unique>true</Unique></Indexed>"]);
+    let error = vector.open_all(&tempfile::tempdir().unwrap(), &[]).unwrap_err();
+    assert!(error.contains("Chest.home is `Unique`, which only"), "{error}");
 }

@@ -232,3 +232,29 @@ fn a_storage_with_no_index_gets_only_what_has_changed_and_says_what_it_cannot_do
     kit.stop();
     assert!(written().is_empty());
 }
+
+#[test]
+fn an_account_that_is_removed_meanwhile_frees_its_values_and_leaves_nothing_to_the_next() {
+    for is_online in [false, true] {
+        let folder = tempfile::tempdir().unwrap();
+        let manager = Database::open(&folder).unwrap();
+        manager.add_account("alice", "pw").unwrap();
+        let mut kit = start(Database::open(&folder).unwrap());
+        let (seat, alice) = kit.enter("alice");
+        kit.hero_mut(alice).set_gold(999).save();
+        kit.run_for(SECOND);
+        if !is_online {
+            kit.leave(seat);
+        }
+        manager.remove_account("alice").unwrap();
+        if is_online {
+            kit.world_mut().find_in_account::<Hero>("alice", |_, _| {});
+            kit.run_for(SECOND);
+            kit.hero_mut(alice).set_gold(998);
+            kit.leave(seat);
+        }
+        manager.add_account("alice", "pw").unwrap();
+        let (_, alice) = kit.enter("alice");
+        assert_eq!(kit.hero(alice).gold, 10);
+    }
+}

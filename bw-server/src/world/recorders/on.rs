@@ -62,6 +62,8 @@ impl World {
         let file = FileThread::start(self, path, key, &metadata).map_err(|error| {
             io::Error::new(error.kind(), format!("{}: {error}", path.display()))
         })?;
+        let path = path.to_owned();
+        self.on_rollback(|_| drop(std::fs::remove_file(path)));
         self.at_commit(move |world| world.add_recorder(space, file));
         Ok(())
     }

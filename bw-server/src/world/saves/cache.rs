@@ -43,6 +43,12 @@ impl SaveCache {
         account.is_filled = true;
     }
 
+    pub(super) fn empty_account(&mut self, account: &str) {
+        if let Some(account) = self.accounts.get_mut(account) {
+            account.saves.clear();
+        }
+    }
+
     pub(crate) fn close_account(&mut self, account: &str) {
         self.accounts.remove(account);
     }

@@ -252,6 +252,22 @@ impl Saves {
         }
     }
 
+    /// An account and its saves, which had these keys, are gone. Its live entities become a guest's.
+    pub(crate) fn forget_account(&mut self, account: &str, keys: &[Vec<u8>]) {
+        let mut freed = Vec::from_iter(keys.iter().cloned());
+        for binding in self.bindings.values_mut() {
+            let Some(key) = binding.key.take_if(|key| key.account == account) else { continue };
+            self.in_use.remove(&key);
+            // It holds its values itself, until it is destroyed.
+            if let Some(save) = binding.stored.take() {
+                let held = self.types.keys(&save);
+                freed.retain(|key| !held.values().any(|other| other == key));
+            }
+        }
+        freed.iter().for_each(|key| self.unique.remove(key));
+        self.cache.empty_account(account);
+    }
+
     /// Deletes a save, and unbinds the entity that has it.
     pub(super) fn delete(&mut self, key: SaveKey, stored: Latest) -> Deletion {
         let binding = self.holder(&key).and_then(|slot| Some((slot, self.take_binding(slot)?)));
