@@ -85,11 +85,13 @@ fn install_handler() -> io::Result<()> {
     /// Windows runs this on a thread of its own.
     extern "system" fn on_console_event(event: u32) -> i32 {
         handle();
+        if matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
+            return 1;
+        }
         // After a close or a shutdown, Windows ends the process as soon as this returns.
-        while !matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
+        loop {
             std::thread::park();
         }
-        1
     }
 
     // SAFETY: The handler is a function, so it stays valid, and it may run on any thread.
