@@ -18,6 +18,12 @@ impl Generator<'_> {
         let tables = bw_defs::tables::server_tables(self.names.definitions);
         let kinds = tables.iter().map(server_tables::kind);
         let fields = self.field_constants();
+        let states = entities.iter().enumerate().map(|(kind, entity)| {
+            let kind = number(kind);
+            let module = ident(&entity.module);
+            let name = ident(&entity.name);
+            quote!(#kind => bw_server::support::default_state::<#module::#name>(),)
+        });
         let has_long_counts = self.speller.has_long_counts();
         let called = entities.iter().enumerate().filter(|(_, it)| !exposed(it).is_empty());
         let handlers = called.clone().map(|(_, entity)| ident(&entity.handler));
@@ -40,6 +46,10 @@ impl Generator<'_> {
                         client: super::INFO.clone(),
                         kinds: Vec::from([#(#kinds),*]),
                         has_long_counts: #has_long_counts,
+                        defaults: bw_server::support::Defaults::new(|kind| match kind {
+                            #(#states)*
+                            _ => ::std::option::Option::None,
+                        }),
                     }
                 }
 

@@ -1,11 +1,17 @@
 //! The server's table of each entity type, as an expression.
 
-use bw_defs::tables::{ServerMethod, ServerProperty, ServerTable};
+use bw_defs::tables::{ServerMethod, ServerProperty, ServerSignature, ServerTable};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 
 pub(crate) fn kind(table: &ServerTable<'_>) -> TokenStream {
     let ServerTable { name, has_cell, is_detailed, is_manual_aoi, .. } = table;
+    let signatures = table.signatures.iter().map(|list| {
+        let list = list.iter().map(|ServerSignature { layout, part_defaults }| {
+            quote!(bw_server::support::signature(#layout, #part_defaults))
+        });
+        quote!(<[bw_server::support::Signature]>::to_vec(const { &[#(#list),*] }))
+    });
     let compression = optional(table.compression);
     let type_id = optional(table.type_id);
     let volatile = table.volatile.map(Literal::f32_unsuffixed);
@@ -29,6 +35,7 @@ pub(crate) fn kind(table: &ServerTable<'_>) -> TokenStream {
             appeal_radius: #appeal_radius,
             is_manual_aoi: #is_manual_aoi,
             compression: #compression,
+            signatures: [#(#signatures),*],
             properties: <[bw_server::PropertyRule]>::to_vec(const { &[#(#properties),*] }),
             methods: <[bw_server::MethodRule]>::to_vec(const { &[#(#methods),*] }),
         }
@@ -43,6 +50,7 @@ fn property_rule(property: &ServerProperty) -> TokenStream {
         is_latest_only,
         is_reliable,
         has_parts,
+        layout,
         part_defaults,
         is_indexed,
         is_unique,
@@ -67,6 +75,7 @@ fn property_rule(property: &ServerProperty) -> TokenStream {
             is_reliable: #is_reliable,
             has_parts: #has_parts,
             saved_as: #saved_as,
+            layout: bw::stream::Name::Static(#layout),
             part_defaults: bw::stream::Name::Static(#part_defaults),
             is_indexed: #is_indexed,
             is_unique: #is_unique,

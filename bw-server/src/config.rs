@@ -1,6 +1,6 @@
 //! A server's settings, and their TOML form.
 
-use std::net::{Ipv4Addr, SocketAddrV4};
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
@@ -66,6 +66,8 @@ pub struct Config {
     pub answers_probes: bool,
     /// Where to answer searches for servers, usually `0.0.0.0:20018`. Nowhere.
     pub discovery_address: Option<SocketAddrV4>,
+    /// Where to serve the admin page, which needs the `admin` feature. Nowhere.
+    pub admin: Option<SocketAddr>,
     /// The time between saves of what has changed: 60 seconds.
     #[serde(deserialize_with = "seconds")]
     pub save_interval: Duration,
@@ -139,6 +141,7 @@ impl Default for Config {
             challenge: Challenge::None,
             answers_probes: false,
             discovery_address: None,
+            admin: None,
             save_interval: Duration::from_secs(60),
             timeout: Duration::from_secs(30),
             limits: Limits::default(),
@@ -203,6 +206,11 @@ impl Config {
                 "`allowed_origins` takes sites such as \"https://game.example\", not {site:?}"
             )));
         }
+        if self.admin.is_some() && !cfg!(feature = "admin") {
+            return Err(ServerError::Config(
+                "`admin` needs the `admin` feature of bw-server".into(),
+            ));
+        }
         check_range("tick_rate", self.tick_rate.into(), 1.0..=255.0)?;
         check_range("radius", self.radius.into(), 1.0..=1e6)?;
         check_range("hysteresis", self.hysteresis.into(), 0.0..=1e6)?;
@@ -251,6 +259,7 @@ mod tests {
             config.address.ip().is_loopback()
                 && !config.guests
                 && !config.sign_up
+                && config.admin.is_none()
                 && !config.answers_probes
                 && config.discovery_address.is_none()
         );

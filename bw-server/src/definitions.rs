@@ -1,6 +1,8 @@
 //! What a server needs to know about a game's entities, beyond what its clients know.
 
 use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
 
 use bw_runtime::schema::{SchemaInfo, TypeInfo};
 use bw_runtime::stream::{DecodeError, Name};
@@ -14,6 +16,8 @@ pub struct Definitions {
     pub kinds: Vec<Kind>,
     /// Whether the count of an array takes four bytes, as in some dialects.
     pub has_long_counts: bool,
+    #[doc(hidden)]
+    pub defaults: Defaults,
 }
 
 impl Definitions {
@@ -49,6 +53,9 @@ pub struct Kind {
     pub properties: Vec<PropertyRule>,
     /// Its client methods, by exposed index.
     pub methods: Vec<MethodRule>,
+    /// The arguments of its client methods, and of its exposed base and cell methods, by index.
+    #[doc(hidden)]
+    pub signatures: [Vec<Signature>; 3],
 }
 
 /// Who gets a property, and how.
@@ -72,6 +79,8 @@ pub struct PropertyRule {
     pub has_parts: bool,
     /// Its type's layout, if it is saved.
     pub saved_as: Option<Name>,
+    /// Its type's layout, whether or not it is saved.
+    pub layout: Name,
     /// The defaults of the elements and fields in that layout.
     pub part_defaults: Name,
     /// Whether saves can be [queried](crate::World::query) by it.
@@ -109,4 +118,38 @@ pub trait State: Any + Send {
 
     /// Replaces a property with the value in `bytes`.
     fn read(&mut self, index: usize, bytes: &[u8]) -> Result<(), DecodeError>;
+}
+
+/// A method's arguments, described as the fields of a dict are. Both are empty if it has none.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signature {
+    pub(crate) layout: Name,
+    pub(crate) part_defaults: Name,
+}
+
+/// Makes the default state of each kind, as the game's own type, for scripts.
+#[derive(Clone)]
+#[cfg_attr(not(feature = "scripts"), expect(dead_code))]
+pub struct Defaults(pub(crate) Arc<MakeState>);
+
+type MakeState = dyn Fn(usize) -> Option<Box<dyn State>> + Send + Sync;
+
+impl Defaults {
+    /// `make` is given a place in [`Definitions::kinds`].
+    pub fn new(make: impl Fn(usize) -> Option<Box<dyn State>> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(make))
+    }
+}
+
+/// Functions cannot be compared, and equal tables give equal defaults.
+impl PartialEq for Defaults {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Defaults {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Defaults")
+    }
 }

@@ -11,21 +11,32 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bw_runtime::Value;
-use bw_runtime::dynamic::defs::tables::{ServerMethod, ServerProperty, ServerTable, server_tables};
+use bw_runtime::dynamic::defs::tables::{
+    ServerMethod, ServerProperty, ServerSignature, ServerTable, server_tables,
+};
 use bw_runtime::dynamic::{Codec, Dynamic};
 use bw_runtime::schema::Schema;
 use bw_runtime::stream::DecodeError;
 
+use crate::definitions::{Defaults, Signature};
 use crate::{Definitions, Editor, EntityKind, GameError, Kind, MethodRule, PropertyRule, State};
 
 /// The tables that the macro would emit for these definitions.
 pub fn definitions(schema: &Dynamic) -> Definitions {
     let kinds = server_tables(schema.definitions()).into_iter().map(kind).collect();
     let has_long_counts = schema.definitions().dialect.wide_array_counts();
-    Definitions { client: schema.info().clone(), kinds, has_long_counts }
+    let client = schema.info().clone();
+    let schema = schema.clone();
+    let states = Vec::from_iter(schema.definitions().server_types().map(|_| OnceLock::new()));
+    let defaults = Defaults::new(move |kind| {
+        let make =
+            || DynamicState::new(&schema, &schema.definitions().server_types().nth(kind)?.name);
+        Some(Box::new(states.get(kind)?.get_or_init(make).clone()?))
+    });
+    Definitions { client, kinds, has_long_counts, defaults }
 }
 
 fn kind(table: ServerTable<'_>) -> Kind {
@@ -39,6 +50,13 @@ fn kind(table: ServerTable<'_>) -> Kind {
         appeal_radius: table.appeal_radius,
         is_manual_aoi: table.is_manual_aoi,
         compression: table.compression,
+        signatures: table.signatures.map(|list| {
+            let signature = |it: ServerSignature| Signature {
+                layout: it.layout.into(),
+                part_defaults: it.part_defaults.into(),
+            };
+            list.into_iter().map(signature).collect()
+        }),
         properties: table.properties.into_iter().map(property_rule).collect(),
         methods: table.methods.into_iter().map(method_rule).collect(),
     }
@@ -55,6 +73,7 @@ fn property_rule(property: ServerProperty) -> PropertyRule {
         is_reliable: property.is_reliable,
         has_parts: property.has_parts,
         saved_as: property.saved_as.map(Into::into),
+        layout: property.layout.into(),
         part_defaults: property.part_defaults.into(),
         is_indexed: property.is_indexed,
         is_unique: property.is_unique,

@@ -62,6 +62,12 @@ pub trait Game {
 
     /// The server is stopping. Its clients are gone, and the last save is still to come.
     fn on_stop(&mut self, _world: &mut World) {}
+
+    /// Runs the next controller's callback, for the wrappers that have work to do around it.
+    #[doc(hidden)]
+    fn run_callback(&mut self, world: &mut World) {
+        world.run_callback();
+    }
 }
 
 /// Someone who is logging in.

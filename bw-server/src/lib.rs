@@ -31,8 +31,12 @@
 //! | `websocket` (default) | the WebSocket transport |
 //! | `extensions` (default) | the `extensions` module: reloadable components, rooms and users |
 //! | `dynamic` | the `dynamic` module, for definitions loaded at run time |
+//! | `scripts` | the `scripts` module: entities and components in Lua. It compiles C. |
+//! | `admin` | the admin page, its JSON API and `/metrics` |
 //! | `replay` | `World::start_recording`: signed replay files |
 
+#[cfg(feature = "admin")]
+pub mod admin;
 mod backend;
 mod compression;
 mod config;
@@ -45,14 +49,20 @@ mod error;
 #[cfg(feature = "extensions")]
 pub mod extensions;
 mod game;
+mod layout;
+mod modules;
 mod net;
 mod rates;
 mod refusal;
 mod saves;
+#[cfg(feature = "scripts")]
+pub mod scripts;
 mod signal;
 #[doc(hidden)]
 pub mod support;
 pub mod testing;
+#[cfg(feature = "extensions")]
+mod watcher;
 mod world;
 
 #[cfg(feature = "sqlite")]

@@ -2,8 +2,10 @@
 //!
 //! It is no part of the public API, and may change in any release.
 
-use bw_runtime::stream::Encode;
+use bw_runtime::stream::{Encode, Name};
 
+use crate::State;
+pub use crate::definitions::{Defaults, Signature};
 pub use crate::game::new_call;
 pub use crate::world::{edit_property, new_field, set_property, try_set_property};
 pub use crate::{__editor as impl_editor, __mailboxes as impl_mailboxes};
@@ -11,6 +13,16 @@ pub use crate::{__editor as impl_editor, __mailboxes as impl_mailboxes};
 /// Appends the bytes of a property.
 pub fn write_property(property: &impl Encode, bytes: &mut Vec<u8>) {
     property.append_to(bytes).expect("a property is over 16 MiB");
+}
+
+/// A method's arguments.
+pub const fn signature(layout: &'static str, part_defaults: &'static str) -> Signature {
+    Signature { layout: Name::Static(layout), part_defaults: Name::Static(part_defaults) }
+}
+
+/// The defaults of a generated type.
+pub fn default_state<T: State + Default>() -> Option<Box<dyn State>> {
+    Some(Box::<T>::default())
 }
 
 /// The traits of a generated `Mut`.

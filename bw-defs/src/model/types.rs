@@ -177,8 +177,11 @@ impl Type {
     ///
     /// Servers store this beside saved values, so its form never changes.
     pub fn layout(&self) -> String {
+        // No Python name has these, and they would end it early for a reader.
+        let opaque =
+            |name: &str| format!("bytes by {}", name.replace([',', ';', '?', ']', '}'], "_"));
         match self {
-            Self::User(converter) => format!("bytes by {converter}"),
+            Self::User(converter) => opaque(converter),
             Self::Sequence(sequence) => match sequence.len {
                 Some(len) => format!("[{}; {len}]", sequence.element.layout()),
                 None => format!("[{}]", sequence.element.layout()),
@@ -187,7 +190,7 @@ impl Type {
                 let fields =
                     dict.fields.iter().map(|it| format!("{}: {}", it.name, it.ty.layout()));
                 let content = match &dict.implemented_by {
-                    Some(converter) if dict.self_streamed => format!("bytes by {converter}"),
+                    Some(converter) if dict.self_streamed => opaque(converter),
                     _ => format!("{{{}}}", Vec::from_iter(fields).join(", ")),
                 };
                 content + if dict.allow_none { "?" } else { "" }
@@ -204,7 +207,7 @@ impl Type {
         words.join(" ")
     }
 
-    fn write_part_defaults(&self, words: &mut Vec<String>) {
+    pub(crate) fn write_part_defaults(&self, words: &mut Vec<String>) {
         match self {
             Self::Sequence(sequence) => {
                 sequence.element_default.write_words(words);

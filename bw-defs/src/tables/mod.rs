@@ -18,4 +18,4 @@ mod client;
 mod server;
 
 pub use client::{ClientMember, ClientTable, ExposedMethod, client_tables};
-pub use server::{ServerMethod, ServerProperty, ServerTable, server_tables};
+pub use server::{ServerMethod, ServerProperty, ServerSignature, ServerTable, server_tables};

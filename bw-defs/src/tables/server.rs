@@ -1,6 +1,6 @@
 //! What a server knows of each entity type, beyond what its clients know.
 
-use crate::{Compression, Definitions, Entity, MethodKind, Property, ReplayExposure};
+use crate::{Compression, Definitions, Entity, Method, MethodKind, Property, ReplayExposure};
 
 /// One entity type, as `bw_server::Kind` holds it. Distances are finite, and in metres.
 #[derive(Debug)]
@@ -27,6 +27,8 @@ pub struct ServerTable<'d> {
     pub properties: Vec<ServerProperty>,
     /// Its client methods, by exposed index.
     pub methods: Vec<ServerMethod>,
+    /// The arguments of its client methods, and of its exposed base and cell methods, by index.
+    pub signatures: [Vec<ServerSignature>; 3],
 }
 
 /// Who gets a property, and how.
@@ -50,7 +52,9 @@ pub struct ServerProperty {
     pub has_parts: bool,
     /// Its type's [layout](crate::Type::layout), if it is saved.
     pub saved_as: Option<String>,
-    /// Its type's [defaults of parts](crate::Type::part_defaults), if it is saved.
+    /// Its type's layout, whether or not it is saved.
+    pub layout: String,
+    /// Its type's [defaults of parts](crate::Type::part_defaults).
     pub part_defaults: String,
     /// Whether it is saved and `Indexed`.
     pub is_indexed: bool,
@@ -60,6 +64,15 @@ pub struct ServerProperty {
     pub is_identifier: bool,
     /// Its `ExposedForReplay`.
     pub is_in_replays: bool,
+}
+
+/// A method's arguments, described as the fields of a dict are. Both are empty if it has none.
+#[derive(Debug)]
+pub struct ServerSignature {
+    /// As in [`Type::layout`](crate::Type::layout).
+    pub layout: String,
+    /// As in [`Type::part_defaults`](crate::Type::part_defaults).
+    pub part_defaults: String,
 }
 
 /// Who gets a client method, and how.
@@ -102,6 +115,8 @@ fn server_table(entity: &Entity) -> ServerTable<'_> {
         }),
         properties: Vec::new(),
         methods: Vec::new(),
+        signatures: [MethodKind::Client, MethodKind::Base, MethodKind::Cell]
+            .map(|kind| entity.exposed_methods(kind).into_iter().map(signature).collect()),
     };
     for level in &entity.lod_levels {
         table.levels.push((finite(level.distance), finite(level.hysteresis)));
@@ -121,6 +136,20 @@ fn server_table(entity: &Entity) -> ServerTable<'_> {
     table
 }
 
+fn signature(method: &Method) -> ServerSignature {
+    let mut fields = Vec::new();
+    let mut words = Vec::new();
+    for (at, arg) in method.args.iter().enumerate() {
+        let name = arg.name.clone().unwrap_or_else(|| format!("arg{}", at + 1));
+        fields.push(format!("{name}: {}", arg.ty.layout()));
+        arg.default.write_words(&mut words);
+        arg.ty.write_part_defaults(&mut words);
+    }
+    let layout =
+        if fields.is_empty() { String::new() } else { format!("{{{}}}", fields.join(", ")) };
+    ServerSignature { layout, part_defaults: words.join(" ") }
+}
+
 fn server_property(entity: &Entity, property: &Property) -> ServerProperty {
     let flags = property.flags;
     let client_index = if flags.is_client() { property.client_index } else { None };
@@ -136,7 +165,8 @@ fn server_property(entity: &Entity, property: &Property) -> ServerProperty {
         is_reliable: property.reliable,
         has_parts: !property.ty.has_tuple(),
         saved_as: is_saved.then(|| property.ty.layout()),
-        part_defaults: if is_saved { property.ty.part_defaults() } else { String::new() },
+        layout: property.ty.layout(),
+        part_defaults: property.ty.part_defaults(),
         is_indexed: is_saved && property.indexed,
         is_unique: is_saved && property.unique,
         is_identifier: is_saved && property.identifier,

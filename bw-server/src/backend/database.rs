@@ -106,6 +106,25 @@ impl Database {
         names.map_err(|error| ServerError::Storage(error.into()))
     }
 
+    /// How many accounts have this text in their names, and the first `limit` of them.
+    #[cfg(feature = "admin")]
+    pub(crate) fn search_accounts(
+        &self,
+        text: &str,
+        limit: u32,
+    ) -> Result<(u32, Vec<String>), GameError> {
+        let connection = self.connection();
+        let key = name_key(text);
+        let count = "SELECT count(*) FROM accounts WHERE instr(name_key, ?1)";
+        let first =
+            "SELECT name FROM accounts WHERE instr(name_key, ?1) ORDER BY name_key LIMIT ?2";
+        let names = connection
+            .prepare(first)?
+            .query_map((&key, limit), |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        Ok((connection.query_one(count, [&key], |row| row.get(0))?, names))
+    }
+
     pub(crate) fn has_exact_account(&self, name: &str) -> Result<bool, ServerError> {
         let id = account_id(&self.connection(), name);
         Ok(id.map_err(|error| ServerError::Storage(error.into()))?.is_some())

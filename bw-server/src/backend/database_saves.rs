@@ -1,6 +1,7 @@
 //! The saves of a [`Database`].
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use rusqlite::{Connection, OptionalExtension, Row};
 
@@ -30,6 +31,10 @@ impl Storage for Database {
         self.write(&Vec::from_iter(
             saves.iter().map(|it| Write::update(IndexKeys::new(), it.clone())),
         ))
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        Some(&self.folder)
     }
 
     fn indexed(&mut self) -> Option<&mut dyn IndexedStorage> {

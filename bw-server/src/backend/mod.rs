@@ -13,7 +13,7 @@ mod folder;
 mod memory;
 mod names;
 #[cfg(feature = "sqlite")]
-mod owner_only;
+pub(crate) mod owner_only;
 #[cfg(feature = "sqlite")]
 mod schema;
 #[cfg(feature = "sqlite")]
@@ -27,6 +27,8 @@ use std::sync::Arc;
 use bw_runtime::login::PrivateKey;
 
 pub use self::authenticator::{Authenticator, Credentials};
+#[cfg(feature = "admin")]
+pub(crate) use self::backup::back_up_inside;
 pub(crate) use self::buffered::{BufferedStorage, Lookup};
 #[cfg(feature = "sqlite")]
 pub use self::database::Database;

@@ -86,6 +86,10 @@ impl Storage for Locked {
         self.database.store(saves)
     }
 
+    fn folder(&self) -> Option<&Path> {
+        self.database.folder()
+    }
+
     fn indexed(&mut self) -> Option<&mut dyn IndexedStorage> {
         self.database.indexed()
     }

@@ -1,6 +1,7 @@
 //! The interface to saves.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::GameError;
 
@@ -17,6 +18,12 @@ pub trait Storage: Send {
     /// Writes all of these or none, and returns when they would survive a crash. Stored properties
     /// that a save does not mention must be kept. After an error it is tried again.
     fn store(&mut self, saves: &[Save]) -> Result<(), GameError>;
+
+    /// The folder where the [admin page](crate::Config::admin) keeps its token. If it is a data
+    /// folder, the page also manages its accounts and makes its backups.
+    fn folder(&self) -> Option<&Path> {
+        None
+    }
 
     /// This storage, if it can also search, delete and migrate its saves. The server then writes
     /// through that, and never calls [`Self::store`].
@@ -185,6 +192,11 @@ impl Selection {
 pub struct SaveId(u64);
 
 impl SaveId {
+    #[cfg(feature = "admin")]
+    pub(crate) fn since(self, earlier: Self) -> u64 {
+        self.0.saturating_sub(earlier.0)
+    }
+
     pub(crate) fn next(self) -> Self {
         Self(self.0 + 1)
     }

@@ -54,7 +54,7 @@ use self::condemned::CondemnedChannels;
 use self::load::Load;
 use self::login_app::LoginApp;
 use self::panics::catch_panic;
-use self::peers::Peers;
+pub(crate) use self::peers::Peers;
 use self::pending_logins::PendingLogins;
 use crate::rates::LogLimit;
 use crate::{Config, Departure, Game, SaveError, ServerError, World};
@@ -130,6 +130,16 @@ impl<G: Game> Engine<G> {
         }
     }
 
+    #[cfg(feature = "admin")]
+    pub(crate) fn live(&mut self) -> crate::admin::Live<'_> {
+        crate::admin::Live {
+            stats: self.stats(),
+            world: &mut self.world,
+            peers: &self.peers,
+            config: &self.config,
+        }
+    }
+
     pub(crate) fn finish_job(&mut self, result: JobResult, io: &mut impl Io) {
         match result {
             JobResult::Checked(result) => self.on_login_checked(*result, io),
@@ -142,13 +152,22 @@ impl<G: Game> Engine<G> {
             }
             JobResult::Removed(account, keys) => self.world.saves.forget_account(&account, &keys),
             JobResult::Loaded(account, saves) => self.on_saves_loaded(&account, saves, io),
-            JobResult::Stored(save) => self.run_game(|game, world| game.on_saved(world, save)),
+            JobResult::Stored(save) => {
+                self.world.saves.last_stored = save;
+                self.run_game(|game, world| game.on_saved(world, save));
+            }
         }
     }
 
     /// Runs the game for one tick and updates every client. Then game time moves on by `ticks`,
     /// which is more than one if the server has fallen behind.
     pub(crate) fn tick(&mut self, ticks: u32, io: &mut impl Io) {
+        self.begin_tick(ticks);
+        self.end_tick(ticks, io);
+    }
+
+    /// The game's half of a tick.
+    pub(crate) fn begin_tick(&mut self, ticks: u32) {
         let now = self.clock.now;
         self.stats.late_ticks += u64::from(ticks - 1);
         self.world.is_overloaded = self.load.update(now, self.stats.late_ticks);
@@ -159,6 +178,11 @@ impl<G: Game> Engine<G> {
             self.run_callbacks();
             self.run_game(|game, world| game.on_tick(world));
         }
+    }
+
+    /// The half of a tick that updates clients and saves.
+    pub(crate) fn end_tick(&mut self, ticks: u32, io: &mut impl Io) {
+        let now = self.clock.now;
         self.end_leaving_sessions(io);
         self.world.prepare_updates();
         self.peers.send_updates(&mut self.world, now, self.config.timeout, io);
@@ -247,7 +271,7 @@ impl<G: Game> Engine<G> {
     /// Those that become due meanwhile wait, so that callbacks cannot keep a tick from ending.
     fn run_callbacks(&mut self) {
         for _ in 0..self.world.due_callbacks() {
-            self.run_game(|_, world| world.run_callback());
+            self.run_game(G::run_callback);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bw_runtime::mercury::{Channel, LinkError};
+use bw_runtime::mercury::{Channel, LinkError, LinkStats};
 use bw_runtime::support::{prefetch, prefetch_channel};
 use foldhash::HashMap;
 use slotmap::{DefaultKey, SecondaryMap};
@@ -138,7 +138,9 @@ impl Peer {
 }
 
 #[derive(Default)]
-pub(super) struct Peers {
+pub(crate) struct Peers {
+    /// The counts of the links whose sessions have ended.
+    ended: LinkStats,
     by_client: SecondaryMap<DefaultKey, Box<Peer>>,
     routes: HashMap<Route, ClientId>,
 }
@@ -154,6 +156,7 @@ impl Peers {
     pub(super) fn remove(&mut self, client: ClientId) -> Option<(Route, Channel)> {
         let peer = self.by_client.remove(client.key)?;
         self.routes.remove(&peer.route);
+        self.ended += peer.channel.stats();
         Some((peer.route, peer.channel))
     }
 
@@ -166,6 +169,21 @@ impl Peers {
     pub(super) fn peer_at(&mut self, route: Route) -> Option<&mut Peer> {
         let client = self.client_at(route)?;
         self.by_client.get_mut(client.key).map(Box::as_mut)
+    }
+
+    /// The counts of all links since the start.
+    #[cfg(feature = "admin")]
+    pub(crate) fn totals(&self) -> LinkStats {
+        let mut totals = self.ended;
+        self.by_client.values().for_each(|peer| totals += peer.channel.stats());
+        totals
+    }
+
+    /// The counts of a client's link, and how long it has been open at the time `now`.
+    #[cfg(feature = "admin")]
+    pub(crate) fn link(&self, client: ClientId, now: Duration) -> Option<(LinkStats, Duration)> {
+        let peer = self.by_client.get(client.key)?;
+        Some((peer.channel.stats(), now.saturating_sub(peer.opened)))
     }
 
     pub(super) fn clients(&self) -> impl Iterator<Item = ClientId> {

@@ -101,6 +101,35 @@ pub trait BuddyListHandler: Component {
     ) -> Result<(), GameError>;
 }
 
+/// Has a say in who [publishes](super::Extensions::publish) a room's streams, and in who subscribes.
+pub trait StreamHandler: Component {
+    /// After an error the user does not publish it.
+    fn on_publish(
+        &mut self,
+        _cx: &mut Context<'_>,
+        _user: &User,
+        _stream: &str,
+    ) -> Result<(), GameError> {
+        Ok(())
+    }
+
+    /// After an error the user does not subscribe to it.
+    fn on_subscribe(
+        &mut self,
+        _cx: &mut Context<'_>,
+        _user: &User,
+        _stream: &str,
+    ) -> Result<(), GameError> {
+        Ok(())
+    }
+
+    /// A user has stopped publishing it, or has left the room.
+    fn on_unpublish(&mut self, _cx: &mut Context<'_>, _user: &User, _stream: &str) {}
+
+    /// A user has ended a subscription, or has left the room.
+    fn on_unsubscribe(&mut self, _cx: &mut Context<'_>, _user: &User, _stream: &str) {}
+}
+
 /// A component, as the trait of its role.
 pub(super) enum AnyComponent {
     Lifecycle(Box<dyn Component>),
@@ -111,6 +140,7 @@ pub(super) enum AnyComponent {
     UserVariable(Box<dyn UserVariableHandler>),
     PrivateMessage(Box<dyn PrivateMessageHandler>),
     BuddyList(Box<dyn BuddyListHandler>),
+    Stream(Box<dyn StreamHandler>),
 }
 
 impl AnyComponent {
@@ -124,6 +154,7 @@ impl AnyComponent {
             Self::UserVariable(it) => &mut **it,
             Self::PrivateMessage(it) => &mut **it,
             Self::BuddyList(it) => &mut **it,
+            Self::Stream(it) => &mut **it,
         }
     }
 }

@@ -13,6 +13,7 @@ use super::room::Room;
 use super::user::{User, Users};
 use super::variables::Variables;
 use crate::engine::recover;
+use crate::modules::Module;
 use crate::{ClientId, GameError, World};
 
 /// What a component has asked for, to be done once it has returned.
@@ -142,6 +143,7 @@ impl<'a> Context<'a> {
     ) -> bool {
         let Err(error) = self.run(work) else { return true };
         tracing::error!(%error, "a component failed");
+        self.world.modules.note_error(Module::Extension(self.extension.into()), error.to_string());
         false
     }
 }

@@ -13,12 +13,13 @@ pub(super) enum Role {
     UserVariableHandler,
     PrivateMessageHandler,
     BuddyListHandler,
+    StreamHandler,
     /// It starts with each room that has it.
     RoomPlugin,
 }
 
 impl Role {
-    pub(super) const ALL: [Self; 9] = [
+    pub(super) const ALL: [Self; 10] = [
         Self::LifecycleHandler,
         Self::ObjectFactory,
         Self::ServerPlugin,
@@ -27,6 +28,7 @@ impl Role {
         Self::UserVariableHandler,
         Self::PrivateMessageHandler,
         Self::BuddyListHandler,
+        Self::StreamHandler,
         Self::RoomPlugin,
     ];
 }

@@ -120,6 +120,10 @@ impl<G: Host> Game for Extended<G> {
         self.0.on_saved(world, save);
     }
 
+    fn run_callback(&mut self, world: &mut World) {
+        self.run_then(world, G::run_callback, |_, _| {});
+    }
+
     fn on_stop(&mut self, world: &mut World) {
         self.run_then(world, G::on_stop, Extensions::stop);
     }

@@ -8,6 +8,7 @@ use super::context::{AnyFactory, Context, Factories, Shared};
 use super::declaration::Role;
 use super::manifest::{Entry, Manifest};
 use super::room::Room;
+use crate::modules::Module;
 use crate::{GameError, World};
 
 /// A component that has started.
@@ -87,6 +88,7 @@ impl Extension {
         }
         self.manifest = manifest;
         self.state = ExtensionState::Running;
+        world.modules.note_start(Module::Extension(self.name.clone()));
         self.guards_logins = has_login_handlers;
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! [`Extensions`] itself. `plugins`, `user_handlers` and `reloading` have its other methods.
+//! [`Extensions`] itself. `plugins`, `streams`, `user_handlers` and `reloading` have its other methods.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
@@ -7,17 +7,19 @@ use bw_runtime::SpaceId;
 
 use super::components::AnyComponent;
 use super::context::{Context, Shared};
+use super::deployer::Deployer;
 use super::extension::{Extension, Instance};
 use super::registry::Registry;
 use super::room::Room;
+use super::scanner::Scanner;
 use super::user::User;
-use super::watcher::FolderWatcher;
+use crate::watcher::Watcher;
 use crate::{ClientId, World};
 
 /// A game's extensions, rooms and users. The [module](super) has an example.
 pub struct Extensions {
-    pub(super) folder: PathBuf,
-    pub(super) watcher: FolderWatcher,
+    pub(super) deployer: Deployer,
+    pub(super) watcher: Watcher<Scanner>,
     /// By name, which is also the order in which they start and their handlers run.
     pub(super) extensions: BTreeMap<String, Extension>,
     pub(super) rooms: BTreeMap<SpaceId, OpenRoom>,
@@ -47,10 +49,10 @@ impl Extensions {
     /// Each folder in `folder` will be one extension, named as that folder is. Nothing is read
     /// until the server starts.
     pub fn new(registry: Registry, folder: impl Into<PathBuf>) -> Self {
-        let folder = folder.into();
+        let deployer = Deployer { root: folder.into(), registry };
         Self {
-            watcher: FolderWatcher::new(folder.clone(), registry),
-            folder,
+            watcher: Watcher::new(Scanner::new(deployer.clone())),
+            deployer,
             extensions: BTreeMap::new(),
             rooms: BTreeMap::new(),
             shared: Shared::default(),

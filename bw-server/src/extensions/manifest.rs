@@ -1,19 +1,16 @@
 //! `Extension.xml`.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use roxmltree::{Document, Node};
 
 use super::declaration::{Declaration, Role};
 use super::registry::{Constructor, Registry};
 use super::variables::{Variable, Variables};
+use crate::watcher::read_text;
 
 pub(super) const FILE: &str = "Extension.xml";
-const MAX_LENGTH: u64 = 1 << 20;
 /// The parser recurses, so this also bounds its stack.
 const MAX_NODES: u32 = 1024;
 
@@ -26,24 +23,23 @@ pub(super) struct Entry {
 /// In the order in which they start.
 pub(super) type Manifest = Vec<Arc<Entry>>;
 
-pub(super) fn read(folder: &Path, registry: &Registry) -> Result<Manifest, String> {
+/// Gives the constructor of a role's component from the script of this name.
+type Scripts<'a> = &'a mut dyn FnMut(Role, &str) -> Result<Constructor, String>;
+
+/// Reads the manifest of the extension with this name, and loads the scripts that it names.
+#[cfg_attr(not(feature = "scripts"), expect(unused_variables))]
+pub(super) fn read(name: &str, folder: &Path, registry: &Registry) -> Result<Manifest, String> {
     let path = folder.join(FILE);
     let named = |error| format!("{}: {error}", path.display());
     let text = read_text(&path).map_err(|error| named(error.to_string()))?;
-    parse(&text, registry).map_err(named)
+    #[cfg(feature = "scripts")]
+    let mut scripts = super::scripted::loader(name, folder);
+    #[cfg(not(feature = "scripts"))]
+    let mut scripts = |_, _: &str| Err("a script needs the `scripts` feature of bw-server".into());
+    parse(&text, registry, &mut scripts).map_err(named)
 }
 
-/// Reads UTF-8, or UTF-16 with its byte order mark.
-fn read_text(path: &Path) -> io::Result<String> {
-    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(File::open(path)?);
-    let mut text = String::new();
-    if decoder.take(MAX_LENGTH + 1).read_to_string(&mut text)? as u64 > MAX_LENGTH {
-        return Err(io::Error::other("it is over 1 MiB"));
-    }
-    Ok(text)
-}
-
-fn parse(text: &str, registry: &Registry) -> Result<Manifest, String> {
+fn parse(text: &str, registry: &Registry, scripts: Scripts<'_>) -> Result<Manifest, String> {
     let options = roxmltree::ParsingOptions { nodes_limit: MAX_NODES, ..Default::default() };
     let document =
         Document::parse_with_options(text, options).map_err(|error| error.to_string())?;
@@ -58,7 +54,9 @@ fn parse(text: &str, registry: &Registry) -> Result<Manifest, String> {
         let role = Role::ALL.into_iter().find(|role| node.has_tag_name(&*format!("{role:?}")));
         let role =
             role.ok_or_else(|| error_at(node, format!("expected <Variable>, {}", tags())))?;
-        let [handle, component] = attributes(node, ["handle", "component"])?;
+        let is_script = node.has_attribute("script");
+        let source = if is_script { "script" } else { "component" };
+        let [handle, component] = attributes(node, ["handle", source])?;
         if let Some(stray) =
             node.children().find(|it| it.is_element() && !it.has_tag_name("Variable"))
         {
@@ -68,7 +66,11 @@ fn parse(text: &str, registry: &Registry) -> Result<Manifest, String> {
             return Err(error_at(node, format!("the handle {handle:?} is used twice")));
         }
         let unknown = || error_at(node, format!("the server has no {role:?} called {component:?}"));
-        let constructor = registry.find(role, component).ok_or_else(unknown)?;
+        let constructor = if is_script {
+            scripts(role, component).map_err(|error| error_at(node, error))?
+        } else {
+            registry.find(role, component).ok_or_else(unknown)?
+        };
         let variables = variables(node, &shared)?;
         let declaration = Declaration { role, handle: handle.into(), variables };
         entries.push(Arc::new(Entry { declaration, constructor }));

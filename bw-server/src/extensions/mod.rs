@@ -1,7 +1,7 @@
 //! Structure for a larger game: extensions that reload, rooms, and users with variables.
 //!
 //! An extension is a folder with an `Extension.xml`, which lists Rust components by the names that
-//! a [`Registry`] gives them. A game owns the [`Extensions`], implements [`Host`], and runs inside
+//! a [`Registry`] gives them, and with the `scripts` feature, Lua ones by their files. A game owns the [`Extensions`], implements [`Host`], and runs inside
 //! [`Extended`], which starts, ticks and stops them.
 //!
 //! ```
@@ -57,6 +57,7 @@
 mod components;
 mod context;
 mod declaration;
+mod deployer;
 mod extended;
 mod extension;
 mod manager;
@@ -66,16 +67,23 @@ mod registry;
 mod reloading;
 mod room;
 mod scanner;
+#[cfg(feature = "scripts")]
+mod scripted;
+mod streams;
 mod user;
 mod user_handlers;
 mod variables;
-mod watcher;
 
 pub use self::components::{
     BuddyListHandler, Component, LoginHandler, LogoutHandler, ObjectFactory, Plugin,
-    PrivateMessageHandler, UserVariableHandler,
+    PrivateMessageHandler, StreamHandler, UserVariableHandler,
 };
 pub use self::context::Context;
+pub(crate) use self::deployer::Deployer;
+#[cfg(feature = "admin")]
+pub(crate) use self::deployer::MAX_ZIP;
+#[cfg(all(feature = "admin", feature = "scripts"))]
+pub(crate) use self::deployer::is_plain_name;
 pub use self::extended::{Extended, Host};
 pub use self::manager::Extensions;
 pub use self::registry::Registry;

@@ -55,6 +55,7 @@ impl Extensions {
 
     /// Takes a client out of its room, if it is in one.
     pub fn leave(&mut self, world: &mut World, client: ClientId) {
+        self.end_streams(world, client);
         let Some(user) = self.shared.users.connected.get_mut(&client) else { return };
         let Some(room) = user.room.take() else { return };
         if let Some(open) = self.rooms.get_mut(&room) {

@@ -48,6 +48,7 @@ impl Registry {
         user_variable_handler: UserVariableHandler, UserVariableHandler, UserVariable;
         private_message_handler: PrivateMessageHandler, PrivateMessageHandler, PrivateMessage;
         buddy_list_handler: BuddyListHandler, BuddyListHandler, BuddyList;
+        stream_handler: StreamHandler, StreamHandler, Stream;
     }
 
     pub(super) fn find(&self, role: Role, name: &str) -> Option<Constructor> {

@@ -4,13 +4,16 @@ use super::extension::{Extension, ExtensionState};
 use super::manager::Extensions;
 use super::manifest::Manifest;
 use super::scanner::Change;
+use crate::modules::Module;
 use crate::{GameError, World};
 
 impl Extensions {
     /// After an error, [`Self::stop`] stops those that had started.
     pub(super) fn start(&mut self, world: &mut World) -> Result<(), GameError> {
-        for (name, manifest) in self.watcher.start()? {
-            let fresh = Extension::new(name.clone(), self.folder.join(&name));
+        world.modules.deployer = Some(self.deployer.clone());
+        let manifests = self.watcher.start().read_all()?;
+        for (name, manifest) in manifests {
+            let fresh = Extension::new(name.clone(), self.deployer.root.join(&name));
             self.extensions.entry(name).or_insert(fresh).start(manifest, world, &self.shared)?;
         }
         Ok(())
@@ -35,17 +38,26 @@ impl Extensions {
                 Ok(manifest) => self.drain(world, &name, manifest),
                 Err(error) => {
                     tracing::error!(extension = name, %error, "an extension is left as it was");
+                    world.modules.note_load_error(Module::Extension(name), error, false);
                 }
             }
         }
-        if let Some(job) = self.watcher.next_job(now) {
-            world.background_jobs.push(job);
+        if self.watcher.is_due(now) {
+            let asked = world.modules.reloads.extract_if(.., |it| *it != Module::Scripts);
+            let asked = Vec::from_iter(asked);
+            world.background_jobs.push(self.watcher.next_job(now, |scanner| {
+                for module in asked {
+                    if let Module::Extension(name) = module {
+                        scanner.force(&name);
+                    }
+                }
+            }));
         }
     }
 
     /// Users leave at the end of the tick, so the old log-out handlers still see them go.
     fn drain(&mut self, world: &mut World, name: &str, manifest: Manifest) {
-        let fresh = Extension::new(name.into(), self.folder.join(name));
+        let fresh = Extension::new(name.into(), self.deployer.root.join(name));
         let extension = self.extensions.entry(name.into()).or_insert(fresh);
         extension.state = ExtensionState::Draining(manifest);
         self.disconnect_users_of(world, name);
@@ -62,6 +74,8 @@ impl Extensions {
                 Err(error) => {
                     let refuses_logins = extension.guards_logins;
                     tracing::error!(%error, refuses_logins, "an extension did not restart");
+                    let module = Module::Extension(name.clone());
+                    world.modules.note_load_error(module, error.to_string(), true);
                 }
             }
         }

@@ -1,18 +1,15 @@
 //! Walks the extensions' folders, and reads the manifests of those that have changed.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fs, io};
 
-use walkdir::WalkDir;
-
+use super::deployer::Deployer;
 use super::manifest::{self, Manifest};
-use super::registry::Registry;
+use crate::watcher::{Scan, Settling, fingerprint};
 
-/// How many more scans must find a changed folder the same. An editor may be halfway through a save.
+/// How many more scans must find a changed folder or zip the same.
 const SETTLING_SCANS: u8 = 2;
-const MAX_FILES: usize = 1000;
 
 /// An extension whose folder is new or has changed, and has settled.
 pub(super) struct Change {
@@ -20,101 +17,107 @@ pub(super) struct Change {
     pub(super) manifest: Result<Manifest, String>,
 }
 
-struct FolderState {
-    fingerprint: u64,
-    /// The scans until its last change is reported, or 0 if it has been.
-    scans_left: u8,
+pub(super) struct Scanner {
+    deployer: Deployer,
+    /// By extension.
+    folders: BTreeMap<String, Settling>,
+    zips: BTreeMap<String, Settling>,
 }
 
-pub(super) struct Scanner {
-    root: PathBuf,
-    registry: Registry,
-    /// By extension.
-    folders: BTreeMap<String, FolderState>,
+/// The names of the extensions that have a folder, and of those that have a zip waiting.
+#[derive(Default)]
+struct Listing {
+    folders: Vec<String>,
+    zips: Vec<String>,
 }
 
 impl Scanner {
-    pub(super) fn new(root: PathBuf, registry: Registry) -> Self {
-        Self { root, registry, folders: BTreeMap::new() }
+    pub(super) fn new(deployer: Deployer) -> Self {
+        Self { deployer, folders: BTreeMap::new(), zips: BTreeMap::new() }
     }
 
     /// Every extension's name and manifest. Later scans look for changes from now.
     pub(super) fn read_all(&mut self) -> Result<Vec<(String, Manifest)>, String> {
-        let names = self.names().map_err(|error| format!("{}: {error}", self.root.display()))?;
+        let root = self.deployer.root.clone();
+        let unreadable = |error| format!("{}: {error}", root.display());
+        for name in self.list().map_err(unreadable)?.zips {
+            // Beside a folder, a bad zip is left for a later scan to report.
+            if let Err(error) = self.deployer.deploy_file(&name)
+                && !root.join(&name).is_dir()
+            {
+                return Err(format!("extension {name:?}: {error}"));
+            }
+        }
         let mut manifests = Vec::new();
-        for name in names {
-            let folder = self.root.join(&name);
+        for name in self.list().map_err(unreadable)?.folders {
+            let folder = root.join(&name);
             let named = |error| format!("extension {name:?}: {error}");
             let fingerprint = fingerprint(&folder).map_err(named)?;
-            let manifest = manifest::read(&folder, &self.registry).map_err(named)?;
-            self.folders.insert(name.clone(), FolderState { fingerprint, scans_left: 0 });
+            let manifest =
+                manifest::read(&name, &folder, &self.deployer.registry).map_err(named)?;
+            self.folders.insert(name.clone(), Settling::settled(fingerprint));
             manifests.push((name, manifest));
         }
         Ok(manifests)
     }
 
-    pub(super) fn scan(&mut self) -> Vec<Change> {
-        let mut changes = Vec::new();
-        for name in self.names().unwrap_or_default() {
-            let folder = self.root.join(&name);
-            let walked = fingerprint(&folder);
-            if self.has_just_settled(&name, *walked.as_ref().unwrap_or(&0)) {
-                let manifest = walked.and_then(|_| manifest::read(&folder, &self.registry));
-                changes.push(Change { name, manifest });
-            }
-        }
-        changes
+    /// Has the next scan read an extension as it is, with no wait for it to settle.
+    pub(super) fn force(&mut self, name: &str) {
+        let mut folder =
+            Settling::settled(fingerprint(&self.deployer.root.join(name)).unwrap_or(0));
+        folder.force();
+        self.folders.insert(name.into(), folder);
     }
 
-    /// Notes one scan of a folder, and returns whether it is now time to report its change.
-    fn has_just_settled(&mut self, name: &str, fingerprint: u64) -> bool {
-        match self.folders.get_mut(name) {
-            Some(state) if state.fingerprint == fingerprint => {
-                let is_due = state.scans_left == 1;
-                state.scans_left = state.scans_left.saturating_sub(1);
-                is_due
-            }
-            _ => {
-                let state = FolderState { fingerprint, scans_left: SETTLING_SCANS };
-                self.folders.insert(name.into(), state);
-                false
-            }
-        }
-    }
-
-    fn names(&self) -> io::Result<Vec<String>> {
-        let mut names = Vec::new();
-        for entry in fs::read_dir(&self.root)? {
+    fn list(&self) -> io::Result<Listing> {
+        let mut listing = Listing::default();
+        for entry in fs::read_dir(&self.deployer.root)? {
             let path = entry?.path();
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if name.eq_ignore_ascii_case(manifest::FILE) {
                 let advice = "this is one extension: give the folder that holds it";
                 return Err(io::Error::other(advice));
             }
-            if path.is_dir() && !name.starts_with('.') {
-                names.push(name.into());
+            match name.strip_suffix(".zip") {
+                _ if name.starts_with('.') => {}
+                _ if path.is_dir() => listing.folders.push(name.into()),
+                stem => listing.zips.extend(stem.map(String::from)),
             }
         }
-        names.sort();
-        Ok(names)
+        listing.folders.sort();
+        listing.zips.sort();
+        Ok(listing)
     }
 }
 
-/// A number that changes when any file does. Editors' hidden files do not count.
-fn fingerprint(folder: &Path) -> Result<u64, String> {
-    let mut hasher = DefaultHasher::new();
-    let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
-    let entries = walk.filter_entry(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));
-    for (count, entry) in entries.flatten().enumerate() {
-        if count == MAX_FILES {
-            return Err(format!("its folder has more than {MAX_FILES} files"));
+impl Scan for Scanner {
+    type Change = Change;
+
+    const INTERVAL: Duration = Duration::from_secs(1);
+
+    fn scan(&mut self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        let zips = self.list().unwrap_or_default().zips;
+        self.zips.retain(|name, _| zips.contains(name));
+        for name in zips {
+            let print = fingerprint(&self.deployer.zip_path(&name)).unwrap_or(0);
+            if self.zips.entry(name.clone()).or_default().note(print, SETTLING_SCANS) {
+                match self.deployer.deploy_file(&name) {
+                    Ok(()) => self.force(&name),
+                    Err(error) => changes.push(Change { name, manifest: Err(error) }),
+                }
+            }
         }
-        let facts = entry
-            .metadata()
-            .ok()
-            .filter(|it| it.is_file())
-            .map(|it| (it.len(), it.modified().ok()));
-        (entry.path(), facts).hash(&mut hasher);
+        for name in self.list().unwrap_or_default().folders {
+            let folder = self.deployer.root.join(&name);
+            let walked = fingerprint(&folder);
+            let print = *walked.as_ref().unwrap_or(&0);
+            if self.folders.entry(name.clone()).or_default().note(print, SETTLING_SCANS) {
+                let manifest =
+                    walked.and_then(|_| manifest::read(&name, &folder, &self.deployer.registry));
+                changes.push(Change { name, manifest });
+            }
+        }
+        changes
     }
-    Ok(hasher.finish())
 }

@@ -20,6 +20,10 @@ pub struct User {
     pub buddies: BTreeSet<String>,
     /// The space of the room that they are in.
     pub room: Option<SpaceId>,
+    /// The names of the streams that they publish in that room.
+    pub publishes: BTreeSet<String>,
+    /// The names of those that they subscribe to.
+    pub subscribes: BTreeSet<String>,
     /// The extensions whose login handlers they came through.
     pub(super) admitted_by: Vec<String>,
 }

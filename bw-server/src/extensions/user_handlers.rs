@@ -134,6 +134,8 @@ impl Extensions {
             variables: login.variables,
             buddies: login.buddies,
             room: None,
+            publishes: BTreeSet::new(),
+            subscribes: BTreeSet::new(),
             admitted_by,
         })
     }

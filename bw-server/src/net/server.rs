@@ -1,4 +1,5 @@
 use std::net::SocketAddrV4;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
@@ -9,10 +10,14 @@ use bw_runtime::login::SystemSecrets;
 use mio::{Poll, Waker};
 
 use super::datagrams::SendBatch;
+#[cfg(not(feature = "admin"))]
+use super::no_admin::Admin;
 use super::reader::Reader;
 use super::sockets::{Sockets, SystemIo, WAKER};
 use super::streams::Streams;
 use super::workers::Workers;
+#[cfg(feature = "admin")]
+use crate::admin::Admin;
 use crate::backend::BufferedStorage;
 use crate::engine::{Engine, JobResult, LoginChecker, SecretSource};
 use crate::{Backend, Config, Definitions, Game, ServerError, ServerStats, StopSignal, World};
@@ -21,6 +26,17 @@ use crate::{Backend, Config, Definitions, Game, ServerError, ServerStats, StopSi
 /// cost more than reading it, and no answer leaves before the tick anyway.
 const MIN_CLIENTS_TO_BATCH: usize = 100;
 const BATCH_DELAY: Duration = Duration::from_millis(4);
+
+/// What the tick thread spends its time on.
+#[derive(Clone, Copy)]
+pub(crate) enum Work {
+    /// Reading the sockets, with the handlers of the calls that have come.
+    Reading,
+    /// Controllers and `on_tick`.
+    Game,
+    /// Updating clients, and saving.
+    Sending,
+}
 
 /// A game on real sockets. See the [crate](crate) for an example.
 ///
@@ -34,6 +50,7 @@ pub struct Server<G: Game> {
     waker: Arc<Waker>,
     start: Instant,
     next_tick: Duration,
+    admin: Admin,
 }
 
 impl<G: Game> Server<G> {
@@ -44,6 +61,7 @@ impl<G: Game> Server<G> {
         definitions: Definitions,
         game: G,
     ) -> Result<Self, ServerError> {
+        Admin::prepare(&config);
         let Backend { key, authenticator, mut storage } = backend;
         let public_key = key.public_key();
         let address = config.address;
@@ -54,13 +72,19 @@ impl<G: Game> Server<G> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let world = World::open(definitions, &config, &mut *storage, &game.migrations(), now)?;
         let mut engine = Engine::start(config, world, game, Some(key_size), secrets)?;
+        let folder = storage.folder().map(PathBuf::from);
         let storage = BufferedStorage::new(storage);
 
-        let (poll, waker, io) = match listen(engine.config(), checker, storage) {
+        let opened = listen(engine.config(), checker, storage)
+            .map_err(ServerError::io(format!("cannot listen on {address}")))
+            .and_then(|(poll, waker, io)| {
+                Ok((Admin::start(engine.config(), folder, &waker)?, poll, waker, io))
+            });
+        let (admin, poll, waker, io) = match opened {
             Ok(opened) => opened,
             Err(error) => {
                 engine.game.on_stop(&mut engine.world);
-                return Err(ServerError::Io(format!("cannot listen on {address}"), error));
+                return Err(error);
             }
         };
         tracing::info!(address = %io.sockets.address, "listening");
@@ -72,12 +96,19 @@ impl<G: Game> Server<G> {
             waker,
             start: Instant::now(),
             next_tick: Duration::ZERO,
+            admin,
         })
     }
 
     /// Where it listens, with the port that the system chose if the setting was 0.
     pub fn address(&self) -> SocketAddrV4 {
         self.io.sockets.address
+    }
+
+    /// The address of the [admin page](Config::admin), if that is on. [`Self::run`] and
+    /// [`Self::spawn`] print it.
+    pub fn admin_url(&self) -> Option<&str> {
+        self.admin.url()
     }
 
     /// The key that clients need.
@@ -135,11 +166,14 @@ impl<G: Game> Server<G> {
         self.reader.wait(wait).map_err(ServerError::io("cannot poll"))?;
 
         let Some(mut engine) = self.engine.take() else { return Ok(()) };
-        let unread_for = engine.begin_reading(self.start.elapsed());
+        let woken = Instant::now();
+        let unread_for = engine.begin_reading(woken - self.start);
         self.finish_jobs(&mut engine);
         self.reader.read(&mut engine, &mut self.io, self.start, unread_for);
+        self.admin.note(Work::Reading, woken);
         self.tick_if_due(&mut engine);
         self.io.flush();
+        self.admin.answer(&mut engine);
         self.engine = Some(engine);
         Ok(())
     }
@@ -150,6 +184,9 @@ impl<G: Game> Server<G> {
     }
 
     fn run_until(mut self, is_stopping: impl Fn() -> bool) -> Result<G, ServerError> {
+        if let Some(url) = self.admin_url() {
+            println!("the admin page is at {url}");
+        }
         while !is_stopping() {
             self.poll(Duration::MAX)?;
         }
@@ -169,6 +206,7 @@ impl<G: Game> Server<G> {
         if let Some(engine) = &mut self.engine {
             engine.save_all(&mut self.io);
         }
+        self.admin.stop();
         let saved = self.io.workers.finish();
         let mut game = None;
         if let Some(mut engine) = self.engine.take() {
@@ -197,7 +235,13 @@ impl<G: Game> Server<G> {
         // Ticks that were missed are skipped, so that game time keeps to real time.
         let ticks = 1 + overdue.div_duration_f64(length) as u32;
         engine.set_time(now);
-        engine.tick(ticks, &mut self.io);
+        engine.begin_tick(ticks);
+        self.admin.note(Work::Game, self.start + now);
+        let sending = Instant::now();
+        engine.end_tick(ticks, &mut self.io);
+        self.io.flush();
+        self.admin.note(Work::Sending, sending);
+        self.admin.end_tick(engine);
         self.next_tick += length * ticks;
         if self.start.elapsed() > self.next_tick {
             engine.stats.late_ticks += 1;

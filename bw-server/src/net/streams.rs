@@ -75,10 +75,7 @@ impl Streams {
     pub(super) fn read(&mut self, id: StreamId, buffer: &mut [u8]) -> io::Result<Option<usize>> {
         let Some(stream) = self.open.get_mut(&id) else { return Ok(None) };
         match stream.socket.read(buffer) {
-            Ok(0) => {
-                let failure = stream.failure.map(io::Error::from).or(stream.socket.take_error()?);
-                Err(failure.unwrap_or(ErrorKind::UnexpectedEof.into()))
-            }
+            Ok(0) => Err(stream.failure.unwrap_or(ErrorKind::UnexpectedEof).into()),
             Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
             read => read.map(Some),
         }

@@ -6,8 +6,8 @@ use bw_runtime::dynamic::Codec;
 use serde::{Deserialize, Serialize};
 
 use super::keys::Index;
-use super::layout::Layout;
 use crate::backend::{IndexKeys, Save};
+use crate::layout::Layout;
 use crate::{Definitions, GameError};
 
 /// The saved properties of the definitions that a server last started with. It is stored as JSON.

@@ -4,8 +4,8 @@ use bw_runtime::Value;
 use bw_runtime::dynamic::defs::Encoding;
 use bw_runtime::stream::Name;
 
-use super::layout::{Layout, Part};
 use super::migrations::after;
+use crate::layout::{Layout, Part};
 
 pub(super) struct Fitter<'a> {
     /// The paths under which a number may be rounded, because a conversion has made it.

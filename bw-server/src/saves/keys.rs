@@ -4,8 +4,8 @@ use bw_runtime::Value;
 use bw_runtime::dynamic::Codec;
 use bw_runtime::dynamic::defs::Encoding;
 
-use super::layout::Layout;
 use crate::backend::KeyRange;
+use crate::layout::Layout;
 
 /// The part of the index that belongs to one `Indexed` property.
 #[derive(Clone, Debug)]

@@ -9,8 +9,8 @@ use bw_runtime::dynamic::Codec;
 use super::RESERVED;
 use super::catalog::{SavedRule, SavedTypes};
 use super::fitting::Fitter;
-use super::layout::Layout;
 use super::migrations::{Action, Step, after};
+use crate::layout::Layout;
 use crate::{Save, SavedProperty};
 
 /// What would be lost, and how to avoid that.

@@ -2,7 +2,6 @@
 //!
 //! | File | Job |
 //! | --- | --- |
-//! | `layout` | The type of a stored value, which is stored beside it as text |
 //! | `catalog` | The layouts and indexes of the definitions that the last start had |
 //! | `keys` | Values as bytes that sort as they do, for the index |
 //! | `migrations` | What a game declares: renames, removals and conversions |
@@ -14,7 +13,6 @@
 mod catalog;
 mod fitting;
 mod keys;
-mod layout;
 mod migrations;
 mod migrator;
 #[cfg(feature = "sqlite")]

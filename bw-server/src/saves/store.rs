@@ -9,10 +9,10 @@ use bw_runtime::dynamic::Codec;
 
 use super::RESERVED;
 use super::catalog::{Catalog, SavedTypes, UniqueKey};
-use super::layout::Layout;
 use super::migrations::Migrations;
 use super::survey::{SaveReport, Survey};
 use crate::backend::{IndexedStorage, SERVER_ACCOUNT, Selection, Write, open_alone};
+use crate::layout::Layout;
 use crate::{Database, Definitions, Save, SavedProperty, ServerError};
 
 /// How many duplicates of one property a report names.

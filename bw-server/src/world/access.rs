@@ -5,6 +5,7 @@ use bw_runtime::{EntityId, SpaceId, Vector3};
 use super::World;
 use super::editor::Editor;
 use super::entity::{EntityMut, EntityRef};
+use super::untyped::Lifecycle;
 use crate::{EntityKind, State};
 
 impl World {
@@ -27,13 +28,22 @@ impl World {
     pub fn create_any(&mut self, state: Box<dyn State>) -> EntityMut<'_> {
         let slot = self.entities.insert(state, &self.definitions);
         self.on_rollback(move |world| world.entities.remove(slot));
+        self.observe(Lifecycle::Created(self.entities.headers[slot].id));
         EntityMut::new(self, slot)
     }
 
     /// Saves an entity if it is bound to a save, and ends it. Calls that it has made are still
     /// delivered. A client whose player it is gets disconnected.
     pub fn destroy(&mut self, id: impl Into<EntityId>) {
-        let Some(slot) = self.slot_of(id.into()) else { return };
+        let id = id.into();
+        if self.slot_of(id).is_some() {
+            self.observe_destruction(id);
+            self.destroy_unobserved(id);
+        }
+    }
+
+    pub(super) fn destroy_unobserved(&mut self, id: EntityId) {
+        let Some(slot) = self.slot_of(id) else { return };
         self.entities.record_mut(slot).is_doomed = true;
         self.on_rollback(move |world| world.entities.record_mut(slot).is_doomed = false);
         EntityMut::new(self, slot).apply(Self::remove_entity);
@@ -93,6 +103,14 @@ impl World {
 
     /// Ends a space. Players in it are left nowhere, and all other entities in it are destroyed.
     pub fn destroy_space(&mut self, space: SpaceId) {
+        if self.observer.is_some() {
+            let entities =
+                self.spaces.entities_in(space).into_iter().map(|slot| EntityRef::new(self, slot));
+            for id in Vec::from_iter(entities.filter(|it| it.client().is_none()).map(|it| it.id()))
+            {
+                self.destroy(id);
+            }
+        }
         self.at_commit(move |world| {
             world.recorders.stop(space, &world.entities);
             for slot in world.spaces.entities_in(space) {

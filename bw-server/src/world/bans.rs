@@ -40,12 +40,28 @@ impl World {
 
     /// Refuses a name that is banned.
     pub(crate) fn check_ban(&self, name: &str) -> Result<(), Refusal> {
-        let Some(save) = self.saves.cache.get(&ban_key(name)) else { return Ok(()) };
-        let mut reader = Reader::new(save.property("ban").map_or(&[], |ban| &ban.bytes));
-        if reader.read::<u64>().unwrap_or_default() <= self.unix_time().as_secs() {
-            return Ok(());
+        match self.saves.cache.get(&ban_key(name)).and_then(|save| self.read_ban(&save)) {
+            Some((_, message)) => Err(Refusal { status: LoginStatus::BAN, message }),
+            None => Ok(()),
         }
-        Err(Refusal { status: LoginStatus::BAN, message: reader.read().unwrap_or_default() })
+    }
+
+    /// Each banned name in its folded form, with the seconds that are left and the reason.
+    #[cfg(feature = "admin")]
+    pub(crate) fn bans(&self) -> impl Iterator<Item = (&str, u64, String)> {
+        self.saves.cache.of_account(SERVER_ACCOUNT).filter(|save| save.kind == KIND).filter_map(
+            |save| {
+                let (left, reason) = self.read_ban(save)?;
+                Some((save.name.split_once(' ')?.1, left, reason))
+            },
+        )
+    }
+
+    /// The seconds that are left of a ban, and its reason, unless it has ended.
+    fn read_ban(&self, save: &Save) -> Option<(u64, String)> {
+        let mut reader = Reader::new(&save.property("ban")?.bytes);
+        let left = reader.read::<u64>().ok()?.saturating_sub(self.unix_time().as_secs());
+        (left > 0).then(|| (left, reader.read().unwrap_or_default()))
     }
 
     fn set_ban(&mut self, name: &str, until: u64, reason: &str) {

@@ -6,7 +6,7 @@ use slotmap::DefaultKey;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClientId {
     /// Sessions count up from 1. It comes first, so that ids sort as their sessions began.
-    pub(super) serial: u32,
+    pub(crate) serial: u32,
     pub(crate) key: DefaultKey,
 }
 

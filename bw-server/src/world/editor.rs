@@ -27,11 +27,13 @@ pub struct Editor<'w, T> {
     kind: PhantomData<T>,
 }
 
-impl<'w, T: State> Editor<'w, T> {
+impl<'w, T> Editor<'w, T> {
     pub(super) fn new(entity: EntityMut<'w>) -> Self {
         Self { entity, kind: PhantomData }
     }
+}
 
+impl<T: State> Editor<'_, T> {
     /// Its properties.
     pub fn props(&self) -> &T {
         self.entity.view().props().expect("an editor is made only for its own type")
@@ -103,7 +105,7 @@ impl<T> DerefMut for Editor<'_, T> {
 
 impl World {
     /// Readies a property for a new value of this size, or refuses that and changes nothing.
-    fn begin_set(
+    pub(super) fn begin_set(
         &mut self,
         slot: usize,
         index: usize,
@@ -116,7 +118,7 @@ impl World {
             let old = self.saves.claim(slot, kind, index, &bytes())?;
             self.on_rollback(move |world| drop(world.saves.set_claim(slot, index, old)));
         }
-        self.copy_for_rollback(slot, index);
+        self.before_change(slot, index);
         self.entities.record_mut(slot).sizes[index] = size;
         Ok(())
     }
@@ -124,7 +126,7 @@ impl World {
     /// Starts to collect changes to parts of a property, and returns the property's place.
     fn begin_edit(&mut self, slot: usize, index: usize) -> PartPath {
         self.flush_edit();
-        self.copy_for_rollback(slot, index);
+        self.before_change(slot, index);
         let edit = Edit { changes: Vec::new(), size: self.entities.record(slot).sizes[index] };
         self.pending_edit = PendingEdit { slot, index, edit };
         let kind = usize::from(self.entities.headers[slot].kind_index);

@@ -71,12 +71,20 @@ pub(super) struct Record {
     pub(super) changed_at: Box<[u64]>,
     /// For each property, its length in bytes.
     pub(super) sizes: Box<[usize]>,
+    /// For each property, how often it has changed.
+    pub(super) revisions: Box<[u32]>,
     /// Whether it is new, or a `Persistent` property has changed since its last save.
     pub(super) is_unsaved: bool,
     /// Whether an open transaction has destroyed it.
     pub(super) is_doomed: bool,
     /// The timer that destroys it, while it lingers without its client.
     pub(super) linger: Option<ControllerId>,
+}
+
+impl Record {
+    pub(super) fn revise(&mut self, index: usize) {
+        self.revisions[index] = self.revisions[index].wrapping_add(1);
+    }
 }
 
 /// A property that cannot be sent or saved is refused while there is still a handler to blame.
@@ -117,6 +125,7 @@ impl Entities {
             owner: None,
             changed_at: vec![1; count].into(),
             sizes: sizes.into(),
+            revisions: vec![0; count].into(),
             is_unsaved: true,
             is_doomed: false,
             linger: None,

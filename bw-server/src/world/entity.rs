@@ -7,7 +7,7 @@ use bw_runtime::{EntityId, Motion, Pose, SpaceId, Vector3};
 
 use super::World;
 use super::client_id::ClientId;
-use super::entities::Header;
+use super::entities::{Header, Record};
 use crate::{Kind, State};
 
 /// An entity, to look at.
@@ -67,7 +67,11 @@ impl<'w> EntityRef<'w> {
         self.header().controller.filter(|&client| self.world.clients.get(client).is_some())
     }
 
-    fn header(self) -> &'w Header {
+    pub(super) fn record(self) -> &'w Record {
+        self.world.entities.record(self.slot)
+    }
+
+    pub(super) fn header(self) -> &'w Header {
         &self.world.entities.headers[self.slot]
     }
 }

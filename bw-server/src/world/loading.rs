@@ -9,6 +9,7 @@ use super::client_id::ClientId;
 use super::editor::Editor;
 use super::entity::EntityMut;
 use super::saves::{SaveError, SaveKey, Source};
+use super::untyped::Lifecycle;
 use crate::backend::{SERVER_ACCOUNT, Save, SaveId};
 use crate::saves::RESERVED;
 use crate::{EntityKind, State};
@@ -46,7 +47,9 @@ impl World {
             Some(_) => return Err(SaveError::InUse(name.into())),
             None => {
                 let stored = key.as_ref().and_then(|key| self.saves.cache.get(key));
-                self.bind(Source { key, stored, is_offline: false }, state)?
+                let slot = self.bind(Source { key, stored, is_offline: false }, state)?;
+                self.observe(Lifecycle::Created(self.entities.headers[slot].id));
+                slot
             }
         };
         // Left behind by a handler that fails, it would keep its save from every later login.

@@ -43,6 +43,8 @@ mod settings;
 mod spaces;
 mod speed;
 mod transaction;
+#[cfg_attr(not(feature = "scripts"), allow(dead_code))]
+mod untyped;
 mod witness;
 
 use std::any::{Any, TypeId};
@@ -69,11 +71,16 @@ pub use self::replication::Audience;
 pub use self::saves::SaveError;
 pub(crate) use self::saves::UniqueKeys;
 
+pub(crate) use self::parts::PartChange;
+#[cfg(feature = "scripts")]
+pub(crate) use self::untyped::Lifecycle;
+pub(crate) use self::untyped::Observer;
+
 use self::clients::Clients;
 use self::controllers::Controllers;
 use self::entities::Entities;
 use self::groups::Groups;
-use self::parts::{PartChange, PendingEdit};
+use self::parts::PendingEdit;
 use self::recorders::{Happening, Recorders};
 use self::replication::Replicator;
 use self::saves::Saves;
@@ -83,6 +90,7 @@ use self::speed::SpeedLimit;
 use self::transaction::Journal;
 use self::witness::Scratch;
 use crate::backend::Lookup;
+use crate::modules::Modules;
 use crate::{Config, Definitions, Migrations, ServerError, Storage};
 
 /// Everything in a running game. Changes reach clients at the end of the tick.
@@ -112,6 +120,9 @@ pub struct World {
     /// The entities that have been added to each player's AoI, by the player's slot.
     manual_aois: HashMap<usize, BTreeSet<EntityId>>,
     shared: HashMap<TypeId, Box<dyn Any + Send>>,
+    #[cfg_attr(not(feature = "extensions"), expect(dead_code))]
+    pub(crate) modules: Modules,
+    pub(crate) observer: Option<Observer>,
     /// There is one while a transaction is open.
     journal: Option<Box<Journal>>,
     /// It is kept here so that a panic in the middle of an edit loses no change.
@@ -155,6 +166,8 @@ impl World {
             speed_limits: HashMap::default(),
             manual_aois: HashMap::default(),
             shared: HashMap::default(),
+            modules: Modules::default(),
+            observer: None,
             journal: None,
             pending_edit: PendingEdit::default(),
             caused_bytes: 0,
@@ -188,7 +201,12 @@ impl World {
         self.time
     }
 
-    fn unix_time(&self) -> Duration {
+    /// Whether a space exists.
+    pub fn has_space(&self, space: bw_runtime::SpaceId) -> bool {
+        self.spaces.get(space).is_some()
+    }
+
+    pub(crate) fn unix_time(&self) -> Duration {
         self.started + self.time
     }
 

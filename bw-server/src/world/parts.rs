@@ -8,7 +8,7 @@ use bw_runtime::support::{PathWriter, length_size};
 use super::entities::checked_size;
 
 /// The body of a message that changes a part of a property.
-pub(super) enum PartChange {
+pub(crate) enum PartChange {
     /// It replaces one element or field.
     Nested(Vec<u8>),
     /// It replaces a range of elements.

@@ -6,6 +6,7 @@ use bw_runtime::stream::Rest;
 
 use super::World;
 use super::client_id::ClientId;
+use super::untyped::Lifecycle;
 use crate::{Kind, PropertyRule, State};
 
 impl World {
@@ -41,6 +42,7 @@ impl World {
         // With no cell, the client is sent nothing for this.
         self.set_controller(slot, Some(id));
         self.send_cell_player(id);
+        self.observe(Lifecycle::GivenClient(entity, id));
     }
 
     /// Sends the player's cell, if it has one and the client is ready for it.

@@ -11,7 +11,7 @@ use super::entity::EntityMut;
 use super::saves::{SaveError, SaveKey, Source, property_bytes};
 use crate::backend::{Lookup, Selection};
 use crate::saves::Index;
-use crate::{EntityKind, Kind, Save};
+use crate::{EntityKind, Kind, Save, State};
 
 /// More would hold up the logins, whose saves are read by the same thread.
 const MAX_PENDING_LOOKUPS: usize = 1024;
@@ -98,16 +98,13 @@ impl<T: EntityKind + Default> Found<'_, T> {
         world: &mut World,
         change: impl FnOnce(&mut T::Mut<'_>) -> R,
     ) -> Result<R, SaveError> {
-        world.transaction(|world| {
-            let slot = world.open_found(self.save, Box::new(T::default()))?;
-            Ok(change(&mut Editor::new(EntityMut::new(world, slot)).into()))
-        })
+        let edit = |entity: EntityMut<'_>| Ok(change(&mut Editor::new(entity).into()));
+        world.edit_found(self.save, Box::new(T::default()), edit)
     }
 
     /// Deletes it, as [`World::delete_save`] does.
     pub fn delete(&self, world: &mut World) -> Result<(), SaveError> {
-        let stored = world.saves.cache.refresh(self.save);
-        world.delete(SaveKey::of(self.save), stored)
+        world.delete_found(self.save)
     }
 }
 
@@ -187,7 +184,7 @@ impl World {
         })
     }
 
-    fn look_up(
+    pub(crate) fn look_up(
         &mut self,
         kind: usize,
         mut lookup: Result<Lookup, SaveError>,
@@ -217,7 +214,7 @@ impl World {
         id
     }
 
-    fn by_identifier(&self, kind: usize, value: Value) -> Result<Lookup, SaveError> {
+    pub(crate) fn by_identifier(&self, kind: usize, value: Value) -> Result<Lookup, SaveError> {
         let Kind { name, properties, .. } = &self.definitions.kinds[kind];
         let Some(rule) = properties.iter().find(|rule| rule.is_identifier) else {
             return Err(SaveError::BadQuery(format!("{name} has no `Identifier`")));
@@ -229,7 +226,7 @@ impl World {
         Ok(Lookup::Keys(Selection::first(index.range(Some(key.clone()), Some(key)), 1)))
     }
 
-    fn by_query(&self, kind: usize, query: &Query) -> Result<Lookup, SaveError> {
+    pub(crate) fn by_query(&self, kind: usize, query: &Query) -> Result<Lookup, SaveError> {
         let Query { property, first, last, is_descending, skip, limit } = query;
         let index = self.index(kind, property)?;
         let key = |bound: &Option<Value>| {
@@ -288,38 +285,62 @@ impl World {
         save: &'a Arc<Save>,
     ) -> Result<Found<'a, T>, SaveError> {
         let mut props = T::default();
-        let kind = &self.definitions.kinds[props.kind()];
-        let holder = self.saves.holder(&SaveKey::of(save));
-        if let Some(slot) = holder {
-            let live = &*self.entities.record(slot).state;
-            for (index, rule) in kind.properties.iter().enumerate() {
-                if rule.saved_as.is_some() {
-                    props
-                        .read(index, &property_bytes(live, index))
-                        .expect("it reads what it writes");
-                }
-            }
-        } else {
-            self.saves.read(save, kind, &mut props)?;
-        }
-        let entity = holder.map(|slot| self.entities.headers[slot].id);
+        let entity = self.read_latest(save, &mut props)?;
         Ok(Found { account: &save.account, name: &save.name, props, entity, save })
     }
 
-    /// The slot of a found save's entity. One that has to be loaded ends with the transaction.
-    fn open_found(
+    /// Reads a found save into `state`, or its live entity if it has one. Returns that entity.
+    pub(crate) fn read_latest(
         &mut self,
         save: &Arc<Save>,
-        defaults: Box<dyn crate::State>,
-    ) -> Result<usize, SaveError> {
-        let key = SaveKey::of(save);
-        let stored = self.saves.cache.refresh(save).filter(|latest| latest.kind == save.kind);
-        let stored = Some(stored.ok_or(SaveError::NotFound)?);
-        if let Some(slot) = self.saves.holder(&key) {
-            return Ok(slot);
+        state: &mut dyn State,
+    ) -> Result<Option<EntityId>, SaveError> {
+        let kind = &self.definitions.kinds[state.kind()];
+        let Some(slot) = self.saves.holder(&SaveKey::of(save)) else {
+            return self.saves.read(save, kind, state).map(|_| None);
+        };
+        let live = &*self.entities.record(slot).state;
+        for (index, rule) in kind.properties.iter().enumerate() {
+            if rule.saved_as.is_some() {
+                state.read(index, &property_bytes(live, index)).expect("it reads what it writes");
+            }
         }
-        let slot = self.bind(Source { key: Some(key), stored, is_offline: true }, defaults)?;
-        self.destroy(self.entities.headers[slot].id);
-        Ok(slot)
+        Ok(Some(self.entities.headers[slot].id))
+    }
+
+    pub(crate) fn delete_found(&mut self, save: &Arc<Save>) -> Result<(), SaveError> {
+        let stored = self.saves.cache.refresh(save);
+        self.delete(SaveKey::of(save), stored)
+    }
+
+    /// Lends `change` the entity of a found save, in a transaction.
+    pub(crate) fn edit_found<R, E: From<SaveError>>(
+        &mut self,
+        save: &Arc<Save>,
+        defaults: Box<dyn State>,
+        change: impl FnOnce(EntityMut<'_>) -> Result<R, E>,
+    ) -> Result<R, E> {
+        self.transaction(|world| {
+            let key = SaveKey::of(save);
+            let stored = world.saves.cache.refresh(save).filter(|latest| latest.kind == save.kind);
+            let stored = Some(stored.ok_or(SaveError::NotFound)?);
+            let holder = world.saves.holder(&key);
+            let slot = match holder {
+                Some(slot) => slot,
+                None => {
+                    world.bind(Source { key: Some(key), stored, is_offline: true }, defaults)?
+                }
+            };
+            // An earlier edit in an outer transaction may have ended it already.
+            let record = world.entities.record_mut(slot);
+            let was_doomed = std::mem::take(&mut record.is_doomed);
+            let result = change(EntityMut::new(world, slot));
+            if was_doomed {
+                world.entities.record_mut(slot).is_doomed = true;
+            } else if holder.is_none() {
+                world.destroy_unobserved(world.entities.headers[slot].id);
+            }
+            result
+        })
     }
 }

@@ -121,8 +121,9 @@ impl World {
         }
     }
 
-    /// In a transaction, keeps a copy of a property that is about to change.
-    pub(super) fn copy_for_rollback(&mut self, slot: usize, index: usize) {
+    /// A property is about to change. In a transaction, this keeps a copy of it.
+    pub(super) fn before_change(&mut self, slot: usize, index: usize) {
+        self.entities.record_mut(slot).revise(index);
         let Some(journal) = &mut self.journal else { return };
         if journal.copied.insert((slot, index), journal.current) == Some(journal.current) {
             return;
@@ -132,6 +133,7 @@ impl World {
             let record = world.entities.record_mut(slot);
             record.state.read(index, &bytes).expect("a state reads what it writes");
             record.sizes[index] = bytes.len();
+            record.revise(index);
         });
     }
 

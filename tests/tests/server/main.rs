@@ -22,6 +22,7 @@ mod reference_order;
 mod replication;
 mod rpg;
 mod saves;
+mod scripts;
 mod soak;
 mod sockets;
 mod strain;

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use super::{ControllerId, Due, Firing, This};
-use crate::{Editor, EntityKind, World};
+use crate::{Editor, World};
 
 /// Slow work that the engine gives its host at the end of the tick, to do on another thread.
 pub(crate) type BackgroundJob = Box<dyn FnOnce() + Send>;
@@ -67,7 +67,7 @@ impl World {
     }
 }
 
-impl<T: EntityKind> Editor<'_, T> {
+impl<T> Editor<'_, T> {
     /// Runs `work` on another thread, as [`World::in_background`] does. Its result goes to `then`
     /// only if this entity still lives.
     pub fn in_background<R: Send + 'static>(

@@ -211,11 +211,13 @@ pub struct This<'a, T> {
     kind: PhantomData<T>,
 }
 
-impl<'a, T: EntityKind> This<'a, T> {
+impl<'a, T> This<'a, T> {
     fn new(world: &'a mut World, id: EntityId, controller: ControllerId) -> Self {
         Self { world, id, controller, kind: PhantomData }
     }
+}
 
+impl<T: EntityKind> This<'_, T> {
     /// The entity's properties.
     ///
     /// # Panics
@@ -235,7 +237,7 @@ impl<'a, T: EntityKind> This<'a, T> {
     }
 }
 
-impl<T: EntityKind> Editor<'_, T> {
+impl<T> Editor<'_, T> {
     fn add_controller<P: Any>(
         &mut self,
         mut callback: impl FnMut(&mut This<'_, T>, P) + Send + 'static,

@@ -8,7 +8,7 @@ use bw_runtime::{EntityId, Motion, Pose, SpaceId, Vector3};
 
 use super::{ControllerId, This, of_slot};
 use crate::world::entities::Entities;
-use crate::{Editor, EntityKind, World};
+use crate::{Editor, World};
 
 /// How a move or a turn has ended. One that is cancelled or replaced calls nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +104,7 @@ impl World {
     }
 }
 
-impl<T: EntityKind> Editor<'_, T> {
+impl<T> Editor<'_, T> {
     /// Moves it straight to a point at `speed` metres a second, facing the way that it goes and off
     /// any vehicle. Then `then` is called.
     ///

@@ -6,7 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::{ControllerId, Due, This};
-use crate::{Editor, EntityKind, World};
+use crate::{Editor, World};
 
 /// A tick's length is rounded down, and three ticks at 3 Hz must still make a second.
 const ROUNDING: Duration = Duration::from_millis(1);
@@ -84,7 +84,7 @@ impl World {
     }
 }
 
-impl<T: EntityKind> Editor<'_, T> {
+impl<T> Editor<'_, T> {
     /// Calls `then` in the first tick that is at least `delay` from now, if this entity still lives.
     pub fn after(
         &mut self,

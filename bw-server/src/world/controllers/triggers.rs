@@ -6,10 +6,10 @@ use bw_runtime::{EntityId, SpaceId, Vector3};
 use foldhash::HashMap;
 
 use super::{ControllerId, Due, This, of_slot};
+use crate::Editor;
 use crate::world::entities::Entities;
 use crate::world::grid::Grid;
 use crate::world::spaces::Spaces;
-use crate::{Editor, EntityKind};
 
 /// The side of the finest squares, in metres. Those of the AoI's grid are far too wide.
 const FINEST_SIDE: f32 = 16.0;
@@ -201,7 +201,7 @@ fn take_out<K: Ord, T: Copy + Ord>(grids: &mut BTreeMap<K, Grid<T>>, key: K, ite
     }
 }
 
-impl<T: EntityKind> Editor<'_, T> {
+impl<T> Editor<'_, T> {
     /// Calls `then` whenever another entity comes within `radius` metres of this one, measured
     /// level, and when it leaves again. Positions are compared once a tick.
     ///

@@ -86,6 +86,8 @@ pub(crate) struct Saves {
     unwritten: Vec<Write>,
     last_id: SaveId,
     last_submitted: SaveId,
+    /// The last that the storage has reported.
+    pub(crate) last_stored: SaveId,
 }
 
 impl Saves {
@@ -105,6 +107,7 @@ impl Saves {
             unwritten: Vec::new(),
             last_id: SaveId::default(),
             last_submitted: SaveId::default(),
+            last_stored: SaveId::default(),
         }
     }
 
@@ -115,6 +118,12 @@ impl Saves {
         }
         self.last_submitted = self.last_id;
         Some((self.last_id, std::mem::take(&mut self.unwritten)))
+    }
+
+    /// About how many saves have been made and are not on the disk yet.
+    #[cfg(feature = "admin")]
+    pub(crate) fn backlog(&self) -> u64 {
+        self.last_id.since(self.last_stored)
     }
 
     /// The slot of the live entity that is bound to a save.

@@ -1,4 +1,4 @@
-//! The type of a stored value, read from text such as `[{kind: UINT16, wear: FLOAT32}?; 2]`.
+//! The type of a value, read from text such as `[{kind: UINT16, wear: FLOAT32}?; 2]`.
 
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ pub(crate) enum Layout {
 /// An element or a field.
 #[derive(Clone, Debug)]
 pub(crate) struct Part {
-    pub(super) layout: Layout,
+    pub(crate) layout: Layout,
     /// Only the present definitions have defaults.
     default: Option<DefaultValue>,
 }
@@ -33,7 +33,7 @@ impl PartialEq for Part {
 }
 
 impl Part {
-    pub(super) fn default_value(&self) -> Value {
+    pub(crate) fn default_value(&self) -> Value {
         let default = self.default.as_ref().unwrap_or(&DefaultValue::None);
         self.layout.codec(false).default_value(default)
     }
@@ -72,7 +72,7 @@ impl Layout {
 
     /// What is left when every array and `AllowNone` around it is taken away. A path to a field
     /// passes through those without naming them.
-    pub(super) fn innermost(&self) -> &Self {
+    pub(crate) fn innermost(&self) -> &Self {
         match self {
             Self::Sequence(element, _) => element.layout.innermost(),
             Self::Optional(inner) => inner.innermost(),
@@ -80,7 +80,7 @@ impl Layout {
         }
     }
 
-    pub(super) fn innermost_mut(&mut self) -> &mut Self {
+    pub(crate) fn innermost_mut(&mut self) -> &mut Self {
         match self {
             Self::Sequence(element, _) => element.layout.innermost_mut(),
             Self::Optional(inner) => inner.innermost_mut(),

@@ -1,0 +1,6 @@
+<root>
+	<ClientServerEntities>
+		<Player/>
+		<Rock/>
+	</ClientServerEntities>
+</root>
