@@ -1,5 +1,7 @@
 //! Runs the `bw` binary as a user would.
 
+#[cfg(unix)]
+mod admin;
 mod connect;
 #[cfg(unix)]
 mod data_folder;
@@ -15,6 +17,8 @@ mod render;
 mod replay;
 mod saves;
 mod scaffold;
+#[cfg(unix)]
+mod scripts;
 #[cfg(unix)]
 mod serve;
 #[cfg(unix)]

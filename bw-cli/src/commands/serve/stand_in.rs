@@ -1,21 +1,26 @@
 //! A game with no rules: everyone gets a player and a place, and calls are only printed.
 
+use bw_runtime::Pose;
 use bw_runtime::dynamic::Dynamic;
-use bw_runtime::{Pose, SpaceId};
 use bw_server::dynamic::DynamicState;
-use bw_server::{ClientId, DecodeError, Departure, Game, GameError, Migrations, Request, World};
+use bw_server::extensions::{Extensions, Host};
+use bw_server::{
+    ClientId, DecodeError, Departure, Game, GameError, Migrations, Request, State, World,
+};
 
 use super::line_printer::LinePrinter;
 
 /// About how many others a player sees, once there are that many.
 const IN_VIEW: f32 = 60.0;
+/// The name by which scripts find the space that players start in.
+const SPACE: &str = "start";
 
 pub(super) struct StandIn {
     schema: Dynamic,
-    player_type: String,
-    default_player: DynamicState,
+    /// The type that clients play, with its starting values.
+    player: Option<(String, DynamicState)>,
     migrations: Migrations,
-    space: SpaceId,
+    pub(super) extensions: Option<Extensions>,
     radius: f32,
     /// Who has each spawn point.
     spawn_points: Vec<Option<ClientId>>,
@@ -25,19 +30,16 @@ pub(super) struct StandIn {
 impl StandIn {
     pub(super) fn new(
         schema: Dynamic,
-        player_type: String,
-        default_player: DynamicState,
+        player: Option<(String, DynamicState)>,
         migrations: Migrations,
         radius: f32,
         printer: LinePrinter,
     ) -> Self {
-        let space = SpaceId::NONE;
         Self {
             schema,
-            player_type,
-            default_player,
+            player,
             migrations,
-            space,
+            extensions: None,
             radius,
             spawn_points: Vec::new(),
             printer,
@@ -67,20 +69,15 @@ impl Game for StandIn {
         self.migrations.clone()
     }
 
-    fn on_start(&mut self, world: &mut World) -> Result<(), GameError> {
-        self.space = world.create_space();
-        Ok(())
-    }
-
     fn on_connect(&mut self, world: &mut World, client: ClientId) -> Result<(), GameError> {
-        let mut player = world.load_any(
-            Some(client),
-            &self.player_type,
-            Box::new(self.default_player.clone()),
-        )?;
+        let unknown = "give --player, or write on_connect in main.lua";
+        let (name, fresh) = self.player.clone().ok_or(unknown)?;
+        let has_cell = world.definitions().kinds[fresh.kind()].has_cell;
+        let space = has_cell.then(|| world.named_space(SPACE));
+        let mut player = world.load_any(Some(client), &name, Box::new(fresh))?;
         player.give_client(client);
-        if player.view().kind().has_cell {
-            player.place(self.space, self.take_spawn_point(client));
+        if let Some(space) = space.filter(|_| player.view().space().is_none()) {
+            player.place(space, self.take_spawn_point(client));
         }
         let what = format!("plays {:?}", player.view());
         self.print(world, client, what);
@@ -88,11 +85,14 @@ impl Game for StandIn {
     }
 
     fn on_call(&mut self, world: &mut World, request: &Request<'_>) -> Result<(), DecodeError> {
-        let &Request { client, target, side, index, args, .. } = request;
-        let Some(codec) = self.schema.entity(&self.player_type) else { return Ok(()) };
+        let &Request { client, target, kind, side, index, args, .. } = request;
+        let kind = &world.definitions().kinds[kind];
+        let Some(codec) = kind.type_id.and_then(|id| self.schema.entity_at(id)) else {
+            return Ok(());
+        };
         let method = &codec.methods(side.into())[index];
         let args = serde_json::to_string(&method.decode(args)?).unwrap_or_default();
-        let what = format!("{} {target} {side}.{} {args}", self.player_type, &**method.name());
+        let what = format!("{} {target} {side}.{} {args}", &*kind.name, &**method.name());
         self.print(world, client, what);
         Ok(())
     }
@@ -104,5 +104,11 @@ impl Game for StandIn {
             }
         }
         self.print(world, client, reason);
+    }
+}
+
+impl Host for StandIn {
+    fn extensions(&mut self) -> &mut Extensions {
+        self.extensions.as_mut().expect("it is extended only once it has extensions")
     }
 }

@@ -1,6 +1,7 @@
 //! `bw defs scaffold`.
 
 mod code;
+mod lua;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use super::files::create;
 use crate::resources::{self, Resources};
 use crate::terminal::Output;
 
-/// Write a Rust module with a stub to fill in for each entity type
+/// Write a Rust module with a stub to fill in for each entity type, or scripts for the server
 ///
 /// The module calls bw_entities! and compiles as it is, in a crate that depends on bw-runtime. A
 /// file that exists is never changed.
@@ -24,9 +25,20 @@ pub(crate) struct Scaffold {
     #[arg(value_name = "ENTITY")]
     entities: Vec<String>,
 
-    /// The module's folder
-    #[arg(short, long, value_name = "OUT", default_value = "src/entities")]
+    /// The folder to write to [default: src/entities, or with --lua, scripts]
+    #[arg(
+        short,
+        long,
+        value_name = "OUT",
+        default_value = "src/entities",
+        hide_default_value = true,
+        default_value_if("lua", "true", "scripts")
+    )]
     out: PathBuf,
+
+    /// Write Lua scripts for `bw serve --scripts`, with types for the Lua language server
+    #[arg(long)]
+    lua: bool,
 
     #[command(flatten)]
     resources: Resources,
@@ -37,10 +49,14 @@ impl Scaffold {
         let definitions = self.resources.load()?;
         for name in &self.entities {
             let is_client_type = resources::entity(&definitions, name)?.is_client_type();
-            ensure!(is_client_type, "{name} is not a client type, so it has no stub");
+            ensure!(is_client_type || self.lua, "{name} is not a client type, so it has no stub");
         }
         let names = Names::new(&definitions);
         let is_chosen = |name| self.entities.is_empty() || self.entities.contains(name);
+        if self.lua {
+            let chosen = Vec::from_iter(names.entities.iter().filter(|it| is_chosen(&it.def.name)));
+            return lua::write(&names, &chosen, &self.out, out);
+        }
         let chosen = Vec::from_iter(names.client_types().filter(|it| is_chosen(&it.def.name)));
         let starter = Starter::new(&names);
 
