@@ -24,20 +24,25 @@ export async function launch(...args: string[]): Promise<Browser> {
   return browser;
 }
 
-/** Starts a program, and waits for a line that matches. `found` is the pattern's first group. */
+/**
+ * Starts a program, and waits for a line that matches each pattern in turn. `found` is the first
+ * group of the first pattern, and `others` has those of the rest.
+ */
 export async function start(
   command: string,
   args: string[],
-  pattern: RegExp,
-): Promise<{ child: ChildProcess; found: string }> {
+  ...patterns: RegExp[]
+): Promise<{ child: ChildProcess; found: string; others: string[] }> {
   const child = spawn(command, args, { stdio: ["ignore", "pipe", "inherit"] });
   after(() => child.kill());
+  const groups: string[] = [];
   for await (const line of createInterface(child.stdout)) {
-    const found = pattern.exec(line)?.[1];
-    if (found !== undefined) {
+    groups.push(...(patterns[groups.length]?.exec(line)?.slice(1, 2) ?? []));
+    const [found, ...others] = groups;
+    if (found !== undefined && groups.length === patterns.length) {
       child.stdout.resume();
-      return { child, found };
+      return { child, found, others };
     }
   }
-  throw new Error(`${command} ended without printing ${String(pattern)}`);
+  throw new Error(`${command} ended without printing ${String(patterns[groups.length])}`);
 }
