@@ -41,6 +41,9 @@ pub struct Config {
     pub trusted_proxies: Vec<Ipv4Addr>,
     /// The most clients: 1,024.
     pub max_clients: usize,
+    /// The most threads that update clients at the end of a tick: one for each core, up to 8. A
+    /// game's own code always runs on one.
+    pub threads: usize,
     /// Ticks a second: 10.
     pub tick_rate: u8,
     /// How far a player sees, in metres: 500.
@@ -129,6 +132,7 @@ impl Default for Config {
             allowed_origins: Vec::new(),
             trusted_proxies: vec![Ipv4Addr::LOCALHOST],
             max_clients: 1024,
+            threads: std::thread::available_parallelism().map_or(1, usize::from).min(8),
             tick_rate: 10,
             radius: 500.0,
             hysteresis: 5.0,

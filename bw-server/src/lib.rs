@@ -28,6 +28,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `sqlite` (default) | `Database` and `Backend::open`: accounts and saves on disk. It compiles C. |
+//! | `aws-lc` (default) | logins decrypted by AWS-LC, which is faster and takes constant time. It compiles C. |
 //! | `websocket` (default) | the WebSocket transport |
 //! | `extensions` (default) | the `extensions` module: reloadable components, rooms and users |
 //! | `dynamic` | the `dynamic` module, for definitions loaded at run time |

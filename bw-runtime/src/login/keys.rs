@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rsa::pkcs1::{DecodeRsaPrivateKey, DecodeRsaPublicKey, EncodeRsaPrivateKey};
-use rsa::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePublicKey, LineEnding};
+use rsa::pkcs8::{
+    DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, LineEnding,
+};
 use rsa::traits::PublicKeyParts;
 use sha1::Sha1;
 
@@ -94,6 +96,11 @@ impl PrivateKey {
     /// The key as a PEM `RSA PRIVATE KEY`, which a stock LoginApp reads.
     pub fn to_pem(&self) -> String {
         self.0.to_pkcs1_pem(LineEnding::LF).expect("an RSA key has a PEM form").to_string()
+    }
+
+    /// The key as PKCS #8 in DER, for another library.
+    pub fn to_pkcs8(&self) -> Vec<u8> {
+        self.0.to_pkcs8_der().expect("an RSA key has a PKCS #8 form").as_bytes().to_vec()
     }
 
     /// The half to give to clients.

@@ -1,10 +1,12 @@
 //! Writing a run of messages.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::mtu::Mtu;
 use super::packet::{FLAGS_SIZE, flag};
 use super::{DEFAULT_MTU, REPLY, Transport};
+use crate::prefetch::prefetch_room;
 use crate::stream::{Encode, TooLong, Writer};
 
 /// How a message's length is known. Nothing on the wire says which kind an id has.
@@ -129,6 +131,12 @@ impl Bundle {
         }
     }
 
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch_room(&self.bytes);
+        prefetch_room(&self.unreliable);
+    }
+
     /// Overwrites one byte of a message that was added before its value was known.
     pub(crate) fn patch(&mut self, offset: usize, byte: u8) {
         self.bytes[offset] = byte;
@@ -180,7 +188,8 @@ impl Bundle {
             self.cut_before(header);
         }
 
-        self.bytes.resize(start + header + size + if is_escaped { 4 } else { 0 }, 0);
+        // Unlike `resize`, this needs no call for a size that is known when compiling.
+        self.bytes.extend(repeat_n(0, header + size + if is_escaped { 4 } else { 0 }));
         let mut writer = Writer::new(&mut self.bytes[start..]);
         id.encode(&mut writer);
         writer.put(&if is_escaped { u32::MAX } else { size as u32 }.to_le_bytes()[..width]);

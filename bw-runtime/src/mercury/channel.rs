@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Blowfish, Bundle, LinkError, LinkStats, Messages, StreamChannel, UdpChannel};
+use super::{Bundle, LinkError, LinkStats, Messages, StreamChannel, UdpChannel};
 
 /// An established link of either kind, for code that need not care which.
 ///
@@ -109,15 +109,6 @@ impl Channel {
         match self {
             Self::Udp(channel) => channel.unacknowledged(),
             Self::Stream(_) => 0,
-        }
-    }
-
-    /// The cipher of a UDP channel.
-    #[inline]
-    pub(crate) fn datagram_cipher(&self) -> Option<&Blowfish> {
-        match self {
-            Self::Udp(channel) => channel.cipher(),
-            Self::Stream(_) => None,
         }
     }
 

@@ -15,6 +15,7 @@ use super::mtu::Mtu;
 use super::packet::{FLAGS_SIZE, flag};
 use super::round_trip::RoundTrip;
 use super::{Bundle, LinkStats, Seq};
+use crate::prefetch::{prefetch, prefetch_room};
 
 /// How far past the oldest packet others may be sent. A stock receiver loses those over 256 ahead.
 const WINDOW: usize = 255;
@@ -124,6 +125,12 @@ impl Outgoing {
     pub(super) fn waiting_since(&self) -> Option<Duration> {
         let oldest = self.unacked.front().filter(|_| self.sent > 0)?;
         Some(oldest.first_sent.max(self.oldest_since))
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch(&self.unacked.as_slices().0[..self.unacked.len().min(1)]);
+        prefetch_room(&self.spare);
     }
 
     pub(super) fn round_trip(&self) -> &RoundTrip {

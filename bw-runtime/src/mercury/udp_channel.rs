@@ -7,6 +7,7 @@ use super::packet::flag;
 use super::{
     Blowfish, Bundle, DEFAULT_MTU, LinkError, LinkStats, Messages, Packet, PacketError, Seq,
 };
+use crate::prefetch::{prefetch, prefetch_room};
 
 /// One end of a reliable, ordered channel over UDP.
 ///
@@ -162,8 +163,12 @@ impl UdpChannel {
     }
 
     #[inline]
-    pub(super) fn cipher(&self) -> Option<&Blowfish> {
-        self.cipher.as_ref()
+    pub(crate) fn prefetch(&self) {
+        self.outgoing.prefetch();
+        if let Some(cipher) = &self.cipher {
+            prefetch(&*cipher.0);
+        }
+        prefetch_room(&self.datagram);
     }
 
     /// The counts so far.

@@ -68,6 +68,16 @@ impl Driver {
         links.filter_map(LinkSimulator::deadline).chain(at_once).min()
     }
 
+    /// Its only socket, if that is for datagrams.
+    #[cfg(feature = "swarm")]
+    #[inline]
+    pub(super) fn udp_socket(&mut self) -> Option<(LinkId, &mut mio::net::UdpSocket)> {
+        match &mut self.sockets[..] {
+            [(link, Socket::Udp(socket))] => Some((*link, socket)),
+            _ => None,
+        }
+    }
+
     /// Gives the session all that has come for it.
     pub(super) fn read<S: Schema>(
         &mut self,

@@ -28,7 +28,7 @@ pub use client_messages::{ClientMessage, PackedPose, ServerCall, Side};
 pub use creation::Creation;
 pub use error::ProtocolError;
 pub use member_ids::{MethodIds, PROPERTY_IDS, Slot, property_id};
-pub use packed_move::{PackedDirection, PackedMove, PackedPosition, Who};
+pub use packed_move::{NO_ALIAS, PackedDirection, PackedMove, PackedPosition, Who};
 pub use server_messages::ServerMessage;
 pub use update::{Move, ON_GROUND, Update};
 

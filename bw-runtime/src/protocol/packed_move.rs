@@ -6,6 +6,9 @@ use crate::stream::{DecodeError, Reader};
 
 const FIRST_ID: u8 = 24;
 
+/// The alias of an entity that has none.
+pub const NO_ALIAS: u8 = 255;
+
 /// How a packed move names its entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Who {
@@ -128,30 +131,35 @@ impl PackedMove {
     /// Adds the move to a bundle.
     #[inline(always)]
     pub fn write(&self, bundle: &mut Bundle) {
-        let mut bytes = [self.id(); 16];
-        let mut length = 1;
+        // It is put together from its end, in registers. Bytes that had been written to memory one
+        // by one would stall the processor when they were copied.
+        let mut word = 0u128;
+        let mut length = 0;
         let mut put = |part: &[u8]| {
-            bytes[length..][..part.len()].copy_from_slice(part);
+            for &byte in part.iter().rev() {
+                word = word << 8 | u128::from(byte);
+            }
             length += part.len();
         };
-        match self.who {
-            Who::Id(id) => put(&id.0.to_le_bytes()),
-            Who::Alias(alias) => put(&[alias]),
-        }
-        match self.place {
-            PackedPosition::Full(xz, y) => {
-                put(&xz);
-                put(&y.to_le_bytes());
-            }
-            PackedPosition::OnGround(xz) => put(&xz),
-            PackedPosition::Unchanged => {}
-        }
         match self.angles {
             PackedDirection::YawPitchRoll(angles) => put(&angles),
             PackedDirection::YawPitch(angles) => put(&angles),
             PackedDirection::Yaw(yaw) => put(&[yaw]),
             PackedDirection::Unchanged => {}
         }
-        bundle.short_message(bytes, length);
+        match self.place {
+            PackedPosition::Full(xz, y) => {
+                put(&y.to_le_bytes());
+                put(&xz);
+            }
+            PackedPosition::OnGround(xz) => put(&xz),
+            PackedPosition::Unchanged => {}
+        }
+        match self.who {
+            Who::Id(id) => put(&id.0.to_le_bytes()),
+            Who::Alias(alias) => put(&[alias]),
+        }
+        put(&[self.id()]);
+        bundle.short_message(word.to_le_bytes(), length);
     }
 }

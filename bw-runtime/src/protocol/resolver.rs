@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use super::packing::{reference_for, unpack_angle, unpack_angles, unpack_xz, unpack_y};
 use super::{
-    ClientMessage, Creation, MethodIds, Move, ON_GROUND, PROPERTY_IDS, PackedDirection, PackedMove,
-    PackedPosition, ProtocolError, ServerMessage, Update, Who,
+    ClientMessage, Creation, MethodIds, Move, NO_ALIAS, ON_GROUND, PROPERTY_IDS, PackedDirection,
+    PackedMove, PackedPosition, ProtocolError, ServerMessage, Update, Who,
 };
 use crate::mercury::{BundleError, Length, Message, Messages};
 use crate::stream::{Decode, Reader, zip};
@@ -115,11 +115,14 @@ impl Resolver {
         Some(u8::from_plain(tick))
     }
 
-    /// Splits off and resolves the next message, if it is a packed move, as most are.
+    /// Splits off and resolves the next message, if it is a packed move, as most are. It gives the
+    /// entity's alias too.
     #[inline(always)]
-    pub(crate) fn next_packed_move(&mut self, messages: &mut Messages<'_>) -> Option<Move> {
+    pub(crate) fn next_packed_move(&mut self, messages: &mut Messages<'_>) -> Option<(Move, u8)> {
         let (id, body) = messages.next_if_fixed(PackedMove::size)?;
-        Some(self.unpack(PackedMove::of(id, body)))
+        let packed = PackedMove::of(id, body);
+        let alias = if let Who::Alias(alias) = packed.who { alias } else { NO_ALIAS };
+        Some((self.unpack(packed), alias))
     }
 
     /// What a message means. Replies, and messages that only change this state, give `None`.

@@ -125,9 +125,9 @@ impl<S: Schema> Session<S> {
         }
         loop {
             while self.uses_fast_path()
-                && let Some(moved) = self.resolver.next_packed_move(messages)
+                && let Some((moved, alias)) = self.resolver.next_packed_move(messages)
             {
-                self.world.apply_move(&moved, handler)?;
+                self.world.apply_move(&moved, alias, handler)?;
             }
             let remaining = messages.remaining();
             let message = match messages.next_if_fixed(ServerMessage::size) {

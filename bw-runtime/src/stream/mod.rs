@@ -14,6 +14,7 @@
 mod bytes;
 mod change;
 mod convert;
+mod copy;
 mod decode;
 pub(crate) mod edit;
 mod encode;

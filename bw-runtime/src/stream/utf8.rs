@@ -12,7 +12,7 @@ pub(super) fn check(bytes: &[u8]) -> Option<&str> {
         // SAFETY: every byte is below 128, and ASCII is UTF-8.
         return Some(unsafe { str::from_utf8_unchecked(bytes) });
     }
-    str::from_utf8(bytes).ok()
+    simdutf8::basic::from_utf8(bytes).ok()
 }
 
 /// Reads whole words, of which the last overlaps the one before.

@@ -1,5 +1,7 @@
 //! A cursor over bytes that are being written, and packed lengths.
 
+use super::copy::copy;
+
 /// The largest length or count that the packed form can hold.
 pub const MAX_LENGTH: usize = 0xFF_FFFF;
 
@@ -61,23 +63,5 @@ impl<'a> Writer<'a> {
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.length(bytes.len());
         copy(bytes, self.take(bytes.len()));
-    }
-}
-
-/// Most strings are short enough that two overlapping moves beat a call of `memcpy`.
-#[inline(always)]
-fn copy(from: &[u8], to: &mut [u8]) {
-    #[inline(always)]
-    fn ends<const N: usize>(from: &[u8], to: &mut [u8]) {
-        let last = from.len() - N;
-        to[..N].copy_from_slice(&from[..N]);
-        to[last..][..N].copy_from_slice(&from[last..][..N]);
-    }
-    match from.len() {
-        65.. | ..4 => to.copy_from_slice(from),
-        32.. => ends::<32>(from, to),
-        16.. => ends::<16>(from, to),
-        8.. => ends::<8>(from, to),
-        4.. => ends::<4>(from, to),
     }
 }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use super::World;
 use super::space_data::{DELETE, ENTRY_WEIGHT};
 use crate::mercury::Length;
-use crate::protocol::{Layout, Move, ProtocolError, Update};
+use crate::protocol::{Layout, Move, NO_ALIAS, ProtocolError, Update};
 use crate::schema::{Schema, TypeInfo};
 use crate::{EntityId, Event, Handler, SpaceId};
 
@@ -37,7 +37,7 @@ impl<S: Schema> World<S> {
     ) -> Result<(), ProtocolError> {
         self.apply_deferred(handler);
         match *update {
-            Update::Move(ref moved) => self.move_from_server(moved, handler),
+            Update::Move(ref moved) => self.move_from_server(moved, NO_ALIAS, handler),
             Update::Method { id, index, args } => self.call_method(id, index, args, handler),
             Update::Property { id, index, value } => self.set_property(id, index, value, handler),
             Update::Tick { tick } => {
@@ -58,10 +58,11 @@ impl<S: Schema> World<S> {
     pub(crate) fn apply_move(
         &mut self,
         moved: &Move,
+        alias: u8,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
         self.apply_deferred(handler);
-        self.move_from_server(moved, handler)
+        self.move_from_server(moved, alias, handler)
     }
 
     #[inline(never)]

@@ -16,9 +16,10 @@ impl<S: Schema> World<S> {
     pub(super) fn move_from_server(
         &mut self,
         moved: &Move,
+        alias: u8,
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
-        match self.records.visit(moved.id) {
+        match self.records.visit(moved.id, alias) {
             Some(slot) if moved.is_volatile && self.records[slot].is_streaming() => {
                 if handler.wants_server_moves() {
                     self.emit(handler, slot, Event::ServerMove(*moved));
@@ -236,8 +237,24 @@ impl<S: Schema> World<S> {
         sample
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_output(&mut self, slot: usize, output: Output, handler: &mut impl Handler<S>) {
+        let record = &mut self.records[slot];
+        if record.output.frame == output.frame && record.presence == Presence::InWorld {
+            record.output = output;
+            self.emit(handler, slot, Event::Moved);
+        } else {
+            self.set_output_uncommonly(slot, output, handler);
+        }
+    }
+
+    #[inline(never)]
+    fn set_output_uncommonly(
+        &mut self,
+        slot: usize,
+        output: Output,
+        handler: &mut impl Handler<S>,
+    ) {
         let before = self.records[slot].output.frame;
         if before.vehicle != output.frame.vehicle {
             self.board(slot, output.frame.vehicle);

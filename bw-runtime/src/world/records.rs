@@ -87,6 +87,8 @@ pub(crate) struct Records<S: Schema> {
     focus: usize,
     /// Where an entity with these low bits in its id was last visited. It may be wrong.
     hints: [u16; HINTS],
+    /// Likewise by alias, which no two entities share at once.
+    alias_hints: [u8; 256],
 }
 
 impl<S: Schema> Default for Records<S> {
@@ -97,6 +99,7 @@ impl<S: Schema> Default for Records<S> {
             order: Vec::new(),
             focus: 0,
             hints: [0; HINTS],
+            alias_hints: [0; 256],
         }
     }
 }
@@ -121,16 +124,15 @@ impl<S: Schema> Records<S> {
 
     /// Finds an entity that is likely to be wanted on every tick, and gives it the focus.
     #[inline(always)]
-    pub(super) fn visit(&mut self, id: EntityId) -> Option<usize> {
-        self.focus = match self.hinted(id) {
-            Some(slot) => slot,
-            None => {
-                let slot = self.search(id)?;
-                self.hints[id.0 as usize % HINTS] = slot as u16;
-                slot
-            }
-        };
-        Some(self.focus)
+    pub(super) fn visit(&mut self, id: EntityId, alias: u8) -> Option<usize> {
+        let mut slot = self.alias_hints[usize::from(alias)].into();
+        if !self.is_at(id, slot) {
+            slot = self.hinted(id).or_else(|| self.search(id))?;
+            self.hints[id.0 as usize % HINTS] = slot as u16;
+            self.alias_hints[usize::from(alias)] = slot as u8;
+        }
+        self.focus = slot;
+        Some(slot)
     }
 
     #[inline(always)]

@@ -13,6 +13,7 @@ use bw_runtime::{BStr, BString, Digest};
 
 use super::guesses::Guesses;
 use super::io::JobResult;
+use super::login_key::LoginKey;
 use super::route::Route;
 use crate::backend::{MAX_CREDENTIAL, is_valid_name, name_key};
 use crate::{Authenticator, Config, Credentials, Refusal};
@@ -58,7 +59,7 @@ pub(crate) struct AuthenticatedLogin {
 
 pub(crate) struct LoginChecker {
     /// Without one, logins come in the clear.
-    key: Option<PrivateKey>,
+    key: Option<LoginKey>,
     authenticator: Arc<dyn Authenticator>,
     digest: Digest,
     admits_guests: bool,
@@ -76,7 +77,7 @@ impl LoginChecker {
         config: &Config,
     ) -> Self {
         Self {
-            key,
+            key: key.map(LoginKey::new),
             authenticator,
             digest,
             admits_guests: config.guests,

@@ -12,6 +12,8 @@ use crate::{ControllerId, GameError, Refusal, Save, SaveId, Write};
 /// What the engine needs done.
 pub(crate) trait Io {
     fn send(&mut self, route: Route, bytes: &[u8]);
+    /// A way for another thread to send datagrams, after all that have been sent so far.
+    fn open_outlet(&mut self) -> Option<Box<dyn Outlet>>;
     fn close(&mut self, stream: StreamId);
     /// Gives a stream another address, under which all that comes from it is reported from now on.
     fn reroute(&mut self, route: Route);
@@ -22,6 +24,11 @@ pub(crate) trait Io {
     fn use_accounts(&mut self, job: AccountJob) -> bool;
     fn use_storage(&mut self, job: StorageJob);
     fn run_in_background(&mut self, job: BackgroundJob);
+}
+
+/// It may hold datagrams back until it is dropped.
+pub(crate) trait Outlet: Send {
+    fn send(&mut self, route: Route, datagram: &[u8]);
 }
 
 /// These are done in order, so a load sees every earlier save.

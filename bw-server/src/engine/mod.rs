@@ -1,6 +1,6 @@
 //! The whole server as one state machine.
 //!
-//! Sockets and threads are behind [`Io`]. The time and the [secrets](SecretSource) are arguments.
+//! Sockets, and work that outlasts a call, are behind [`Io`]. The time and the [secrets](SecretSource) are arguments.
 //! No hash map's order decides anything, so the same input gives the same output.
 //!
 //! These parts stand alone. They do not know [`Engine`], and their methods take what they need:
@@ -8,9 +8,10 @@
 //! | File | Job |
 //! | --- | --- |
 //! | `login_app`, `attempts`, `pending_streams`, `web_clients` | A login up to its password check: limits, challenges and replies |
-//! | `checker`, `guesses` | RSA and the password, off the tick thread |
+//! | `checker`, `login_key`, `guesses` | RSA and the password, off the tick thread |
 //! | `pending_logins` | Logins that have been let in, their keys, and who is online |
 //! | `peers`, `dispatch` | Each session's channel, and the way from its bundles to the game |
+//! | `updates` | Each tick's packets to all clients, on several threads |
 //! | `condemned` | The channels of sessions that have ended |
 //!
 //! `receiving`, `admission` and `sessions` are the methods of `Engine` that put them together.
@@ -25,6 +26,7 @@ mod guesses;
 mod io;
 mod load;
 mod login_app;
+mod login_key;
 mod panics;
 mod peers;
 mod pending_logins;
@@ -34,13 +36,14 @@ mod route;
 mod secrets;
 mod sessions;
 mod stats;
+mod updates;
 mod web_clients;
 
 use std::ops::Range;
 use std::time::Duration;
 
 pub(crate) use self::checker::{AccountJob, LoginChecker};
-pub(crate) use self::io::{Io, JobResult, StorageJob};
+pub(crate) use self::io::{Io, JobResult, Outlet, StorageJob};
 #[cfg(feature = "extensions")]
 pub(crate) use self::panics::recover;
 pub(crate) use self::pending_streams::MAX_PENDING_STREAMS;
@@ -56,6 +59,7 @@ use self::login_app::LoginApp;
 use self::panics::catch_panic;
 pub(crate) use self::peers::Peers;
 use self::pending_logins::PendingLogins;
+use self::updates::Updater;
 use crate::rates::LogLimit;
 use crate::{Config, Departure, Game, SaveError, ServerError, World};
 
@@ -73,6 +77,7 @@ pub(crate) struct Engine<G> {
     login_app: LoginApp,
     pending_logins: PendingLogins,
     peers: Peers,
+    updater: Updater,
     condemned: CondemnedChannels,
     /// When it was told to stop, if it has been.
     stopped_at: Option<Duration>,
@@ -101,6 +106,7 @@ impl<G: Game> Engine<G> {
             secrets,
             pending_logins: PendingLogins::default(),
             peers: Peers::default(),
+            updater: Updater::default(),
             condemned: CondemnedChannels::default(),
             stopped_at: None,
             load: Load::default(),
@@ -184,8 +190,7 @@ impl<G: Game> Engine<G> {
     pub(crate) fn end_tick(&mut self, ticks: u32, io: &mut impl Io) {
         let now = self.clock.now;
         self.end_leaving_sessions(io);
-        self.world.prepare_updates();
-        self.peers.send_updates(&mut self.world, now, self.config.timeout, io);
+        self.updater.run(&mut self.world, &mut self.peers, now, &self.config, io);
         self.world.advance(ticks);
         self.end_leaving_sessions(io);
         self.condemned.poll(now, io);

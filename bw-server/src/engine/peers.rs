@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use bw_runtime::mercury::{Channel, LinkError, LinkStats};
 use bw_runtime::support::{prefetch, prefetch_channel};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use slotmap::{DefaultKey, SecondaryMap};
 
 use super::dispatch::{ClientAllowance, Dispatcher};
 use super::io::Io;
 use super::route::Route;
 use crate::rates::{Bucket, Outage};
-use crate::{ClientId, Departure, Game, World};
+use crate::{ClientId, Departure, Game};
 
 /// How long a new session may take to show that its address is real.
 const VALIDATION_TIMEOUT: Duration = Duration::from_secs(20);
@@ -96,30 +96,38 @@ impl Peer {
         }
     }
 
-    /// Sends this tick's bundle if the link has room, and what the channel has to resend.
+    /// Sends this tick's bundle if the link has room, and what the channel has to resend. `update`
+    /// gets the channel only if it has.
     #[inline]
-    fn send_update(&mut self, world: &mut World, now: Duration, io: &mut impl Io) {
-        let client = self.allowance.client;
+    pub(super) fn send_update(
+        &mut self,
+        now: Duration,
+        is_backlogged: bool,
+        update: impl FnOnce(Option<&mut Channel>),
+        mut send: impl FnMut(Route, &[u8]),
+    ) {
         let route = self.route;
-        world.clients.prefetch(client);
-        prefetch_channel(&self.channel);
-        let is_backlogged = route.stream.is_some_and(|stream| io.is_backlogged(stream));
         if is_backlogged || self.channel.is_congested() {
-            world.defer_update(client);
+            update(None);
         } else if self.is_validated {
-            world.update_client(client, |bundle| self.channel.send(bundle));
+            update(Some(&mut self.channel));
             self.last_update = now;
         }
         // Pongs then wait in the channel, which bounds them.
         if !is_backlogged {
-            self.channel.transmit(now, |bytes| io.send(route, bytes));
+            self.channel.transmit(now, |bytes| send(route, bytes));
         }
-        self.channel.transmit_acks(|bytes| io.send(route, bytes));
+        self.channel.transmit_acks(|bytes| send(route, bytes));
+    }
+
+    #[inline]
+    pub(super) fn prefetch_channel(&self) {
+        prefetch_channel(&self.channel);
     }
 
     /// Why its link is past saving, if it is.
     #[inline]
-    fn expiry(&self, now: Duration, timeout: Duration) -> Option<Departure> {
+    pub(super) fn expiry(&self, now: Duration, timeout: Duration) -> Option<Departure> {
         if !self.is_validated && now >= self.opened + VALIDATION_TIMEOUT {
             return Some(Departure::TimedOut);
         }
@@ -190,19 +198,14 @@ impl Peers {
         self.by_client.values().map(|peer| peer.allowance.client)
     }
 
-    /// Ends the tick for every client, and disconnects those whose links are past saving.
-    pub(super) fn send_updates(
-        &mut self,
-        world: &mut World,
-        now: Duration,
-        timeout: Duration,
-        io: &mut impl Io,
-    ) {
-        for peer in self.by_client.values_mut() {
-            peer.send_update(world, now, io);
-            if let Some(departure) = peer.expiry(now, timeout) {
-                world.clients.disconnect(peer.allowance.client, departure);
-            }
-        }
+    /// Every peer with its client's key, in the order of those.
+    pub(super) fn all_mut(&mut self) -> impl Iterator<Item = (DefaultKey, &mut Peer)> {
+        self.by_client.iter_mut().map(|(key, peer)| (key, &mut **peer))
+    }
+
+    /// The clients whose streams have more than they can send.
+    pub(super) fn backlogged(&self, io: &impl Io) -> HashSet<ClientId> {
+        let is_backlogged = |route: &Route| route.stream.is_some_and(|it| io.is_backlogged(it));
+        self.routes.iter().filter(|(route, _)| is_backlogged(route)).map(|(_, &id)| id).collect()
     }
 }

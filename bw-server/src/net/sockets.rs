@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
+use std::sync::Arc;
 
 use mio::net::{TcpListener, UdpSocket};
 use mio::{Interest, Registry, Token};
@@ -12,7 +13,7 @@ use super::datagrams::{SendBatch, report_local_addresses};
 use super::streams::Streams;
 use super::workers::Workers;
 use crate::Config;
-use crate::engine::{AccountJob, Io, MAX_PENDING_STREAMS, Route, StorageJob, StreamId};
+use crate::engine::{AccountJob, Io, MAX_PENDING_STREAMS, Outlet, Route, StorageJob, StreamId};
 use crate::world::BackgroundJob;
 
 pub(super) const WAKER: Token = Token(0);
@@ -28,7 +29,7 @@ const BUFFER_SIZE: usize = 8 << 20;
 const SPARE_DESCRIPTORS: usize = 64;
 
 pub(super) struct Sockets {
-    pub(super) udp: UdpSocket,
+    pub(super) udp: Arc<UdpSocket>,
     pub(super) listener: Option<TcpListener>,
     pub(super) discovery: Option<UdpSocket>,
     pub(super) address: SocketAddrV4,
@@ -38,16 +39,15 @@ impl Sockets {
     pub(super) fn bind(config: &Config, registry: &Registry) -> io::Result<Self> {
         // A port that the system chose for UDP may be taken for TCP.
         let tries = if config.address.port() == 0 { 16 } else { 1 };
-        let mut bound = Self::bind_once(config);
+        let mut bound = Self::bind_once(config, registry);
         for _ in 1..tries {
             if bound.is_ok() {
                 break;
             }
-            bound = Self::bind_once(config);
+            bound = Self::bind_once(config, registry);
         }
         let mut sockets = bound?;
         report_local_addresses(&sockets.udp)?;
-        registry.register(&mut sockets.udp, UDP, Interest::READABLE)?;
         if let Some(listener) = &mut sockets.listener {
             registry.register(listener, LISTENER, Interest::READABLE)?;
             reserve_descriptors(config.max_clients);
@@ -63,7 +63,7 @@ impl Sockets {
         Ok(sockets)
     }
 
-    fn bind_once(config: &Config) -> io::Result<Self> {
+    fn bind_once(config: &Config, registry: &Registry) -> io::Result<Self> {
         let udp = std::net::UdpSocket::bind(config.address)?;
         udp.set_nonblocking(true)?;
         SockRef::from(&udp).set_recv_buffer_size(BUFFER_SIZE).ok();
@@ -71,7 +71,9 @@ impl Sockets {
         let address = SocketAddrV4::new(*config.address.ip(), udp.local_addr()?.port());
         let has_streams = config.transports.iter().any(|transport| transport.is_stream());
         let listener = if has_streams { Some(TcpListener::bind(address.into())?) } else { None };
-        Ok(Self { udp: UdpSocket::from_std(udp), listener, discovery: None, address })
+        let mut udp = UdpSocket::from_std(udp);
+        registry.register(&mut udp, UDP, Interest::READABLE)?;
+        Ok(Self { udp: udp.into(), listener, discovery: None, address })
     }
 }
 
@@ -96,6 +98,14 @@ impl Io for SystemIo {
             Some(stream) => self.streams.send(stream, bytes),
             None => self.datagrams.push(&self.sockets.udp, route, bytes),
         }
+    }
+
+    fn open_outlet(&mut self) -> Option<Box<dyn Outlet>> {
+        self.flush();
+        Some(Box::new(SocketOutlet {
+            socket: self.sockets.udp.clone(),
+            batch: SendBatch::default(),
+        }))
     }
 
     fn close(&mut self, stream: StreamId) {
@@ -129,6 +139,23 @@ impl Io for SystemIo {
 
     fn run_in_background(&mut self, job: BackgroundJob) {
         self.workers.background.send(job).ok();
+    }
+}
+
+struct SocketOutlet {
+    socket: Arc<UdpSocket>,
+    batch: SendBatch,
+}
+
+impl Outlet for SocketOutlet {
+    fn send(&mut self, route: Route, datagram: &[u8]) {
+        self.batch.push(&self.socket, route, datagram);
+    }
+}
+
+impl Drop for SocketOutlet {
+    fn drop(&mut self) {
+        self.batch.flush(&self.socket);
     }
 }
 

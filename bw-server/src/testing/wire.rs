@@ -12,7 +12,9 @@ use bw_runtime::{BadLink, LinkSimulator};
 use super::Seat;
 use crate::Game;
 use crate::backend::BufferedStorage;
-use crate::engine::{AccountJob, Engine, Io, JobResult, LoginChecker, Route, StorageJob, StreamId};
+use crate::engine::{
+    AccountJob, Engine, Io, JobResult, LoginChecker, Outlet, Route, StorageJob, StreamId,
+};
 use crate::world::BackgroundJob;
 
 /// Addresses that are set aside for documentation and for tests. Nothing is ever sent to them.
@@ -159,6 +161,11 @@ impl Io for Wire {
             }
             Some(_) => self.arrive(route, |link| Arrival::Bytes(link, bytes.into())),
         }
+    }
+
+    /// The order of datagrams decides which are lost, so it must not depend on threads.
+    fn open_outlet(&mut self) -> Option<Box<dyn Outlet>> {
+        None
     }
 
     fn close(&mut self, stream: StreamId) {

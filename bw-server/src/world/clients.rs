@@ -102,7 +102,7 @@ impl Client {
         if self.witness.player_vehicle != vehicle {
             self.outbox.message(tick, ServerMessage::SetVehicle { id, vehicle });
         }
-        let has_teleported = self.witness.player_teleports != player.teleports;
+        let has_teleported = self.witness.player_teleported_at != player.teleported_at;
         if !self.controls_player && (is_volatile || has_teleported) {
             if is_volatile {
                 self.outbox.message(tick, ServerMessage::DetailedPlayer { pose });
@@ -229,6 +229,10 @@ impl Clients {
         self.table.values()
     }
 
+    pub(super) fn all_mut(&mut self) -> impl Iterator<Item = &mut Client> {
+        self.table.values_mut()
+    }
+
     pub(super) fn connected(&self) -> impl Iterator<Item = &Client> {
         self.table.values().filter(|client| client.is_connected)
     }
@@ -284,16 +288,7 @@ impl Clients {
             && client.witness.ward(id, entities).is_some()
         {
             client.outbox.message(tick, message);
-            client.witness.note_ward_sent(header);
             client.corrections.add(id);
-        }
-    }
-
-    /// Asks the processor for a client's AoI, which is about to be updated.
-    #[inline]
-    pub(crate) fn prefetch(&self, id: ClientId) {
-        if let Some(client) = self.get(id) {
-            client.witness.prefetch();
         }
     }
 }

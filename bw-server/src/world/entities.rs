@@ -11,37 +11,52 @@ use crate::{ControllerId, Definitions, Kind, State};
 /// The longest chain of vehicles that is followed. A passenger may have one fewer under it.
 const MAX_VEHICLE_DEPTH: usize = 8;
 
-/// The fields of an entity that every witness reads each tick. They lie apart from its
-/// [`Record`], so that they share few cache lines.
+/// What witnesses read of an entity. An ordinary turn needs only the first cache line.
+///
+/// Leaving a space, a teleport and a change of vehicle each take an event's number. So one
+/// comparison tells a witness that nothing of any kind has happened.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
 pub(super) struct Header {
-    /// In the space's own coordinates.
-    pub(super) position: Vector3,
-    /// Changes when it leaves a space, which takes it out of every AoI.
-    pub(super) space_epoch: u32,
-    /// Changes when it moves other than smoothly.
-    pub(super) teleports: u32,
-    pub(super) id: EntityId,
-    pub(super) space: SpaceId,
-    pub(super) vehicle: EntityId,
-    /// Relative to the vehicle.
-    pub(super) pose: Pose,
-    pub(super) on_ground: bool,
-    pub(super) kind_index: u16,
-    pub(super) controller: Option<ClientId>,
-    /// How many witnesses have it in their AoI.
-    pub(super) witnesses: u32,
     /// The number of its latest event. Its creation is number 1.
     pub(super) last_event: u64,
+    /// In the space's own coordinates.
+    pub(super) position: Vector3,
+    /// Relative to the vehicle.
+    pub(super) pose: Pose,
+    pub(super) vehicle: EntityId,
+    pub(super) controller: Option<ClientId>,
+    pub(super) kind_index: u16,
+    pub(super) on_ground: bool,
+    pub(super) id: EntityId,
+    pub(super) space: SpaceId,
+    /// When it last left a space, which takes it out of every AoI.
+    pub(super) left_space_at: u64,
+    /// When it last moved other than smoothly.
+    pub(super) teleported_at: u64,
+    /// When its vehicle last changed.
+    pub(super) boarded_at: u64,
+    /// How many witnesses have it in their AoI.
+    pub(super) witnesses: u32,
+}
+
+/// Height plays no part in who sees whom.
+#[inline]
+pub(super) fn distance_squared(from: Vector3, to: Vector3) -> f32 {
+    let x = from.x - to.x;
+    let z = from.z - to.z;
+    x * x + z * z
 }
 
 impl Header {
-    /// Height plays no part in who sees whom.
+    pub(super) fn next_event(&mut self) -> u64 {
+        self.last_event += 1;
+        self.last_event
+    }
+
     #[inline]
     pub(super) fn distance_squared(&self, point: Vector3) -> f32 {
-        let x = self.position.x - point.x;
-        let z = self.position.z - point.z;
-        x * x + z * z
+        distance_squared(self.position, point)
     }
 
     #[inline]
@@ -91,6 +106,17 @@ impl Record {
 pub(super) fn checked_size(size: usize) -> usize {
     assert!(size <= MAX_LENGTH, "a property is over 16 MiB");
     size
+}
+
+/// What the updates of some witnesses have left to be changed, by slot.
+#[derive(Default)]
+pub(super) struct Effects {
+    pub(super) entered: Vec<usize>,
+    pub(super) left: Vec<usize>,
+    /// The events after these are still to be sent.
+    pub(super) needed: Vec<(usize, u64)>,
+    /// Whether any witness has passed over an entity.
+    pub(super) is_behind: bool,
 }
 
 #[derive(Default)]
@@ -164,6 +190,19 @@ impl Entities {
     pub(super) fn remove_witness(&mut self, slot: usize) {
         self.headers[slot].witnesses -= 1;
         self.free_if_unused(slot);
+    }
+
+    pub(super) fn apply(&mut self, effects: Effects) {
+        for slot in effects.entered {
+            self.headers[slot].witnesses += 1;
+        }
+        for (slot, number) in effects.needed {
+            self.histories.keep_after(slot, number);
+        }
+        for slot in effects.left {
+            self.remove_witness(slot);
+        }
+        self.histories.is_anyone_behind |= effects.is_behind;
     }
 
     /// An entity's pose in its space's coordinates, whatever it rides.

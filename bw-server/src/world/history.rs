@@ -5,10 +5,15 @@
 use std::collections::VecDeque;
 use std::ops::Index;
 
+use bw_runtime::Vector3;
 use bw_runtime::mercury::{Bundle, Length};
 use bw_runtime::stream::Rest;
 
 use super::client_id::ClientId;
+
+/// In ticks. While a witness is behind, an event is kept for one whole period, and then for as long
+/// as a witness asks for it once in each.
+pub(super) const PERIOD: usize = 8;
 
 /// A method or a property change, ready for any client that has selected its entity.
 #[derive(Clone, Debug)]
@@ -59,8 +64,10 @@ pub(super) struct Delivery {
 #[derive(Debug)]
 pub(super) struct Event {
     pub(super) number: u64,
-    /// The entity's `space_epoch` at the time. Only witnesses in that space may send it.
-    pub(super) space_epoch: u32,
+    /// The entity's `left_space_at` at the time. Only witnesses in its space of then may send it.
+    pub(super) left_space_at: u64,
+    /// Where the entity was.
+    pub(super) position: Vector3,
     pub(super) delivery: Delivery,
     pub(super) message: EncodedMessage,
 }
@@ -73,7 +80,7 @@ impl Event {
     fn replaces(&self, old: &Self) -> bool {
         old.delivery.replaces == self.delivery.replaces
             && old.delivery.scope == self.delivery.scope
-            && old.space_epoch == self.space_epoch
+            && old.left_space_at == self.left_space_at
     }
 }
 
@@ -81,18 +88,18 @@ impl Event {
 pub(super) struct History {
     events: VecDeque<Event>,
     size: usize,
-    /// The last event that the witness furthest behind has sent, if any is behind in this tick.
-    needed_after: Option<u64>,
-    /// The last event that was dropped though a witness needed it.
+    /// The events after this one outlast the present period.
+    needed_after: u64,
+    /// The last event that was dropped. A witness that is behind it has lost events.
     pub(super) last_lost: u64,
 }
 
 impl History {
-    /// The events of one epoch that came after the one with this number.
+    /// The events after the one with this number, for as long as the entity stayed in its space.
     #[inline]
-    pub(super) fn after(&self, number: u64, space_epoch: u32) -> impl Iterator<Item = &Event> {
+    pub(super) fn after(&self, number: u64) -> impl Iterator<Item = &Event> {
         let first = self.events.partition_point(|event| event.number <= number);
-        self.events.range(first..).filter(move |event| event.space_epoch == space_epoch)
+        self.events.range(first..).take_while(move |event| event.left_space_at <= number)
     }
 
     fn push(&mut self, event: Event) {
@@ -106,17 +113,13 @@ impl History {
         self.events.push_back(event);
     }
 
-    /// Drops every event, but for those that a witness has asked to keep in this tick. So a witness
-    /// that passes over an entity must ask.
-    fn trim(&mut self, max_size: usize) {
-        let sent = self.needed_after.take().unwrap_or(u64::MAX);
+    /// Drops the events up to `last`, and the oldest beyond `max_size` bytes.
+    fn trim(&mut self, last: u64, max_size: usize) {
         while let Some(old) =
-            self.events.pop_front_if(|event| event.number <= sent || self.size > max_size)
+            self.events.pop_front_if(|event| event.number <= last || self.size > max_size)
         {
             self.size -= old.size();
-            if old.number > sent {
-                self.last_lost = old.number;
-            }
+            self.last_lost = old.number;
         }
         self.events.shrink_to(2 * self.events.len().max(8));
     }
@@ -128,6 +131,10 @@ pub(super) struct Histories {
     by_slot: Vec<History>,
     /// The slots whose history is not empty.
     in_use: Vec<usize>,
+    /// Whether a witness has passed over an entity in this tick.
+    pub(super) is_anyone_behind: bool,
+    /// The ticks of the present period so far.
+    ticks: usize,
 }
 
 impl Histories {
@@ -143,25 +150,34 @@ impl Histories {
         let history = &mut self.by_slot[slot];
         if history.events.is_empty() {
             self.in_use.push(slot);
+            history.needed_after = 0;
         }
         history.push(event);
     }
 
-    /// Keeps the events after the one with this number through the next trim.
+    /// Keeps the events after the one with this number through the end of this period.
     pub(super) fn keep_after(&mut self, slot: usize, number: u64) {
         let history = &mut self.by_slot[slot];
-        if !history.events.is_empty() {
-            history.needed_after = Some(history.needed_after.unwrap_or(number).min(number));
-        }
+        history.needed_after = history.needed_after.min(number);
     }
 
-    /// Drops what nobody needs, and each history's oldest events beyond `max_size` bytes.
+    /// Ends a tick. It drops what nobody needs, and each history's oldest events beyond `max_size` bytes.
     pub(super) fn trim(&mut self, max_size: usize) {
+        let is_anyone_behind = std::mem::take(&mut self.is_anyone_behind);
+        self.ticks = (self.ticks + 1) % PERIOD;
         // A slot that changed hands in this tick can be listed twice.
         self.in_use.sort_unstable();
         self.in_use.dedup();
         for &slot in &self.in_use {
-            self.by_slot[slot].trim(max_size);
+            let history = &mut self.by_slot[slot];
+            if !is_anyone_behind {
+                history.trim(u64::MAX, max_size);
+            } else if self.ticks == 0 {
+                history.trim(history.needed_after, max_size);
+                history.needed_after = history.events.back().map_or(0, |event| event.number);
+            } else {
+                history.trim(0, max_size);
+            }
         }
         self.in_use.retain(|&slot| !self.by_slot[slot].events.is_empty());
     }
@@ -187,13 +203,16 @@ mod tests {
         for (number, &replaces) in (1..).zip(replaces) {
             let delivery = Delivery { scope: Scope::Level(0), replaces, is_reliable: true };
             let message = EncodedMessage { id: 0, length: Length::Fixed(0), body: Vec::new() };
-            histories.push(0, Event { number, space_epoch: 0, delivery, message });
+            histories.push(
+                0,
+                Event { number, left_space_at: 0, position: Vector3::ZERO, delivery, message },
+            );
         }
         histories
     }
 
     fn numbers(histories: &Histories) -> Vec<u64> {
-        histories[0].after(0, 0).map(|event| event.number).collect()
+        histories[0].after(0).map(|event| event.number).collect()
     }
 
     #[test]
@@ -203,24 +222,37 @@ mod tests {
         assert_eq!(numbers(&histories(&[health, None, howl, None, health])), [2, 3, 4, 5]);
     }
 
+    fn end_period(histories: &mut Histories, max_size: usize) {
+        for _ in 0..PERIOD {
+            histories.is_anyone_behind = true;
+            histories.trim(max_size);
+        }
+    }
+
     #[test]
-    fn events_are_kept_for_the_witness_furthest_behind_for_one_tick() {
+    fn events_last_a_period_and_then_while_a_witness_asks_for_them() {
         let mut histories = histories(&[None; 4]);
+        end_period(&mut histories, usize::MAX);
+        assert_eq!(numbers(&histories), [1, 2, 3, 4]);
         histories.keep_after(0, 2);
         histories.keep_after(0, 3);
-        histories.trim(usize::MAX);
-        assert_eq!(numbers(&histories), [3, 4]);
+        end_period(&mut histories, usize::MAX);
+        assert_eq!((numbers(&histories), histories[0].last_lost), (vec![3, 4], 2));
+        end_period(&mut histories, usize::MAX);
+        assert!(numbers(&histories).is_empty());
+    }
+
+    #[test]
+    fn all_go_at_once_when_nobody_is_behind() {
+        let mut histories = histories(&[None; 4]);
         histories.trim(usize::MAX);
         assert!(numbers(&histories).is_empty());
-        assert_eq!(histories[0].last_lost, 0);
     }
 
     #[test]
     fn a_needed_event_beyond_the_limit_is_marked_as_lost() {
         let mut histories = histories(&[None; 4]);
-        histories.keep_after(0, 1);
-        histories.trim(size_of::<Event>());
-        assert_eq!(numbers(&histories), [4]);
-        assert_eq!(histories[0].last_lost, 3);
+        end_period(&mut histories, size_of::<Event>());
+        assert_eq!((numbers(&histories), histories[0].last_lost), (vec![4], 3));
     }
 }

@@ -156,7 +156,7 @@ impl World {
         let header = if is_own {
             &self.entities.headers[player]
         } else if let Some(cache) = client.witness.created(target, &self.entities) {
-            &self.entities.headers[cache.slot]
+            &self.entities.headers[cache.slot()]
         } else {
             return Ok(Inbound::Refused);
         };
@@ -201,7 +201,7 @@ fn movable_slot(client: &Client, entity: EntityId, entities: &Entities) -> Optio
     }
     let slot = match client.player {
         Some(player) if entities.headers[player].id == entity => player,
-        _ => client.witness.ward(entity, entities)?.slot,
+        _ => client.witness.ward(entity, entities)?.slot(),
     };
     (entities.headers[slot].controller == Some(client.id)).then_some(slot)
 }

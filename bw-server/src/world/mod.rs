@@ -7,7 +7,8 @@
 //! | `entities`, `history` | The table of entities, and the events that witnesses have yet to send |
 //! | `spaces`, `grid` | Where entities are, and what is near |
 //! | `clients`, `outbox` | The table of clients, and each one's next bundle |
-//! | `witness`, `entity_cache` | A client's area of interest (AoI), and each entity in it |
+//! | `witness`, `turns` | A client's area of interest (AoI), and whose turn it is there |
+//! | `entity_cache`, `detail_levels` | What the client has of each entity in it |
 //! | `replication`, `parts` | From a change or a call to an event, or to an outbox |
 //! | `saves` | Entities that outlast their session |
 //! | `controllers` | Timers, triggers, moves and background jobs, with their callbacks |
@@ -21,6 +22,7 @@ mod client_id;
 mod client_updates;
 mod clients;
 mod controllers;
+mod detail_levels;
 mod downloads;
 mod editor;
 mod entities;
@@ -39,10 +41,12 @@ mod queries;
 mod recorders;
 mod replication;
 mod saves;
+mod sessions;
 mod settings;
 mod spaces;
 mod speed;
 mod transaction;
+mod turns;
 #[cfg_attr(not(feature = "scripts"), allow(dead_code))]
 mod untyped;
 mod witness;
@@ -55,7 +59,7 @@ use bw_runtime::EntityId;
 use foldhash::HashMap;
 
 pub use self::client_id::ClientId;
-pub use self::client_updates::ClientRef;
+pub(crate) use self::client_updates::{Outcome, Scene, Viewer};
 pub(crate) use self::clients::{Identity, Leaving};
 pub(crate) use self::controllers::BackgroundJob;
 pub use self::controllers::{Arrival, ControllerId, Proximity, This};
@@ -70,6 +74,8 @@ pub use self::queries::{Found, Query};
 pub use self::replication::Audience;
 pub use self::saves::SaveError;
 pub(crate) use self::saves::UniqueKeys;
+pub use self::sessions::ClientRef;
+pub(crate) use self::witness::Scratch;
 
 pub(crate) use self::parts::PartChange;
 #[cfg(feature = "scripts")]
@@ -88,7 +94,6 @@ use self::settings::Settings;
 use self::spaces::Spaces;
 use self::speed::SpeedLimit;
 use self::transaction::Journal;
-use self::witness::Scratch;
 use crate::backend::Lookup;
 use crate::modules::Modules;
 use crate::{Config, Definitions, Migrations, ServerError, Storage};
@@ -134,7 +139,6 @@ pub struct World {
     /// How often the game has panicked.
     pub(crate) panics: u64,
     pub(crate) background_jobs: Vec<BackgroundJob>,
-    scratch: Scratch,
     tick: u32,
     time: Duration,
     /// When the server started, since 1970.
@@ -174,7 +178,6 @@ impl World {
             is_overloaded: false,
             panics: 0,
             background_jobs: Vec::new(),
-            scratch: Scratch::default(),
             tick: 0,
             time: Duration::ZERO,
             started,
@@ -208,12 +211,6 @@ impl World {
 
     pub(crate) fn unix_time(&self) -> Duration {
         self.started + self.time
-    }
-
-    /// Finishes the tick's changes, before clients are sent them.
-    pub(crate) fn prepare_updates(&mut self) {
-        self.flush_edit();
-        self.spaces.carry_passengers(&mut self.entities);
     }
 
     /// Drops the events that every witness has sent, and moves on by `ticks`.

@@ -2,6 +2,7 @@
 
 use bw_runtime::mercury::Bundle;
 use bw_runtime::protocol::ServerMessage;
+use bw_runtime::support::prefetch_bundle;
 use bw_runtime::{EntityId, Transport};
 
 use super::history::EncodedMessage;
@@ -26,6 +27,11 @@ impl Outbox {
 
     pub(super) fn len(&self) -> usize {
         self.bundle.len()
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch_bundle(&self.bundle);
     }
 
     /// The bundle, with this tick announced in it.

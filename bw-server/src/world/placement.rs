@@ -98,7 +98,7 @@ impl World {
     pub(super) fn teleport(&mut self, slot: usize, motion: Motion) {
         self.move_entity(slot, motion);
         let header = &mut self.entities.headers[slot];
-        header.teleports = header.teleports.wrapping_add(1);
+        header.teleported_at = header.next_event();
         self.force_position(slot);
     }
 

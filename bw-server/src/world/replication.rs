@@ -2,7 +2,7 @@
 //!
 //! For the entity's own client, the message goes straight into the outbox. For others it goes into
 //! the entity's history, from which each witness copies it at the entity's next turn.
-//! `World::update_client`, in `client_updates.rs`, sends both at the end of the tick.
+//! `client_updates.rs` sends both at the end of the tick.
 //!
 //! A property's `index` here is its place among the declared ones, and not its index on the wire.
 
@@ -13,7 +13,7 @@ use bw_runtime::support::PathWriter;
 
 use super::client_id::ClientId;
 use super::clients::Clients;
-use super::entities::Entities;
+use super::entities::{Entities, Header};
 use super::history::{Delivery, EncodedMessage, Event, LatestOnly, Scope};
 use super::parts::PartChange;
 use crate::{Definitions, Departure};
@@ -126,7 +126,7 @@ impl Replicator<'_> {
         if rule.level.is_some() {
             // With no witness there is no event, but a client's cached copy is out of date.
             if delivery.is_none() {
-                self.entities.headers[slot].last_event += 1;
+                self.entities.headers[slot].next_event();
             }
             let number = self.entities.headers[slot].last_event;
             self.entities.record_mut(slot).changed_at[index] = number;
@@ -187,9 +187,9 @@ impl Replicator<'_> {
         };
         let bytes = message.size().saturating_mul(copies);
         *self.caused_bytes = self.caused_bytes.saturating_add(bytes);
-        header.last_event += 1;
-        let event =
-            Event { number: header.last_event, space_epoch: header.space_epoch, delivery, message };
+        let number = header.next_event();
+        let Header { left_space_at, position, .. } = *header;
+        let event = Event { number, left_space_at, position, delivery, message };
         self.entities.histories.push(slot, event);
     }
 }

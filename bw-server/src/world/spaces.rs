@@ -156,7 +156,7 @@ impl Spaces {
         space.grid.remove(slot, header.position);
         space.with_appeal_radius.retain(|&other| other != slot);
         header.space = SpaceId::NONE;
-        header.space_epoch = header.space_epoch.wrapping_add(1);
+        header.left_space_at = header.next_event();
         self.note_moved(slot);
     }
 
@@ -183,7 +183,10 @@ impl Spaces {
         let is_streamed =
             position_range >= 0.0 || (has_only_turned && (yaw_range >= 0.0 || header.pose == pose));
         if !is_streamed {
-            header.teleports = header.teleports.wrapping_add(1);
+            header.teleported_at = header.next_event();
+        }
+        if header.vehicle != vehicle {
+            header.boarded_at = header.next_event();
         }
         header.vehicle = vehicle;
         header.pose = pose;

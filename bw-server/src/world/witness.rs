@@ -1,60 +1,71 @@
-//! One client's area of interest (AoI): what enters, what leaves, and whose turn it is.
+//! One client's area of interest (AoI): what enters, what leaves, and what is sent in each tick.
 //!
-//! Each tick's bytes go to the entities that are most overdue. An entity's next turn is further
-//! off the further away it is, so the near are updated most often and the far are never starved.
+//! A witness only reads the world, so that many can be updated at once. What it would change there
+//! it leaves in its [`Effects`].
 
 use std::collections::BTreeSet;
 
 use bw_runtime::mercury::Bundle;
-use bw_runtime::protocol::ServerMessage;
+use bw_runtime::protocol::{NO_ALIAS, ServerMessage};
 use bw_runtime::stream::Rest;
 use bw_runtime::support::prefetch;
 use bw_runtime::{EntityId, Vector3};
 
-use super::entities::{Entities, Header};
-use super::entity_cache::{CacheState, EntityCache, NO_ALIAS, Recipient};
+use super::detail_levels::Stamps;
+use super::entities::{Effects, Entities, Header, distance_squared};
+use super::entity_cache::{CacheState, EntityCache, Recipient};
+use super::history::PERIOD;
 use super::settings::Settings;
 use super::spaces::Space;
-use crate::{ClientId, Definitions};
+use super::turns::{Order, Turn, Turns};
+use crate::Definitions;
 
-/// A turn is this much longer for each metre of distance.
-const PRIORITY_PER_METRE: f64 = 0.2;
 /// Guesses in bytes, which only decide whether the AoI has to be put in order.
 const COST_OF_MOVE: usize = 10;
 const COST_OF_EVENTS: usize = 64;
 /// More leaves than this, of entities that it never asked for, and a client is not listening.
 const MAX_UNREQUESTED: usize = 1 << 14;
-const MAX_PREFETCHED: usize = 128;
+const MAX_PREFETCHED: usize = 1024;
+/// An AoI that does not fit in a tick's bytes goes one more tick between surveys for each this many
+/// entities. So a crowd costs what is sent of it, and not what is in it.
+const SURVEYED_PER_TICK: usize = 128;
+/// A player that has come this share of the radius gets a survey at once.
+const SURVEY_STEP: f32 = 0.1;
 
 #[derive(Default)]
 pub(super) struct Witness {
     aoi: Vec<EntityCache>,
+    /// In the order of `aoi`.
+    turns: Turns,
     aliases: Aliases,
+    stamps: Stamps,
     /// Whether the last tick had no room for some entities.
     has_waiting: bool,
+    /// The ticks that may pass before the next survey, which finds what has left and entered.
+    ticks_to_survey: usize,
+    /// Where the player was at the last.
+    surveyed_at: Vector3,
     /// Entities that left before the client's request for them came.
     unrequested: Vec<EntityId>,
-    /// The priority of the most overdue entity.
-    min_priority: f64,
     /// The bytes by which earlier ticks went over their budget.
     bandwidth_deficit: usize,
     /// The player's vehicle, as the client was last sent it.
     pub(super) player_vehicle: EntityId,
-    /// The player's count of teleports when the client was last sent its pose.
-    pub(super) player_teleports: u32,
+    /// The player's last teleport when the client was last sent its pose.
+    pub(super) player_teleported_at: u64,
     /// The origin of packed positions, as the client was last sent it.
     pub(super) reference: Option<Vector3>,
 }
 
-/// Working memory that all witnesses share.
+/// Working memory that the witnesses of one thread share.
 #[derive(Default)]
-pub(super) struct Scratch {
-    /// For each entity slot, the last round in which it was in the AoI that is being updated.
+pub(crate) struct Scratch {
+    /// For each entity slot, the last round in which it was in the AoI that is being surveyed.
     marks: Vec<u64>,
-    /// Counts the updates of all witnesses.
+    /// Counts the surveys.
     round: u64,
     found: Vec<usize>,
-    order: Vec<usize>,
+    order: Order,
 }
 
 /// What a witness needs of the world for one update.
@@ -62,12 +73,54 @@ pub(super) struct AoiContext<'w> {
     pub(super) definitions: &'w Definitions,
     pub(super) settings: &'w Settings,
     pub(super) space: &'w Space,
-    pub(super) entities: &'w mut Entities,
-    pub(super) scratch: &'w mut Scratch,
+    pub(super) entities: &'w Entities,
     /// The slot of its player.
     pub(super) player: usize,
     /// The entities that the game has added to the AoI.
-    pub(super) manual: Option<&'w mut BTreeSet<EntityId>>,
+    pub(super) manual: Option<&'w BTreeSet<EntityId>>,
+}
+
+impl AoiContext<'_> {
+    /// Whether an entity that is in the AoI stays there.
+    #[inline(always)]
+    fn keeps(&self, cache: &EntityCache, centre: Vector3) -> bool {
+        let header = &self.entities.headers[cache.slot()];
+        if cache.has_left_space(header) || cache.has_lost_events(self.entities) {
+            return false;
+        }
+        let kind = header.kind(self.definitions);
+        let range = self.settings.radius + self.settings.hysteresis + kind.appeal_radius;
+        (header.distance_squared(centre) <= range * range && !kind.is_manual_aoi)
+            || self.manual.is_some_and(|manual| manual.contains(&header.id))
+    }
+
+    /// One entity's turn.
+    #[inline(always)]
+    fn update(
+        &self,
+        cache: &mut EntityCache,
+        aliases: &mut Aliases,
+        to: &mut Recipient<'_>,
+    ) -> Turn {
+        let header = &self.entities.headers[cache.slot()];
+        let kind = header.kind(self.definitions);
+        let distance = header.distance_squared(to.centre).sqrt();
+        if cache.is_created() {
+            cache.send_update(self.entities, kind, distance, to);
+        } else if cache.state == CacheState::CreatePending {
+            let viewer = self.entities.headers[self.player].kind(self.definitions);
+            let level = viewer.compression.unwrap_or(self.settings.compression);
+            cache.send_create(self.entities, kind, level, to);
+        } else {
+            if cache.state == CacheState::EnterPending {
+                let is_volatile = kind.volatile.iter().any(|&range| range >= 0.0);
+                let alias = if is_volatile { aliases.allocate() } else { NO_ALIAS };
+                cache.send_enter(header, alias, to.bundle);
+            }
+            return Turn::Suspended;
+        }
+        Turn::Taken { distance }
+    }
 }
 
 impl Witness {
@@ -81,20 +134,13 @@ impl Witness {
     #[inline]
     pub(super) fn note_player_sent(&mut self, player: &Header) {
         self.player_vehicle = player.vehicle;
-        self.player_teleports = player.teleports;
-    }
-
-    /// The client has been sent a ward's vehicle, in a forced position.
-    pub(super) fn note_ward_sent(&mut self, ward: &Header) {
-        if let Some(cache) = self.aoi.iter_mut().find(|cache| cache.id == ward.id) {
-            cache.vehicle = ward.vehicle;
-        }
+        self.player_teleported_at = player.teleported_at;
     }
 
     /// Empties the AoI with no message to the client, which has been reset or is gone.
     pub(super) fn clear(&mut self, entities: &mut Entities) {
         for cache in &self.aoi {
-            entities.remove_witness(cache.slot);
+            entities.remove_witness(cache.slot());
         }
         *self = Self::default();
     }
@@ -102,23 +148,28 @@ impl Witness {
     /// Tells the client that everything has left, as when its player changes space.
     pub(super) fn leave_all(&mut self, entities: &mut Entities, bundle: &mut Bundle) {
         for cache in std::mem::take(&mut self.aoi) {
+            let id = entities.headers[cache.slot()].id;
             if cache.state != CacheState::EnterPending {
-                ServerMessage::Leave { id: cache.id, stamps: Rest(&[]) }.write(bundle);
+                ServerMessage::Leave { id, stamps: Rest(&[]) }.write(bundle);
             }
-            self.release(&cache, entities);
+            self.release(&cache, id);
+            entities.remove_witness(cache.slot());
         }
+        self.turns = Turns::default();
+        self.stamps = Stamps::default();
+        self.ticks_to_survey = 0;
     }
 
     /// An entity that has been created on the client, and that is still in its space.
     pub(super) fn created(&self, id: EntityId, entities: &Entities) -> Option<&EntityCache> {
-        let cache = self.aoi.iter().find(|cache| cache.id == id)?;
-        let is_in_space = cache.space_epoch == entities.headers[cache.slot].space_epoch;
-        (cache.state == CacheState::Created && is_in_space).then_some(cache)
+        let slot = entities.find(id)?;
+        let cache = self.aoi.iter().find(|cache| cache.slot() == slot)?;
+        (cache.is_created() && !cache.has_left_space(&entities.headers[slot])).then_some(cache)
     }
 
     /// An entity other than its player that the client believes that it moves.
     pub(super) fn ward(&self, id: EntityId, entities: &Entities) -> Option<&EntityCache> {
-        self.created(id, entities).filter(|cache| cache.is_ward)
+        self.created(id, entities).filter(|cache| cache.state == CacheState::Ward)
     }
 
     /// Takes the client's request for an entity, and returns whether one was due.
@@ -133,10 +184,13 @@ impl Witness {
             self.unrequested.remove(at);
             return true;
         }
-        for cache in &mut self.aoi {
-            if cache.id == id && cache.state == CacheState::RequestPending {
-                cache.accept_request(stamps, entities.headers[cache.slot].kind(definitions));
-                cache.priority = self.min_priority;
+        for (at, cache) in self.aoi.iter_mut().enumerate() {
+            if cache.state == CacheState::RequestPending
+                && let header = &entities.headers[cache.slot()]
+                && header.id == id
+            {
+                cache.accept_request(stamps, header.kind(definitions), &mut self.stamps);
+                self.turns.make_due(at, header.distance_squared(self.surveyed_at).sqrt());
                 return true;
             }
         }
@@ -149,83 +203,104 @@ impl Witness {
         self.unrequested.len() > MAX_UNREQUESTED
     }
 
-    /// Keeps the events that it has not sent from being trimmed at the end of this tick.
-    pub(super) fn keep_unsent_events(&self, entities: &mut Entities) {
+    /// Keeps the events that it has not sent from being trimmed. A witness that is behind must ask
+    /// for that once in each [`PERIOD`].
+    pub(super) fn keep_unsent_events(&self, entities: &Entities, effects: &mut Effects) {
+        effects.is_behind = true;
         for cache in &self.aoi {
-            cache.keep_unsent_events(entities);
+            let header = &entities.headers[cache.slot()];
+            if cache.is_behind(header) && cache.is_created() {
+                effects.needed.push((cache.slot(), cache.last_event(header)));
+            }
         }
     }
 
     /// Sends the events that were waiting for their turn, to a client that is being dismissed.
-    pub(super) fn send_last_events(
-        &mut self,
-        id: ClientId,
-        entities: &Entities,
-        bundle: &mut Bundle,
-    ) {
+    pub(super) fn send_last_events(&mut self, entities: &Entities, to: &mut Recipient<'_>) {
+        to.centre = self.surveyed_at;
         for cache in &mut self.aoi {
-            if cache.state == CacheState::Created && !cache.has_lost_events(entities) {
-                cache.send_events(entities, false, id, bundle);
+            if cache.is_created() && !cache.has_lost_events(entities) {
+                cache.send_events(entities, false, to);
             }
         }
     }
 
     #[inline]
     pub(super) fn prefetch(&self) {
-        prefetch(&self.aoi[..self.aoi.len().min(MAX_PREFETCHED)]);
+        let count = self.aoi.len().min(MAX_PREFETCHED);
+        prefetch(&self.aoi[..count]);
+        prefetch(&self.turns.as_slice()[..count]);
     }
 
     /// Writes one tick's messages about other entities, within the client's bandwidth.
     #[inline]
-    pub(super) fn update(&mut self, cx: &mut AoiContext<'_>, to: &mut Recipient<'_>) {
-        cx.scratch.marks.resize(cx.entities.headers.len(), 0);
-        cx.scratch.round += 1;
+    pub(super) fn update(
+        &mut self,
+        cx: &AoiContext<'_>,
+        to: &mut Recipient<'_>,
+        scratch: &mut Scratch,
+        effects: &mut Effects,
+    ) {
+        to.stamps = std::mem::take(&mut self.stamps);
         self.send_reference(to);
-        let cost_of_staying = self.remove_out_of_range(cx, to);
-        let entered = self.add_in_range(cx);
-        let cost = cost_of_staying + COST_OF_EVENTS * entered;
-        // The AoI may have been empty until now.
-        self.send_reference(to);
+        let step = SURVEY_STEP * cx.settings.radius;
+        let is_surveyed = !self.has_waiting
+            || self.ticks_to_survey == 0
+            || distance_squared(self.surveyed_at, to.centre) > step * step;
+        let mut cost = 0;
+        if is_surveyed {
+            scratch.marks.resize(cx.entities.headers.len(), 0);
+            scratch.round += 1;
+            cost = self.remove_out_of_range(cx, to, scratch, effects);
+            cost += COST_OF_EVENTS * self.add_in_range(cx, scratch, effects);
+            self.surveyed_at = to.centre;
+            self.ticks_to_survey = (self.aoi.len() / SURVEYED_PER_TICK + 1).min(PERIOD);
+            // The AoI may have been empty until now.
+            self.send_reference(to);
+        }
+        self.ticks_to_survey -= 1;
 
         // However much the player's own events take, others still get a share.
         let budget = cx.settings.budget;
         let limit = budget.saturating_sub(self.bandwidth_deficit).max(to.bundle.len() + budget / 4);
-        if !self.has_waiting && to.bundle.len() + cost <= limit {
-            self.update_in_any_order(limit, cx, to);
+        self.has_waiting = if !self.has_waiting && to.bundle.len() + cost <= limit {
+            self.update_in_any_order(limit, cx, to)
         } else {
-            self.update_by_priority(limit, cx, to);
+            self.update_in_turn(limit, cx, to, &mut scratch.order)
+        };
+        effects.is_behind |= self.has_waiting;
+        if self.has_waiting && is_surveyed {
+            self.keep_unsent_events(cx.entities, effects);
         }
         let spent = self.bandwidth_deficit + to.bundle.len();
         self.bandwidth_deficit = spent.saturating_sub(budget).min(budget);
+        self.stamps = std::mem::take(&mut to.stamps);
     }
 
     /// Sends what has left, and returns a guess at what the rest would cost.
     #[inline]
-    fn remove_out_of_range(&mut self, cx: &mut AoiContext<'_>, to: &mut Recipient<'_>) -> usize {
-        let AoiContext { definitions, settings, entities, scratch, player, manual, .. } = cx;
-        let centre = entities.headers[*player].position;
+    fn remove_out_of_range(
+        &mut self,
+        cx: &AoiContext<'_>,
+        to: &mut Recipient<'_>,
+        scratch: &mut Scratch,
+        effects: &mut Effects,
+    ) -> usize {
         let mut cost = 0;
         let mut at = 0;
-        while let Some(cache) = self.aoi.get_mut(at) {
-            let header = &entities.headers[cache.slot];
-            let kind = header.kind(definitions);
-            let is_valid =
-                header.space_epoch == cache.space_epoch && !cache.has_lost_events(entities);
-            if is_valid {
-                cache.distance = header.distance_squared(centre).sqrt();
-            }
-            let range = settings.radius + settings.hysteresis + kind.appeal_radius;
-            let is_wanted = (cache.distance <= range && !kind.is_manual_aoi)
-                || manual.as_ref().is_some_and(|manual| manual.contains(&cache.id));
-            if is_valid && is_wanted {
-                scratch.marks[cache.slot] = scratch.round;
-                let has_events = cache.last_event != header.last_event;
-                cost += if has_events { COST_OF_EVENTS } else { COST_OF_MOVE };
+        while let Some(cache) = self.aoi.get(at) {
+            let header = &cx.entities.headers[cache.slot()];
+            if cx.keeps(cache, to.centre) {
+                scratch.marks[cache.slot()] = scratch.round;
+                cost += if cache.is_behind(header) { COST_OF_EVENTS } else { COST_OF_MOVE };
                 at += 1;
             } else {
-                cache.send_leave(entities, kind, to);
-                let gone = self.aoi.swap_remove(at);
-                self.release(&gone, entities);
+                let mut gone = self.aoi.swap_remove(at);
+                self.turns.swap_remove(at);
+                gone.send_leave(cx.entities, header.kind(cx.definitions), to);
+                to.stamps.forget(gone.slot());
+                self.release(&gone, header.id);
+                effects.left.push(gone.slot());
             }
         }
         cost
@@ -233,47 +308,50 @@ impl Witness {
 
     /// Adds what has come into range, and returns how many that is.
     #[inline]
-    fn add_in_range(&mut self, cx: &mut AoiContext<'_>) -> usize {
-        let AoiContext { definitions, settings, space, entities, scratch, player, manual } = cx;
+    fn add_in_range(
+        &mut self,
+        cx: &AoiContext<'_>,
+        scratch: &mut Scratch,
+        effects: &mut Effects,
+    ) -> usize {
+        let &AoiContext { definitions, settings, space, entities, player, manual } = cx;
         let Scratch { marks, round, found, .. } = scratch;
-        let centre = entities.headers[*player].position;
+        let headers = &entities.headers[..];
+        let marks = &mut marks[..headers.len()];
+        let round = *round;
+        let centre = headers[player].position;
         let before = self.aoi.len();
-        marks[*player] = *round;
+        marks[player] = round;
         // Each half of the test is a toss-up, but both together are rare, so only that is a branch.
         let is_new = |slot: usize, radius: f32| {
-            (entities.headers[slot].distance_squared(centre) <= radius * radius)
-                & (marks[slot] != *round)
+            (headers[slot].distance_squared(centre) <= radius * radius) & (marks[slot] != round)
         };
-        space.grid.visit(centre, settings.radius, |slot| {
-            if is_new(slot, settings.radius) {
+        let radius = settings.radius;
+        space.grid.visit(centre, radius, |slot| {
+            if is_new(slot, radius) {
                 found.push(slot);
             }
         });
         for &slot in &space.with_appeal_radius {
-            let appeal_radius = entities.headers[slot].kind(definitions).appeal_radius;
-            if is_new(slot, settings.radius + appeal_radius) {
+            if is_new(slot, radius + headers[slot].kind(definitions).appeal_radius) {
                 found.push(slot);
             }
         }
-        found.retain(|&slot| !entities.headers[slot].kind(definitions).is_manual_aoi);
-        if let Some(manual) = manual {
-            manual.retain(|&id| entities.find(id).is_some());
-            let space = entities.headers[*player].space;
-            let slots = manual.iter().filter_map(|&id| entities.find(id));
-            found.extend(slots.filter(|&slot| entities.headers[slot].space == space));
-        }
+        found.retain(|&slot| !headers[slot].kind(definitions).is_manual_aoi);
+        let added = manual.into_iter().flatten().filter_map(|&id| entities.find(id));
+        found.extend(added.filter(|&slot| headers[slot].space == headers[player].space));
 
         for slot in found.drain(..) {
             // One can have been found twice, or be there already.
-            if marks[slot] == *round {
+            if marks[slot] == round {
                 continue;
             }
-            marks[slot] = *round;
-            let header = &mut entities.headers[slot];
+            marks[slot] = round;
+            let header = &headers[slot];
             if header.kind(definitions).type_id.is_some() {
-                header.witnesses += 1;
-                let distance = header.distance_squared(centre).sqrt();
-                self.aoi.push(EntityCache::new(slot, header, distance, self.min_priority));
+                effects.entered.push(slot);
+                self.aoi.push(EntityCache::new(slot, header));
+                self.turns.push(header.distance_squared(centre).sqrt());
             }
         }
         self.aoi.len() - before
@@ -289,107 +367,64 @@ impl Witness {
     }
 
     /// Updates every entity, unless the guess was wrong and the bundle reaches `limit` first.
+    /// Returns whether it has.
     #[inline]
     fn update_in_any_order(
         &mut self,
         limit: usize,
-        cx: &mut AoiContext<'_>,
+        cx: &AoiContext<'_>,
         to: &mut Recipient<'_>,
-    ) {
-        self.min_priority = 0.0;
-        for at in 0..self.aoi.len() {
+    ) -> bool {
+        for (at, cache) in self.aoi.iter_mut().enumerate() {
             if to.bundle.len() > limit {
-                return self.defer_from(at, cx.entities);
+                self.turns.postpone_first(at);
+                return true;
             }
-            self.update_entity(at, cx, to);
-            self.aoi[at].priority = 0.0;
+            match cx.update(cache, &mut self.aliases, to) {
+                Turn::Taken { distance } => self.turns.make_due(at, distance),
+                _ => self.turns.suspend(at),
+            }
         }
-    }
-
-    /// Gives the entities from `first` on the first turns of the next tick.
-    #[cold]
-    fn defer_from(&mut self, first: usize, entities: &mut Entities) {
-        let (updated, waiting) = self.aoi.split_at_mut(first);
-        for cache in updated {
-            cache.priority = turn_length(cache);
-        }
-        for cache in waiting {
-            cache.priority = 0.0;
-            cache.keep_unsent_events(entities);
-        }
-        self.has_waiting = true;
+        false
     }
 
     /// Updates the most overdue entities, at least one, until the bundle has `limit` bytes.
-    fn update_by_priority(
+    /// Returns whether some are left waiting.
+    #[inline(never)]
+    fn update_in_turn(
         &mut self,
         limit: usize,
-        cx: &mut AoiContext<'_>,
+        cx: &AoiContext<'_>,
         to: &mut Recipient<'_>,
-    ) {
-        let mut order = std::mem::take(&mut cx.scratch.order);
-        order.clear();
-        let has_work = |&at: &usize| self.aoi[at].state != CacheState::RequestPending;
-        order.extend((0..self.aoi.len()).filter(has_work));
-        // Neither number is negative, so the order of their bits is their own.
-        order.sort_unstable_by_key(|&at| {
-            (self.aoi[at].priority.to_bits(), self.aoi[at].distance.to_bits())
-        });
-        let mut count = 0;
-        while count < order.len() && (count == 0 || to.bundle.len() < limit) {
-            self.update_entity(order[count], cx, to);
-            count += 1;
-        }
-        // Those updated must not save up turns, to spend when they are no longer near.
-        let (updated, waiting) = order.split_at(count);
-        if let Some(&at) = waiting.first().or(updated.last()) {
-            self.min_priority = self.aoi[at].priority;
-        }
-        for &at in updated {
+        order: &mut Order,
+    ) -> bool {
+        let mut is_first = true;
+        let mut has_leaving = false;
+        let has_waiting = self.turns.give(order, |at| {
+            if !is_first && to.bundle.len() >= limit {
+                return Turn::NoRoom;
+            }
+            is_first = false;
             let cache = &mut self.aoi[at];
-            let next = cache.priority + turn_length(cache);
-            cache.priority = next.max(self.min_priority);
-        }
-        for &at in waiting {
-            self.aoi[at].keep_unsent_events(cx.entities);
-        }
-        self.has_waiting = !waiting.is_empty();
-        cx.scratch.order = order;
-    }
-
-    #[inline]
-    fn update_entity(&mut self, at: usize, cx: &AoiContext<'_>, to: &mut Recipient<'_>) {
-        let cache = &mut self.aoi[at];
-        let header = &cx.entities.headers[cache.slot];
-        let kind = header.kind(cx.definitions);
-        match cache.state {
-            CacheState::Created => cache.send_update(cx.entities, kind, to),
-            CacheState::CreatePending => {
-                let viewer = cx.entities.headers[cx.player].kind(cx.definitions);
-                let level = viewer.compression.unwrap_or(cx.settings.compression);
-                cache.send_create(cx.entities, kind, level, to.bundle);
+            if !cx.keeps(cache, to.centre) {
+                has_leaving = true;
+                return Turn::Taken { distance: 0.0 };
             }
-            CacheState::RequestPending => {}
-            CacheState::EnterPending => {
-                let is_volatile = kind.volatile.iter().any(|&range| range >= 0.0);
-                let alias = if is_volatile { self.aliases.allocate() } else { NO_ALIAS };
-                cache.send_enter(header, alias, to.bundle);
-            }
+            cx.update(cache, &mut self.aliases, to)
+        });
+        if has_leaving {
+            self.ticks_to_survey = 0;
         }
+        has_waiting || has_leaving
     }
 
     /// Lets go of an entity that has been taken out of the AoI.
-    fn release(&mut self, cache: &EntityCache, entities: &mut Entities) {
-        entities.remove_witness(cache.slot);
+    fn release(&mut self, cache: &EntityCache, id: EntityId) {
         self.aliases.free(cache.alias);
         if cache.state == CacheState::RequestPending {
-            self.unrequested.push(cache.id);
+            self.unrequested.push(id);
         }
     }
-}
-
-fn turn_length(cache: &EntityCache) -> f64 {
-    1.0 + PRIORITY_PER_METRE * f64::from(cache.distance)
 }
 
 /// The one-byte names that a client knows volatile entities by. They go from 254 down.

@@ -7,6 +7,7 @@ mod authority;
 mod capture;
 mod congestion;
 mod controllers;
+mod crowds;
 mod determinism;
 mod extensions;
 mod guessing;

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use super::arrivals::Arrivals;
 use super::pace::Pace;
 use super::ramp::{Attempt, Outcome};
 use super::{Bot, Report};
 use crate::login::LoginStatus;
 use crate::net::driver::{Driver, Registration};
-use crate::prefetch::{prefetch_for_receiving, prefetch_for_sending};
+use crate::prefetch::prefetch_for_receiving;
 use crate::schema::Schema;
-use crate::session::Session;
+use crate::session::{LinkId, Session};
 use crate::{Error, LogOffReason, LogOnError, Status};
 
 /// A bot with nothing to say still times the round trip this often.
@@ -17,6 +18,9 @@ const PING_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A server that has said nothing for this long is not just late.
 const SILENCE: Duration = Duration::from_secs(3);
+
+/// With longer ticks, more could arrive between two than a socket holds.
+const MAX_UNREAD: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy)]
 enum BotState {
@@ -37,12 +41,15 @@ pub(super) struct Shared<'a> {
     pub(super) pace: &'a Pace,
     pub(super) report: &'a mut Report,
     pub(super) buffer: &'a mut [u8],
+    pub(super) arrivals: &'a mut Arrivals,
     pub(super) registration: Registration<'a>,
 }
 
 pub(super) struct Member<S: Schema, B> {
     pub(super) session: Session<S>,
     driver: Driver,
+    /// The link whose socket is read at each tick, and is not polled.
+    unpolled: Option<LinkId>,
     bot: B,
     number: usize,
     state: BotState,
@@ -65,6 +72,7 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
         let mut member = Self {
             session,
             driver: Driver::default(),
+            unpolled: None,
             bot,
             number,
             state: BotState::Waiting,
@@ -102,14 +110,44 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
     #[inline]
     pub(super) fn receive(&mut self, shared: &mut Shared<'_>) {
         prefetch_for_receiving(&self.session);
-        self.frame(true, shared);
+        self.begin_frame(shared.now);
+        self.end_frame(true, shared);
     }
 
     #[inline]
-    fn frame(&mut self, reads: bool, shared: &mut Shared<'_>) {
-        let now = shared.now;
+    fn begin_frame(&mut self, now: Duration) {
         self.session.begin_frame(now, now - self.last_frame);
         self.last_frame = now;
+    }
+
+    /// Takes what has arrived since the last tick, if its socket is not polled. Returns whether
+    /// nothing else can be waiting to be read.
+    #[inline]
+    fn read_arrivals(&mut self, shared: &mut Shared<'_>) -> bool {
+        let is_online = self.session.status() == Status::Online;
+        let Some((link, socket)) = self.driver.udp_socket() else {
+            return is_online && self.unpolled.is_none();
+        };
+        if self.unpolled != Some(link) {
+            let may_wait = is_online && shared.pace.plan.tick <= MAX_UNREAD;
+            if !(may_wait && Arrivals::adopt(socket, shared.registration.registry)) {
+                return is_online;
+            }
+            self.unpolled = Some(link);
+        }
+        prefetch_for_receiving(&self.session);
+        shared.arrivals.read(socket, |time, datagram| {
+            let time = time.clamp(self.last_frame, shared.now);
+            self.session.begin_frame(time, time - self.last_frame);
+            self.last_frame = time;
+            self.session.receive(link, datagram, &mut self.bot);
+        });
+        is_online
+    }
+
+    #[inline]
+    fn end_frame(&mut self, reads: bool, shared: &mut Shared<'_>) {
+        let now = shared.now;
         if reads {
             self.driver.read(now, &mut self.session, shared.buffer, &mut self.bot);
         }
@@ -122,7 +160,8 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
     #[inline]
     pub(super) fn tick(&mut self, is_over: bool, shared: &mut Shared<'_>) {
         let now = shared.now;
-        prefetch_for_sending(&self.session);
+        let is_read = self.read_arrivals(shared);
+        self.begin_frame(now);
         let dt = now - self.last_tick;
         self.last_tick = now;
         match self.state {
@@ -136,6 +175,8 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
             BotState::LoggingOn(ref mut attempt) if self.session.login_attempts() > 1 => {
                 shared.pace.ramp().note_late(attempt, now);
             }
+            // What has just been read may have ended the session.
+            BotState::Online if self.session.status() == Status::Offline => {}
             BotState::Online if is_over => self.log_off(false),
             BotState::Online => {
                 shared.report.ticks += 1;
@@ -152,8 +193,7 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
         }
         self.session.flush();
         // The poll tells of all that arrives on a socket, but not of a finished job.
-        let reads = self.session.status() != Status::Online || self.driver.deadline().is_some();
-        self.frame(reads, shared);
+        self.end_frame(!is_read || self.driver.deadline().is_some(), shared);
     }
 
     fn log_off(&mut self, has_failed: bool) {

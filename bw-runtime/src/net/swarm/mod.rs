@@ -23,6 +23,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arrivals;
 mod member;
 mod pace;
 mod ramp;
@@ -50,6 +51,9 @@ const SPARE_DESCRIPTORS: usize = 64;
 pub type BotError = Box<dyn std::error::Error + Send + Sync>;
 
 /// The behaviour of one client: a [`Handler`] that also acts of its own accord.
+///
+/// Its events may be held until its next tick. To time one, use [`World::client_time`], which in a
+/// handler is when the event's datagram arrived.
 pub trait Bot<S: Schema>: Handler<S> {
     /// Sets the world up before the login. It has no [smoothing](World::set_smoothing) to begin with.
     fn prepare(&mut self, _world: &mut World<S>) {}

@@ -52,6 +52,12 @@ impl Report {
         Some(Duration::from_micros(times.value_at_percentile(percentile)))
     }
 
+    /// Each round trip that has been timed, to 1%, with how often. Those of several swarms add up.
+    pub fn round_trip_counts(&self) -> impl Iterator<Item = (Duration, u64)> {
+        let counts = self.round_trips.iter_recorded();
+        counts.map(|it| (Duration::from_micros(it.value_iterated_to()), it.count_at_value()))
+    }
+
     pub(super) fn fail(&mut self, cause: impl ToString, count: usize) {
         *self.failures.entry(cause.to_string()).or_default() += count;
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use mio::{Events, Poll, Token, Waker};
 
+use super::arrivals::Arrivals;
 use super::member::{Member, Shared};
 use super::pace::Pace;
 use super::{Bot, Report};
@@ -17,7 +18,8 @@ use crate::{Config, LinkStats};
 
 /// Work is gathered for this long. Being woken for each datagram would cost more than reading it.
 const BATCH_DELAY: Duration = Duration::from_millis(2);
-const REPORT_INTERVAL: Duration = Duration::from_millis(450);
+/// Reports fall on its multiples, so that one who looks each second sees a whole second's counts.
+const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 const WAKER: Token = Token(usize::MAX);
 
 pub(super) struct Worker<S> {
@@ -66,6 +68,7 @@ impl<S: Schema + Clone> Worker<S> {
         let mut events = Events::with_capacity(256);
         let mut report = Report::default();
         let mut buffer = vec![0; BUFFER_SIZE];
+        let mut arrivals = Arrivals::new();
         let mut next_report = Duration::ZERO;
         let _guard = StopOnPanic(&self.pace);
         loop {
@@ -74,8 +77,15 @@ impl<S: Schema + Clone> Worker<S> {
             let now = self.pace.now();
             let registration =
                 Registration { registry: self.poll.registry(), token: WAKER, waker: &self.waker };
-            let shared =
-                &mut Shared { now, pace, report: &mut report, buffer: &mut buffer, registration };
+            arrivals.set_time(now);
+            let shared = &mut Shared {
+                now,
+                pace,
+                report: &mut report,
+                buffer: &mut buffer,
+                arrivals: &mut arrivals,
+                registration,
+            };
             let mut tokens =
                 events.iter().map(|it| it.token()).filter(|&it| it != WAKER).peekable();
             while let Some(token) = tokens.next() {
@@ -103,18 +113,17 @@ impl<S: Schema + Clone> Worker<S> {
                 if let Some(member) = members.get_mut(slot) {
                     member.tick(is_over, shared);
                 }
-                if slot == 0 {
-                    let is_done = (is_over || numbers.peek().is_none())
-                        && members.iter().all(Member::is_finished);
-                    // Adding up every bot's counts is a visit to each, so it is not done each tick.
-                    if is_done || now >= next_report {
-                        next_report = now + REPORT_INTERVAL;
-                        self.publish(shared.report, &members);
-                    }
-                    if is_done {
-                        return;
-                    }
+                if slot == 0
+                    && (is_over || numbers.peek().is_none())
+                    && members.iter().all(Member::is_finished)
+                {
+                    return self.publish(shared.report, &members);
                 }
+            }
+            // Adding up every bot's counts is a visit to each, so it is not done each tick.
+            if now >= next_report {
+                next_report = REPORT_INTERVAL * (now.div_duration_f64(REPORT_INTERVAL) as u32 + 1);
+                self.publish(shared.report, &members);
             }
             if events.iter().count() < events.capacity() {
                 std::thread::sleep(BATCH_DELAY);
