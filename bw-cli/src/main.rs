@@ -6,6 +6,7 @@ mod events;
 mod input;
 mod interrupt;
 mod lines;
+mod load_test;
 mod resources;
 mod table;
 mod terminal;

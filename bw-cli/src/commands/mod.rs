@@ -9,6 +9,7 @@ mod defs;
 mod discover;
 mod probe;
 mod replay;
+mod report;
 mod saves;
 mod serve;
 mod sniff;
@@ -27,6 +28,7 @@ pub(crate) enum Command {
     Discover(discover::Discover),
     Probe(probe::Probe),
     Bots(bots::Bots),
+    Report(report::Report),
     Serve(serve::Serve),
     Account(account::Account),
     Saves(saves::Saves),
@@ -44,6 +46,7 @@ impl Command {
             Self::Discover(command) => command.run(out),
             Self::Probe(command) => command.run(out),
             Self::Bots(command) => command.run(out),
+            Self::Report(command) => command.run(out),
             Self::Serve(command) => command.run(),
             Self::Account(command) => command.run(out),
             Self::Saves(command) => command.run(out),

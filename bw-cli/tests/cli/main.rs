@@ -11,6 +11,8 @@ mod diff;
 mod discovery;
 mod game_replay;
 mod generate;
+#[cfg(unix)]
+mod load_test;
 #[cfg(target_os = "linux")]
 mod password;
 mod render;

@@ -1,24 +1,27 @@
 //! `bw bots`.
 
 mod movement;
-mod report;
+mod sampler;
 mod scenario;
 
+use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use bw_runtime::dynamic::Dynamic;
-use bw_runtime::swarm::{Bot, BotError, Plan, Swarm};
+use bw_runtime::swarm::{Bot, BotError, Plan, Report, Swarm};
 use bw_runtime::{EntityId, Event, Handler, World};
 use bw_server::StopSignal;
 use clap::Args;
 
 use self::movement::{Movement, Walker};
+use self::sampler::{Replies, Sampler};
 use self::scenario::{Scenario, ScenarioRunner};
 use crate::arguments::{Server, seconds};
+use crate::load_test::{self, Thresholds};
 use crate::resources::Resources;
 use crate::terminal::{self, Output};
 use crate::{Exit, interrupt};
@@ -26,7 +29,7 @@ use crate::{Exit, interrupt};
 /// Load your own server with many clients, and report how it went
 ///
 /// Their password is the environment variable BIGWORLD_PASSWORD, or none. The exit status is 1 if
-/// any bot failed.
+/// any bot failed, or if a threshold is passed.
 #[derive(Args)]
 #[command(after_long_help = scenario::HELP)]
 pub(crate) struct Bots {
@@ -64,7 +67,14 @@ pub(crate) struct Bots {
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
 
-    /// Print the report as one line of JSON
+    /// Write a page with graphs here. `bw report` merges those of several machines
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+
+    #[command(flatten)]
+    thresholds: Thresholds,
+
+    /// Print the summary as one line of JSON
     #[arg(long)]
     json: bool,
 
@@ -80,6 +90,12 @@ impl Bots {
             Some(path) => Scenario::read(path, &schema)?,
             None => Scenario::default(),
         });
+        let config = self.server.config()?;
+        // A wrong path is better known now than after an hour's run.
+        if let Some(path) = &self.report {
+            let opened = File::options().create(true).append(true).open(path);
+            opened.with_context(|| format!("cannot write {}", path.display()))?;
+        }
         let movement = self.movement;
         let prefix = self.user_prefix.clone();
         let defaults = Plan::new(&self.server.address, count);
@@ -96,21 +112,17 @@ impl Bots {
             ..defaults
         };
         let signal = interrupt::catch(|| {})?;
-        let swarm = Swarm::start(schema, self.server.config()?, plan, move |number| ScriptedBot {
-            scenario: ScenarioRunner::new(scenario.clone(), format!("{prefix}{number}")),
-            walker: Walker::new(movement, number),
+        let replies = Replies::default();
+        let mut sampler = Sampler::new(&self.server.address, &prefix, count, replies.clone());
+        let swarm = Swarm::start(schema, config, plan, move |number| {
+            let name = format!("{prefix}{number}");
+            let scenario = ScenarioRunner::new(scenario.clone(), name, replies.clone());
+            ScriptedBot { scenario, walker: Walker::new(movement, number) }
         })?;
 
-        watch(&swarm, count, &signal);
-        let report = swarm.wait();
-        let printed = if self.json {
-            out.json(&report::json(&report, count))
-        } else {
-            report::text(&report, count).iter().try_for_each(|line| out.line(line))
-        };
-        // The failure comes first, or a reader that has gone would turn it into a success.
-        ensure!(report.failed() == 0, "{} of {count} bots failed", report.failed());
-        printed?;
+        watch(&swarm, count, &signal, &mut sampler);
+        let record = sampler.finish(&swarm.wait());
+        load_test::conclude(&record, &self.thresholds, self.report.as_deref(), self.json, out)?;
         if signal.is_requested() {
             bail!(Exit(interrupt::STATUS));
         }
@@ -119,7 +131,7 @@ impl Bots {
 }
 
 /// Prints progress on standard error until the swarm has finished.
-fn watch(swarm: &Swarm, count: usize, signal: &StopSignal) {
+fn watch(swarm: &Swarm, count: usize, signal: &StopSignal, sampler: &mut Sampler) {
     let interval = Duration::from_secs(if io::stderr().is_terminal() { 1 } else { 5 });
     let mut last = swarm.report();
     while !swarm.is_finished() {
@@ -128,11 +140,28 @@ fn watch(swarm: &Swarm, count: usize, signal: &StopSignal) {
             swarm.stop();
         }
         let now = swarm.report();
+        sampler.look(&now);
         if now.elapsed >= last.elapsed + interval {
-            terminal::note(report::progress(&last, &now, count));
+            terminal::note(progress(&last, &now, count));
             last = now;
         }
     }
+}
+
+fn progress(before: &Report, now: &Report, count: usize) -> String {
+    let interval = (now.elapsed - before.elapsed).as_secs_f64();
+    let rate = |of: fn(&Report) -> u64| of(now).saturating_sub(of(before)) as f64 / interval / 1e3;
+    let mut line = format!("{:4} s  {} of {count} online,", now.elapsed.as_secs(), now.online);
+    if now.silent > 0 {
+        line += &format!(" {} hear nothing,", now.silent);
+    }
+    let received = rate(|it| it.link.bytes_received);
+    let sent = rate(|it| it.link.bytes_sent);
+    line += &format!(" {} failed, {received:.1} kB/s in, {sent:.1} kB/s out", now.failed());
+    if let Some(time) = now.round_trip(99.0) {
+        line += &format!(", round trip p99 {} ms", time.as_millis());
+    }
+    line
 }
 
 struct ScriptedBot {
@@ -142,9 +171,9 @@ struct ScriptedBot {
 
 impl Handler<Dynamic> for ScriptedBot {
     #[inline]
-    fn handle(&mut self, _: &World<Dynamic>, _: EntityId, event: &Event<'_, Dynamic>) {
+    fn handle(&mut self, world: &World<Dynamic>, _: EntityId, event: &Event<'_, Dynamic>) {
         match event {
-            Event::Call(call) => self.scenario.on_method(&call.name),
+            Event::Call(call) => self.scenario.on_method(&call.name, world.client_time()),
             Event::Corrected | Event::BecomePlayer => self.walker.forget_home(),
             _ => {}
         }

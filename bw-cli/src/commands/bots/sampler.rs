@@ -1,89 +1,110 @@
-//! A swarm's figures, for people and for programs.
+//! From a swarm's running counts to a record with a sample for each second.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, UNIX_EPOCH};
 
 use bw_runtime::swarm::Report;
-use serde_json::{Map, Value, json};
 
-const PERCENTILES: [(&str, f64); 4] = [("p50", 50.0), ("p90", 90.0), ("p99", 99.0), ("max", 100.0)];
+use crate::load_test::{Histogram, Record, Run, Sample};
 
-fn milliseconds(report: &Report, percentile: f64) -> Option<f64> {
-    report.round_trip(percentile).map(|time| time.as_micros() as f64 / 1e3)
-}
+/// A swarm publishes its counts on each half second, so a look this much later finds them settled.
+const SETTLING: Duration = Duration::from_millis(250);
 
-/// The bytes a second in and out between two reports.
-fn bandwidth(before: &Report, after: &Report) -> [f64; 2] {
-    let seconds = (after.elapsed - before.elapsed).as_secs_f64();
-    // A bot's counts start again when it moves to another BaseApp.
-    let received = after.link.bytes_received.saturating_sub(before.link.bytes_received);
-    let sent = after.link.bytes_sent.saturating_sub(before.link.bytes_sent);
-    [received, sent].map(|bytes| bytes as f64 / seconds)
-}
+/// The times from calls to their replies since the last sample. All bots add to it.
+#[derive(Clone, Default)]
+pub(super) struct Replies(Arc<Mutex<BTreeMap<Arc<str>, Histogram>>>);
 
-fn in_and_out(before: &Report, after: &Report) -> String {
-    let [received, sent] = bandwidth(before, after).map(|bytes| bytes / 1e3);
-    format!("{received:.1} kB/s in, {sent:.1} kB/s out")
-}
-
-pub(super) fn progress(before: &Report, now: &Report, count: usize) -> String {
-    let round_trip = milliseconds(now, 99.0).map(|it| format!(", round trip p99 {it:.0} ms"));
-    let seconds = now.elapsed.as_secs();
-    let online = now.online;
-    let failed = now.failed();
-    let silent = match now.silent {
-        0 => String::new(),
-        silent => format!(" {silent} hear nothing,"),
-    };
-    format!(
-        "{seconds:4} s  {online} of {count} online,{silent} {failed} failed, {}{}",
-        in_and_out(before, now),
-        round_trip.unwrap_or_default()
-    )
-}
-
-pub(super) fn text(report: &Report, count: usize) -> Vec<String> {
-    let Report { logged_on, dropped, link, late_ticks, ticks, .. } = report;
-    let mut lines = vec![
-        format!("logged on   {logged_on} of {count}, {:.0} a second", report.logins_per_second()),
-        format!("dropped     {dropped}"),
-        format!("failed      {}", report.failed()),
-    ];
-    lines.extend(report.failures.iter().map(|(cause, count)| format!("  {count:>8}  {cause}")));
-    let times =
-        PERCENTILES.map(|(name, it)| Some(format!("{name} {:.0} ms", milliseconds(report, it)?)));
-    let times = times.into_iter().collect::<Option<Vec<_>>>();
-    if let Some(times) = times {
-        lines.push(format!("round trip  {}", times.join(", ")));
+impl Replies {
+    pub(super) fn add(&self, name: &Arc<str>, time: Duration) {
+        self.lock().entry(name.clone()).or_default().add(time, 1);
     }
-    lines.push(format!(
-        "loss        {:.2}% in, {:.2}% out",
-        link.loss_in() * 100.0,
-        link.loss_out() * 100.0
-    ));
-    lines.push(format!("bandwidth   {}", in_and_out(&Report::default(), report)));
-    if *late_ticks > ticks / 100 {
-        lines.push(format!(
-            "late        {late_ticks} of {ticks} ticks: the bots themselves are short of processor"
-        ));
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<Arc<str>, Histogram>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-    lines
 }
 
-pub(super) fn json(report: &Report, count: usize) -> Value {
-    let times =
-        PERCENTILES.map(|(name, it)| Some((name.to_owned(), milliseconds(report, it)?.into())));
-    let [received, sent] = bandwidth(&Report::default(), report).map(|bytes| bytes as u64);
-    json!({
-        "count": count,
-        "logged_on": report.logged_on,
-        "dropped": report.dropped,
-        "failed": report.failed(),
-        "failures": report.failures,
-        "seconds": report.elapsed.as_secs_f64(),
-        "ramp_seconds": report.ramp.map(|it| it.as_secs_f64()),
-        "logins_per_second": report.logins_per_second(),
-        "round_trip_ms": times.into_iter().collect::<Option<Map<_, _>>>(),
-        "loss": { "in": report.link.loss_in(), "out": report.link.loss_out() },
-        "bytes_per_second": { "in": received, "out": sent },
-        "ticks": report.ticks,
-        "late_ticks": report.late_ticks,
-    })
+pub(super) struct Sampler {
+    record: Record,
+    run: Run,
+    replies: Replies,
+    last: Report,
+    /// The whole seconds that have been sampled.
+    seconds: u64,
+}
+
+impl Sampler {
+    /// The swarm is about to start.
+    pub(super) fn new(server: &str, user_prefix: &str, count: usize, replies: Replies) -> Self {
+        let run = Run {
+            id: fastrand::u32(..),
+            server: server.into(),
+            user_prefix: user_prefix.into(),
+            started: UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
+            count: count as u64,
+            ..Run::default()
+        };
+        Self { record: Record::default(), run, replies, last: Report::default(), seconds: 0 }
+    }
+
+    /// Takes a sample if one is due.
+    pub(super) fn look(&mut self, report: &Report) {
+        let seconds = report.elapsed.saturating_sub(SETTLING).as_secs();
+        if seconds > self.seconds {
+            self.sample(report);
+            self.seconds = seconds;
+        }
+    }
+
+    pub(super) fn finish(mut self, report: &Report) -> Record {
+        self.sample(report);
+        self.record.runs.push(Run {
+            seconds: report.elapsed.as_secs_f64(),
+            ramp_seconds: report.ramp.map(|it| it.as_secs_f64()),
+            logged_on: report.logged_on as u64,
+            dropped: report.dropped as u64,
+            failures: report
+                .failures
+                .iter()
+                .map(|(cause, &it)| (cause.clone(), it as u64))
+                .collect(),
+            ticks: report.ticks,
+            late_ticks: report.late_ticks,
+            ..self.run
+        });
+        self.record
+    }
+
+    fn sample(&mut self, report: &Report) {
+        let last = std::mem::replace(&mut self.last, report.clone());
+        // A bot's counts start again when it moves to another BaseApp.
+        let rise = |of: fn(&Report) -> u64| of(report).saturating_sub(of(&last)) as f64;
+        let mut sample = Sample {
+            online: report.online as f64,
+            failed: rise(|it| it.failed() as u64),
+            bytes_in: rise(|it| it.link.bytes_received),
+            bytes_out: rise(|it| it.link.bytes_sent),
+            received: rise(|it| it.link.reliable_received),
+            sent: rise(|it| it.link.reliable_sent),
+            missed: rise(|it| it.link.missed),
+            resent: rise(|it| it.link.resent),
+            round_trips: round_trips(report).since(&round_trips(&last)),
+            replies: Histogram::default(),
+        };
+        let replies = std::mem::take(&mut *self.replies.lock());
+        for (name, times) in replies {
+            sample.replies += &times;
+            *self.record.replies.entry(name.to_string()).or_default() += &times;
+        }
+        self.record.add_sample(self.run.started.round() as u64 + self.seconds, &sample);
+    }
+}
+
+fn round_trips(report: &Report) -> Histogram {
+    let mut times = Histogram::default();
+    for (time, count) in report.round_trip_counts() {
+        times.add(time, count);
+    }
+    times
 }

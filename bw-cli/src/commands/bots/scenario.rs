@@ -1,5 +1,6 @@
 //! A file of calls, which each bot carries out on its own.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use bw_defs::MethodKind;
 use bw_runtime::World;
 use bw_runtime::dynamic::Dynamic;
 
+use super::sampler::Replies;
 use crate::input::{Line, Lines};
 use crate::lines::{Command, Interpreter, Progress, Target};
 
@@ -35,6 +37,12 @@ pub(super) struct Scenario {
 struct Step {
     number: usize,
     text: String,
+    /// For a call, its side and method.
+    call: Option<String>,
+    /// For a `wait` for a client method, that method.
+    awaits: Option<String>,
+    /// For a call, the methods that are awaited before the next, each with its name in the report.
+    replies: Vec<(String, Arc<str>)>,
 }
 
 impl Scenario {
@@ -47,7 +55,19 @@ impl Scenario {
                 .add(number, bytes, schema)
                 .with_context(|| format!("{name}, line {number}"))?;
         }
+        scenario.find_replies();
         Ok(scenario)
+    }
+
+    fn find_replies(&mut self) {
+        for at in 0..self.steps.len() {
+            let Some(call) = &self.steps[at].call else { continue };
+            let again = &self.steps[self.repeats_from.unwrap_or(self.steps.len())..];
+            let later = self.steps[at + 1..].iter().chain(again).take_while(|it| it.call.is_none());
+            let awaited = BTreeSet::from_iter(later.filter_map(|step| step.awaits.as_ref()));
+            let reply = |method: &String| (method.clone(), format!("{call} → {method}").into());
+            self.steps[at].replies = awaited.into_iter().map(reply).collect();
+        }
     }
 
     /// All that can be known to be wrong is refused before any bot logs on.
@@ -64,20 +84,25 @@ impl Scenario {
             ensure!(!found.is_empty(), "no type exposes a {} method {name:?}", kind.name());
             Ok(found)
         };
+        let mut call = None;
+        let mut awaits = None;
         match Command::parse(&line)? {
             Command::Comment => return Ok(()),
             Command::Call { side, method, args, .. } => {
                 // The arguments must suit one of the types that have the method.
                 let encoded = methods(side.into(), &method)?.into_iter().map(|it| it.encode(&args));
                 encoded.reduce(Result::or).transpose()?;
+                call = Some(format!("{side}.{method}"));
             }
             Command::Await(method) => {
                 methods(MethodKind::Client, &method)?;
+                awaits = Some(method);
             }
             Command::Move { .. } | Command::Pause(_) => {}
             _ => bail!("a scenario has only calls, `move`, `wait` and `repeat`"),
         }
-        self.steps.push(Step { number, text: String::from_utf8(line)? });
+        let text = String::from_utf8(line)?;
+        self.steps.push(Step { number, text, call, awaits, replies: Vec::new() });
         Ok(())
     }
 }
@@ -93,10 +118,14 @@ pub(super) struct ScenarioRunner {
     /// The current step's command, once it has had to wait.
     pending: Option<Command>,
     waited: Duration,
+    /// The client time of the last call, and its replies that have yet to come.
+    called_at: f64,
+    awaited: Vec<(String, Arc<str>)>,
+    replies: Replies,
 }
 
 impl ScenarioRunner {
-    pub(super) fn new(scenario: Arc<Scenario>, name: String) -> Self {
+    pub(super) fn new(scenario: Arc<Scenario>, name: String, replies: Replies) -> Self {
         let quoted = serde_json::Value::from(name).to_string();
         Self {
             scenario,
@@ -105,11 +134,18 @@ impl ScenarioRunner {
             position: 0,
             pending: None,
             waited: Duration::ZERO,
+            called_at: 0.0,
+            awaited: Vec::new(),
+            replies,
         }
     }
 
-    /// Notes that the server has called a client method.
-    pub(super) fn on_method(&mut self, name: &str) {
+    /// Notes that the server has called a client method, at this client time.
+    pub(super) fn on_method(&mut self, name: &str, time: f64) {
+        if let Some(at) = self.awaited.iter().position(|(method, _)| method == name) {
+            let (_, label) = self.awaited.swap_remove(at);
+            self.replies.add(&label, Duration::from_secs_f64(time - self.called_at));
+        }
         if self.position < self.scenario.steps.len() {
             self.interpreter.on_method(name);
         }
@@ -125,6 +161,10 @@ impl ScenarioRunner {
         self.waited += dt;
         match self.interpreter.poll(&command, world, self.waited) {
             Progress::Done(_) => {
+                if step.call.is_some() {
+                    self.called_at = world.client_time();
+                    self.awaited.clone_from(&step.replies);
+                }
                 self.next_step();
                 Ok(matches!(command, Command::Move { target: Target::Player, .. }))
             }
