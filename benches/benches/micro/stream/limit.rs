@@ -1,5 +1,11 @@
-//! Our wire format from safe code written for each message alone, with the standard library's copy
-//! and UTF-8 check. Lengths must be below 255, and a failure has no explanation.
+//! Our wire format from code written for each message alone, with every trick that the library uses.
+//! Lengths must be below 255, and a failure has no explanation.
+
+#[path = "../../../../bw-runtime/src/stream/copy.rs"]
+mod copy;
+#[path = "../../../../bw-runtime/src/stream/utf8.rs"]
+#[cfg_attr(test, allow(dead_code, unused_imports))]
+mod utf8;
 
 pub(super) mod fixed {
     use super::super::Hit;
@@ -27,15 +33,21 @@ pub(super) mod fixed {
 }
 
 pub(super) mod chat {
+    use super::copy::copy;
+    use super::utf8;
+
     #[inline(always)]
     pub(crate) fn encode(&(id, speaker, text): &(u32, &str, &str), buffer: &mut [u8]) -> usize {
+        // Lengths that are known to be small need no check for overflow.
+        let [speaker, text] =
+            [speaker, text].map(|it| &it.as_bytes()[..usize::from(it.len() as u8)]);
         let length = 6 + speaker.len() + text.len();
         let (first, second) = buffer[..length].split_at_mut(5 + speaker.len());
         first[..4].copy_from_slice(&id.to_le_bytes());
         first[4] = speaker.len() as u8;
-        first[5..].copy_from_slice(speaker.as_bytes());
+        copy(speaker, &mut first[5..]);
         second[0] = text.len() as u8;
-        second[1..].copy_from_slice(text.as_bytes());
+        copy(text, &mut second[1..]);
         length
     }
 
@@ -46,7 +58,7 @@ pub(super) mod chat {
             return None;
         };
         let text = text.get(..(*length).into())?;
-        Some((u32::from_le_bytes(id), str::from_utf8(speaker).ok()?, str::from_utf8(text).ok()?))
+        Some((u32::from_le_bytes(id), utf8::check(speaker)?, utf8::check(text)?))
     }
 }
 

@@ -10,6 +10,7 @@ use std::hint::black_box;
 
 use bw_runtime::schema::Schema;
 use bw_runtime::stream::{Encode, Reader};
+use criterion::Throughput;
 
 use self::game::avatar::Call;
 use self::game::types::{Hit, Slot};
@@ -19,9 +20,14 @@ mod game {
     bw_runtime::bw_entities!("benches/micro/res");
 }
 
+/// Messages are written and read this many at a time. Alone, a short one takes less than the loop around it.
+const BATCH: usize = 32;
+/// Each has this much room, since not every peer says how much it has written.
+const STRIDE: usize = 448;
+
 /// Aligned, so that no one's writes cross a page by bad luck.
-#[repr(align(512))]
-struct Room([u8; 512]);
+#[repr(align(4096))]
+struct Room([u8; STRIDE * BATCH]);
 
 fn encode<M: ?Sized>(
     group: &mut Group<'_>,
@@ -29,15 +35,32 @@ fn encode<M: ?Sized>(
     message: &M,
     mut write: impl FnMut(&M, &mut [u8]) -> usize,
 ) {
-    let mut buffer = Box::new(Room([0; _]));
+    let mut room = Box::new(Room([0; _]));
+    let batch = [message; BATCH];
+    group.throughput(Throughput::Elements(BATCH as u64));
     group.bench_function(id, |bencher| {
-        bencher.iter(|| write(black_box(message), black_box(&mut buffer.0)));
+        bencher.iter(|| {
+            let buffer = black_box(&mut room.0[..]);
+            let mut length = 0;
+            for (at, message) in black_box(&batch).iter().enumerate() {
+                length += write(message, &mut buffer[at * STRIDE..]);
+            }
+            length
+        });
     });
 }
 
 /// `read` gives its result to [`keep`] as it comes, so that no one pays for moving it.
 fn decode<'a>(group: &mut Group<'_>, id: &str, bytes: &'a [u8], mut read: impl FnMut(&'a [u8])) {
-    group.bench_function(id, |bencher| bencher.iter(|| read(black_box(bytes))));
+    let batch = [bytes; BATCH];
+    group.throughput(Throughput::Elements(BATCH as u64));
+    group.bench_function(id, |bencher| {
+        bencher.iter(|| {
+            for &bytes in black_box(&batch) {
+                read(bytes);
+            }
+        });
+    });
 }
 
 #[inline(always)]
@@ -65,9 +88,9 @@ fn call<const INDEX: usize>(bytes: &[u8]) {
 
 /// Both groups of one message. `$write` encodes its arguments just as a generated mailbox does.
 macro_rules! case {
-    ($criterion:ident, $name:ident, $index:literal, $message:expr, $write:expr, $call:expr) => {
+    ($criterion:ident, $label:expr, $name:ident, $index:literal, $message:expr, $write:expr, $call:expr) => {
         let message = $message;
-        let name = stringify!($name);
+        let name = $label;
         let bytes = written(message, $write);
         assert_eq!(bytes, written(message, limit::$name::encode));
         assert_eq!(Call::decode($index, &mut Reader::new(&bytes)), Ok($call));
@@ -93,24 +116,29 @@ pub(crate) fn groups(criterion: &mut Criterion) {
     assert!(methods.iter().map(|it| &*it.name).eq(["onHit", "onChat", "onInventory"]));
 
     let hit = Hit { target: 70_123, place: [12.5, 3.0, -840.25].into(), damage: 310, kind: 2 };
-    case!(criterion, fixed, 0, &hit, |hit, buffer| ours(hit, buffer), Call::OnHit { hit });
+    case!(criterion, "fixed", fixed, 0, &hit, |hit, buffer| ours(hit, buffer), Call::OnHit { hit });
 
     let id = 70_123;
-    let speaker = "Alice";
-    let text = "Meet me at the north gate in five minutes";
-    case!(
-        criterion,
-        chat,
-        1,
-        &(id, speaker, text),
-        |&(id, speaker, text), buffer| ours((id, (speaker, text)), buffer),
-        Call::OnChat { id, speaker, text }
-    );
+    for (label, speaker, text) in [
+        ("chat", "Alice", "Meet me at the north gate in five minutes"),
+        ("cyrillic", "Алиса", "Встретимся у северных ворот через пять минут"),
+    ] {
+        case!(
+            criterion,
+            label,
+            chat,
+            1,
+            &(id, speaker, text),
+            |&(id, speaker, text), buffer| ours((id, (speaker, text)), buffer),
+            Call::OnChat { id, speaker, text }
+        );
+    }
 
     let slot = |at: u16| Slot { kind: 100 + at, serial: 900_001 * u32::from(at), count: at % 5 };
     let slots = Vec::from_iter((0..20).map(slot));
     case!(
         criterion,
+        "inventory",
         inventory,
         2,
         &slots[..],

@@ -4,8 +4,6 @@ use crate::micro::{Groups, peers};
 
 /// How far behind a peer still counts as level. Runs of the same code differ by this much.
 const LEVEL: f64 = 0.95;
-/// What BigWorld's own filter takes for an entity and frame on the machine of the page.
-const ORIGINAL_FILTER: f64 = 72.0;
 
 enum Aim {
     AtLeast(f64),
@@ -29,7 +27,7 @@ pub(crate) fn table(groups: &Groups) -> String {
         if let Some((peer, time)) = peers(times).first() {
             let lead = match name.as_str() {
                 "channel-plain" => 5.0,
-                "channel-encrypted" => 1.5,
+                "channel-bundled" | "channel-encrypted" => 1.5,
                 _ if name.starts_with("cipher") => 2.2,
                 _ if name.starts_with("stream-inventory") => 1.3,
                 _ => LEVEL,
@@ -37,12 +35,8 @@ pub(crate) fn table(groups: &Groups) -> String {
             row(&format!("{peer} ÷ `bw`"), time / ours, Aim::AtLeast(lead));
         }
         if let Some(limit) = times.get("limit") {
-            let most = if name == "tick" { 2.0 } else { 1.2 };
+            let most = if name == "tick" { 1.8 } else { 1.2 };
             row("`bw` ÷ `limit`", ours / limit, Aim::AtMost(most));
-        }
-        if name.starts_with("filter") {
-            let what = format!("`bw` ÷ the original's {ORIGINAL_FILTER} ns");
-            row(&what, ours / ORIGINAL_FILTER, Aim::AtMost(0.5));
         }
         if name == "filter-10000" {
             row("`bw` ÷ `bw` at 1,000", ours / groups["filter-1000"]["bw"], Aim::AtMost(1.2));

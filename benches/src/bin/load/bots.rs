@@ -1,8 +1,9 @@
 //! The bots' process. It starts a server, measures both, and prints one [`Run`].
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -20,6 +21,8 @@ const RANGE: f32 = 40.0;
 
 /// The entities in all bots' worlds, their players included.
 static SEEN: AtomicUsize = AtomicUsize::new(0);
+/// The most ticks for which the first bot has had no move of an entity in its view.
+static LONGEST_WAIT: AtomicU32 = AtomicU32::new(0);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Run {
@@ -28,6 +31,8 @@ pub(crate) struct Run {
     pub(crate) bytes_per_tick: f64,
     pub(crate) logins_per_second: f64,
     pub(crate) failed: usize,
+    /// In seconds.
+    pub(crate) longest_wait: f64,
     /// The bots, then the server.
     pub(crate) sides: [Side; 2],
 }
@@ -44,17 +49,23 @@ struct Wanderer {
     random: fastrand::Rng,
     /// Where it started, and where it is going.
     route: Option<(Vector3, Vector3)>,
+    /// The first bot notes the tick of each entity's last move.
+    last_moves: Option<HashMap<EntityId, u32>>,
 }
 
 impl Handler<Entities> for Wanderer {
     #[inline]
-    fn handle(&mut self, _: &World<Entities>, _: EntityId, event: &Event<'_, Entities>) {
+    fn handle(&mut self, world: &World<Entities>, id: EntityId, event: &Event<'_, Entities>) {
         match event {
             Event::Entered => {
                 SEEN.fetch_add(1, Ordering::Relaxed);
             }
             Event::Left => {
                 SEEN.fetch_sub(1, Ordering::Relaxed);
+                self.last_moves.as_mut().map(|it| it.remove(&id));
+            }
+            Event::Moved => {
+                self.last_moves.as_mut().map(|it| it.insert(id, world.tick()));
             }
             _ => {}
         }
@@ -68,6 +79,9 @@ impl Handler<Entities> for Wanderer {
 impl Bot<Entities> for Wanderer {
     fn tick(&mut self, world: &World<Entities>, dt: Duration) -> Result<(), BotError> {
         let Some(player) = world.player().filter(|it| it.is_in_world()) else { return Ok(()) };
+        if let Some(&oldest) = self.last_moves.iter().flat_map(|it| it.values()).min() {
+            LONGEST_WAIT.fetch_max(world.tick() - oldest + 1, Ordering::Relaxed);
+        }
         let pose = player.pose();
         let (home, goal) = self.route.get_or_insert((pose.position, pose.position));
         if pose.position == *goal {
@@ -79,8 +93,8 @@ impl Bot<Entities> for Wanderer {
     }
 }
 
-pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str) -> Outcome {
-    let mut server = this_program(&["server", &clients.to_string(), bandwidth])?
+pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str, layout: &str) -> Outcome {
+    let mut server = this_program(&["server", &clients.to_string(), bandwidth, layout])?
         .stdin(Stdio::piped())
         .spawn()?;
     let mut input = server.stdin.take().ok_or("no pipes")?;
@@ -103,6 +117,7 @@ pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str) -> Outcome {
     let swarm = Swarm::start(Entities, config, plan, |number| Wanderer {
         random: fastrand::Rng::with_seed(number as u64),
         route: None,
+        last_moves: (number == 1).then(HashMap::new),
     })?;
     while swarm.report().ramp.is_none() {
         sleep(Duration::from_millis(100));
@@ -113,6 +128,7 @@ pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str) -> Outcome {
     };
     let half = Duration::from_secs(seconds) / 2;
     let (first, before) = after(WARM_UP)?;
+    LONGEST_WAIT.store(0, Ordering::Relaxed);
     let (middle, _) = after(half)?;
     let (last, report) = after(half)?;
 
@@ -133,6 +149,7 @@ pub(crate) fn run(seconds: u64, clients: usize, bandwidth: &str) -> Outcome {
             / client_ticks,
         logins_per_second: report.logins_per_second(),
         failed: report.failed().max(last[1].dropped as usize),
+        longest_wait: f64::from(LONGEST_WAIT.load(Ordering::Relaxed)) / ticks_per_second,
         sides: [side(0), side(1)],
     };
     println!("{}", serde_json::to_string(&run)?);

@@ -1,8 +1,11 @@
 //! Bots and a server on loopback, each in a process of its own, beside the cost of one datagram.
 //!
 //! `cargo run --profile bench -p bw-benches --bin load -- [SECONDS [CLIENTS]]`
+//!
+//! With `-- crowd [SECONDS [CLIENTS]]` it compares clients in one spot with as many that are spread out.
 
 mod bots;
+mod crowd;
 mod server;
 
 use std::error::Error;
@@ -16,6 +19,9 @@ use crate::bots::Run;
 
 /// The bits a second that the original allows each client by default.
 const STOCK_BANDWIDTH: u32 = 20_000;
+
+const SPREAD: &str = "spread";
+const ONE_SPOT: &str = "spot";
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -41,14 +47,19 @@ impl Sample {
 fn main() -> Outcome {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        ["server", clients, bandwidth] => server::run(clients.parse()?, bandwidth.parse()?),
-        ["bots", seconds, clients, bandwidth] => {
-            bots::run(seconds.parse()?, clients.parse()?, bandwidth)
+        ["server", clients, bandwidth, layout] => {
+            server::run(clients.parse()?, bandwidth.parse()?, layout == ONE_SPOT)
         }
+        ["bots", seconds, clients, bandwidth, layout] => {
+            bots::run(seconds.parse()?, clients.parse()?, bandwidth, layout)
+        }
+        ["crowd"] => crowd("40", "1000"),
+        ["crowd", seconds] => crowd(seconds, "1000"),
+        ["crowd", seconds, clients] => crowd(seconds, clients),
         [] => compare(300, 4000),
         [seconds] => compare(seconds.parse()?, 4000),
         [seconds, clients] => compare(seconds.parse()?, clients.parse()?),
-        _ => Err("usage: load [SECONDS [CLIENTS]]".into()),
+        _ => Err("usage: load [crowd] [SECONDS [CLIENTS]]".into()),
     }
 }
 
@@ -58,7 +69,7 @@ fn compare(seconds: u64, clients: usize) -> Outcome {
         eprintln!("{clients} clients at {bandwidth} bit/s for {seconds} s");
         let [seconds, clients, bandwidth] =
             [seconds, clients as u64, bandwidth.into()].map(|it| it.to_string());
-        let output = this_program(&["bots", &seconds, &clients, &bandwidth])?.output()?;
+        let output = this_program(&["bots", &seconds, &clients, &bandwidth, SPREAD])?.output()?;
         floors.push(floor()?);
         Ok(serde_json::from_slice(&output.stdout)?)
     };
@@ -100,6 +111,31 @@ fn compare(seconds: u64, clients: usize) -> Outcome {
     }
     row("Logins a second", &|run| format!("{:.0}", run.logins_per_second));
     row("Failed or dropped", &|run| run.failed.to_string());
+    if runs.iter().any(|run| run.failed > 0) {
+        return Err("clients failed".into());
+    }
+    Ok(())
+}
+
+fn crowd(seconds: &str, clients: &str) -> Outcome {
+    let bandwidth = bw_server::Config::default().bandwidth.to_string();
+    let run = |layout| -> Outcome<Run> {
+        let output = this_program(&["bots", seconds, clients, &bandwidth, layout])?.output()?;
+        Ok(serde_json::from_slice(&output.stdout)?)
+    };
+    let runs = [run(SPREAD)?, run(ONE_SPOT)?];
+    println!(
+        "| {clients} clients | Spread out | In one spot | Ratio |\n| --- | ---: | ---: | ---: |"
+    );
+    let row = |name: &str, figure: fn(&Run) -> f64| {
+        let [spread, crowded] = runs.each_ref().map(figure);
+        println!("| {name} | {spread:.1} | {crowded:.1} | {:.2} |", crowded / spread);
+    };
+    row("Others in view", |run| run.in_view);
+    row("Bytes to a client each tick", |run| run.bytes_per_tick);
+    row("Longest wait for an entity's next move, in seconds", |run| run.longest_wait);
+    row("Server: CPU per client and tick, in µs", |run| run.sides[1].microseconds);
+    row("Server: memory per client, in KiB", |run| run.sides[1].kibibytes);
     if runs.iter().any(|run| run.failed > 0) {
         return Err("clients failed".into());
     }
