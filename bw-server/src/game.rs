@@ -29,7 +29,7 @@ pub trait Game {
         Ok(())
     }
 
-    /// The last word on a login whose password has been checked.
+    /// Decides whether to let in a login whose password has been checked.
     fn admit(&mut self, _world: &mut World, _applicant: &mut Applicant<'_>) -> Result<(), Refusal> {
         Ok(())
     }
@@ -40,7 +40,7 @@ pub trait Game {
     /// [give it the client]: crate::EntityMut::give_client
     fn on_connect(&mut self, world: &mut World, client: ClientId) -> Result<(), GameError>;
 
-    /// A client has made a call that it may make. Pass it to the generated `server::dispatch`.
+    /// A client has called an exposed method that it is allowed to call. Pass it to the generated `server::dispatch`.
     /// A client whose arguments cannot be read is dropped.
     fn on_call(&mut self, world: &mut World, request: &Request<'_>) -> Result<(), DecodeError>;
 

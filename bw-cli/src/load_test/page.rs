@@ -47,7 +47,8 @@ pub(crate) fn read(path: &Path) -> Result<Record> {
     let page = fs::read_to_string(path)?;
     let found = page.split_once(RECORD_START).and_then(|(_, rest)| rest.split_once("</script>"));
     let (json, _) = found.context("it is no report of `bw bots`, or has been cut short")?;
-    serde_json::from_str(json).context("its figures are damaged")
+    let record = serde_json::from_str(json).ok().filter(Record::is_plausible);
+    record.context("its figures are damaged")
 }
 
 fn charts(record: &Record) -> Vec<Chart> {

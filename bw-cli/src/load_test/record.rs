@@ -92,6 +92,15 @@ impl Record {
         Ok(())
     }
 
+    /// Whether it has a run, and its counts can be added up.
+    pub(super) fn is_plausible(&self) -> bool {
+        let is_plausible = |run: &Run| {
+            let counts = [run.count, run.logged_on, run.dropped, run.ticks, run.late_ticks];
+            run.seconds > 0.0 && counts.iter().chain(run.failures.values()).all(|&it| it < 1 << 44)
+        };
+        !self.runs.is_empty() && self.runs.iter().all(is_plausible)
+    }
+
     /// The seconds from the start of the first sample to that of the last.
     pub(super) fn span(&self) -> u64 {
         let mut starts = self.samples.keys();

@@ -44,8 +44,13 @@ fn replies_are_timed_and_the_pages_of_two_runs_merge() {
     let judge = |threshold| bw(["report", &all, "--threshold=failed=1", "--threshold", threshold]);
     judge("reply.p99=1m").ok();
     judge("reply.p50=200ms").fails("above 200 ms");
+    folder.write(
+        "a.html",
+        folder.read("a.html").replace(r#""count":3"#, r#""count":18446744073709551615"#),
+    );
+    bw(["report", &a]).fails("damaged");
     bw(["report", &all]).fails("1 of 6 bots failed");
-    bw(["report", &all, &a]).fails("a run that an earlier file has too");
+    bw(["report", &all, &b]).fails("a run that an earlier file has too");
 }
 
 #[test]

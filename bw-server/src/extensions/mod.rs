@@ -1,8 +1,10 @@
 //! Structure for a larger game: extensions that reload, rooms, and users with variables.
 //!
-//! An extension is a folder with an `Extension.xml`, which lists Rust components by the names that
-//! a [`Registry`] gives them, and with the `scripts` feature, Lua ones by their files. A game owns the [`Extensions`], implements [`Host`], and runs inside
-//! [`Extended`], which starts, ticks and stops them.
+//! An extension is a folder with an `Extension.xml`. That lists Rust components by the names that a
+//! [`Registry`] gives them, and with the `scripts` feature, Lua ones by their files.
+//!
+//! A game owns the [`Extensions`], implements [`Host`], and runs inside [`Extended`], which starts,
+//! ticks and stops them.
 //!
 //! ```
 //! # bw_runtime::bw_entities!("../bw-runtime/doc-res", server);

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::Kind;
-
 /// Six labelled detail levels, and the outermost.
 const MAX_LEVELS: u8 = 7;
 
@@ -32,12 +30,15 @@ impl DetailLevels {
 
     /// The neighbouring level, if this distance is no longer within the present one.
     #[inline]
-    pub(super) fn next(self, kind: &Kind, distance: f32) -> Option<u8> {
+    pub(super) fn next(self, levels: &[(f32, f32)], distance: f32) -> Option<u8> {
         let level = usize::from(self.current());
-        if kind.levels.get(level).is_some_and(|(edge, hysteresis)| distance > edge + hysteresis) {
+        // With a negative hysteresis, it could go out and in for ever.
+        if let Some((edge, hysteresis)) = levels.get(level)
+            && distance > edge + hysteresis.max(0.0)
+        {
             return Some(self.current() + 1);
         }
-        let (inner_edge, _) = kind.levels.get(level.wrapping_sub(1))?;
+        let (inner_edge, _) = levels.get(level.wrapping_sub(1))?;
         (distance < *inner_edge).then(|| self.current() - 1)
     }
 }
@@ -61,5 +62,21 @@ impl Stamps {
         for level in 0..MAX_LEVELS {
             self.take(slot as u32, level);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_level_is_left_beyond_its_hysteresis_and_a_negative_one_counts_as_none() {
+        let [inner, outer] = [0, 1].map(DetailLevels::starting_at);
+        let next = |level: DetailLevels, hysteresis, distance| {
+            level.next(&[(100.0, hysteresis)], distance)
+        };
+        assert_eq!([104.0, 106.0].map(|it| next(inner, 5.0, it)), [None, Some(1)]);
+        assert_eq!([99.0, 101.0].map(|it| next(outer, 5.0, it)), [Some(0), None]);
+        assert_eq!(next(inner, -5.0, 97.0), None);
     }
 }

@@ -213,7 +213,7 @@ impl EntityCache {
         if is_behind {
             is_selected = self.send_events(entities, is_selected, to);
         }
-        if self.levels.next(kind, distance).is_some() {
+        if self.levels.next(&kind.levels, distance).is_some() {
             self.change_detail_level(entities, kind, distance, is_selected, to);
         }
         // Each turn has a move, even at rest, so a lost one need not be resent. But a move also
@@ -346,7 +346,11 @@ impl EntityCache {
                     false
                 }
                 Scope::Level(_) => true,
-                Scope::Within(range) => distance_squared(event.position, to.centre).sqrt() <= range,
+                Scope::Within(range) => {
+                    let is_gone = self.has_left_space(header);
+                    let position = if is_gone { event.position } else { header.position };
+                    distance_squared(position, to.centre).sqrt() <= range
+                }
                 Scope::Only(only) => only == to.client,
             };
             if !is_in_scope {
@@ -377,7 +381,7 @@ impl EntityCache {
         to: &mut Recipient<'_>,
     ) {
         let header = &entities.headers[self.slot()];
-        while let Some(level) = self.levels.next(kind, distance) {
+        while let Some(level) = self.levels.next(&kind.levels, distance) {
             let stamp = self.take_stamp(level, header.last_event, &mut to.stamps);
             self.levels.go_to(level);
             if stamp == header.last_event {

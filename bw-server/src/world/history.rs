@@ -66,7 +66,7 @@ pub(super) struct Event {
     pub(super) number: u64,
     /// The entity's `left_space_at` at the time. Only witnesses in its space of then may send it.
     pub(super) left_space_at: u64,
-    /// Where the entity was.
+    /// Where the entity was, for a witness that sends this after the entity has left its space.
     pub(super) position: Vector3,
     pub(super) delivery: Delivery,
     pub(super) message: EncodedMessage,

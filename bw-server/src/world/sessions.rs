@@ -5,7 +5,7 @@ use std::net::SocketAddrV4;
 
 use bw_runtime::mercury::Bundle;
 use bw_runtime::protocol::ServerMessage;
-use bw_runtime::{EntityId, Transport, Vector3};
+use bw_runtime::{EntityId, Transport};
 
 use super::World;
 use super::client_id::ClientId;
@@ -101,7 +101,9 @@ impl World {
         let mut client = self.clients.remove(id)?;
         if client.departure == Some(Departure::Dismissed) {
             let bundle = client.outbox.bundle_for(self.tick);
-            let mut to = Recipient::new(bundle, id, Vector3::ZERO, &self.settings);
+            let position = client.player.map(|slot| self.entities.headers[slot].position);
+            let centre = position.unwrap_or(client.witness.surveyed_at);
+            let mut to = Recipient::new(bundle, id, centre, &self.settings);
             client.witness.send_last_events(&self.entities, &mut to);
         }
         client.witness.clear(&mut self.entities);

@@ -149,7 +149,7 @@ mod tests {
         let mut turns = Turns::default();
         distances.iter().for_each(|&distance| turns.push(distance));
         turns.suspend(499);
-        let mut counts = [0; 500];
+        let mut counts = [0i32; 500];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let mut room = random.usize(1..60);
@@ -164,7 +164,7 @@ mod tests {
         assert_eq!(counts[499], 0);
         // Their turns are 5 and 20 long.
         for pair in counts[..498].chunks(2) {
-            assert!(pair[1] > 40 && (pair[0] - 4 * pair[1] as i32).abs() <= 4, "{pair:?}");
+            assert!(pair[1] > 40 && (pair[0] - 4 * pair[1]).abs() <= 4, "{pair:?}");
         }
     }
 }

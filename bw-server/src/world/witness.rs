@@ -44,7 +44,7 @@ pub(super) struct Witness {
     /// The ticks that may pass before the next survey, which finds what has left and entered.
     ticks_to_survey: usize,
     /// Where the player was at the last.
-    surveyed_at: Vector3,
+    pub(super) surveyed_at: Vector3,
     /// Entities that left before the client's request for them came.
     unrequested: Vec<EntityId>,
     /// The bytes by which earlier ticks went over their budget.
@@ -217,7 +217,6 @@ impl Witness {
 
     /// Sends the events that were waiting for their turn, to a client that is being dismissed.
     pub(super) fn send_last_events(&mut self, entities: &Entities, to: &mut Recipient<'_>) {
-        to.centre = self.surveyed_at;
         for cache in &mut self.aoi {
             if cache.is_created() && !cache.has_lost_events(entities) {
                 cache.send_events(entities, false, to);

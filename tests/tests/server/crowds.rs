@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use arena::Monster;
-use bw_runtime::{BadLink, EntityId, Way};
+use bw_runtime::{BadLink, EntityId, Pose, Way};
 use bw_server::Config;
 use bw_server::testing::Seat;
 
@@ -88,4 +88,18 @@ fn any_number_of_threads_gives_the_same_run() {
     let alone = run(1);
     assert!(alone.1.iter().flatten().filter(|line| line.contains("here")).count() > 400);
     assert!(alone == run(3));
+}
+
+#[test]
+fn a_call_with_a_range_reaches_one_who_is_teleported_along() {
+    let mut kit = kit();
+    let (seat, alice) = kit.join("alice");
+    let monster = kit.spawn(server::Monster::default(), 2.0);
+    kit.settle();
+    kit.edit::<server::Monster>(monster).other_clients().glance_at(Default::default());
+    for id in [alice, monster] {
+        kit.server().1.entity_mut(id).unwrap().teleport(Pose::at([300.0, 0.0, 0.0]));
+    }
+    kit.settle();
+    assert!(kit[seat].has_heard("glanceAt"));
 }

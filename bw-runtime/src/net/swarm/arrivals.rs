@@ -13,6 +13,7 @@ mod system {
 
     use mio::Registry;
     use mio::net::UdpSocket;
+    use nix::errno::Errno;
     use nix::sys::socket::{
         ControlMessageOwned, MsgFlags, MultiHeaders, recvmmsg, setsockopt, sockopt,
     };
@@ -63,6 +64,10 @@ mod system {
                 let flags = MsgFlags::empty();
                 let results =
                     recvmmsg(socket.as_raw_fd(), &mut self.headers, &mut slices, flags, None);
+                // An error from an earlier send is reported first, and datagrams may wait behind it.
+                if results.as_ref().is_err_and(|&error| error != Errno::EAGAIN) {
+                    continue;
+                }
                 let mut arrived = [(Duration::MAX, 0); BATCH];
                 let mut count = 0;
                 for (result, (time, length)) in results.into_iter().flatten().zip(&mut arrived) {

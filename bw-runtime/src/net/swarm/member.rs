@@ -141,6 +141,7 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
             self.session.begin_frame(time, time - self.last_frame);
             self.last_frame = time;
             self.session.receive(link, datagram, &mut self.bot);
+            shared.report.note_round_trip(&self.session.stats(), &mut self.round_trips_recorded);
         });
         is_online
     }
@@ -204,11 +205,7 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
     #[inline]
     fn update_state(&mut self, outcome: Result<(), Error>, shared: &mut Shared<'_>) {
         let status = self.session.status();
-        let stats = self.session.stats();
-        if self.round_trips_recorded < stats.round_trips_timed {
-            shared.report.round_trips.record(stats.latest_round_trip.as_micros() as u64).ok();
-        }
-        self.round_trips_recorded = stats.round_trips_timed;
+        shared.report.note_round_trip(&self.session.stats(), &mut self.round_trips_recorded);
         if let BotState::LoggingOn(attempt) = self.state
             && !matches!(status, Status::LoggingOn | Status::LoggingOff)
         {

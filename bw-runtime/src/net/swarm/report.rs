@@ -58,6 +58,15 @@ impl Report {
         counts.map(|it| (Duration::from_micros(it.value_iterated_to()), it.count_at_value()))
     }
 
+    /// Records a link's latest round trip, unless that is among the `recorded` ones.
+    #[inline]
+    pub(super) fn note_round_trip(&mut self, link: &LinkStats, recorded: &mut u64) {
+        if *recorded < link.round_trips_timed {
+            self.round_trips.record(link.latest_round_trip.as_micros() as u64).ok();
+        }
+        *recorded = link.round_trips_timed;
+    }
+
     pub(super) fn fail(&mut self, cause: impl ToString, count: usize) {
         *self.failures.entry(cause.to_string()).or_default() += count;
     }
