@@ -69,6 +69,10 @@ impl Budget {
         Ok(call)
     }
 
+    pub(super) fn steps_left(&self) -> usize {
+        self.steps_left.load(Relaxed).max(0) as usize
+    }
+
     pub(super) fn is_spent(&self) -> bool {
         self.steps_left.load(Relaxed) < 0
     }

@@ -11,6 +11,7 @@ use super::budget::{Budget, CHECK_INTERVAL};
 use super::classes::Classes;
 use super::code::Code;
 use super::errors::{self, ScriptError};
+use super::patterns::{self, Search};
 use super::sources::Sources;
 use super::types::Types;
 use super::{entity_methods, hook, properties, rooms, world_api};
@@ -258,7 +259,37 @@ fn sandbox_host(lua: &Lua) -> Result<Table> {
         Value::Error(error) => lua.pack(errors::split(&error).0),
         other => Ok(other),
     })?;
-    lua.create_table_from([("charge", charge), ("describe", describe)])
+    let charge_search = lua.create_function(charge_search)?;
+    lua.create_table_from([
+        ("charge", charge),
+        ("charge_search", charge_search),
+        ("describe", describe),
+    ])
+}
+
+/// Takes a function's name and its arguments. Lua itself refuses those that are wrong.
+fn charge_search(lua: &Lua, args: (String, Value, Value, Value, Value)) -> Result<()> {
+    let (function, text, pattern, third, fourth) = args;
+    let Some((text, pattern)) = lua.coerce_string(text)?.zip(lua.coerce_string(pattern)?) else {
+        return Ok(());
+    };
+    let [text, pattern] = [text.as_bytes(), pattern.as_bytes()];
+    let is_plain = !matches!(fourth, Value::Nil | Value::Boolean(false))
+        || !pattern.iter().any(|byte| b"^$*+?.([%-".contains(byte));
+    let search = match &*function {
+        "gsub" => Search::All,
+        "gmatch" => Search::Each,
+        "find" if is_plain => Search::Plain,
+        _ => Search::First,
+    };
+    let start = match lua.coerce_integer(third)?.filter(|_| search != Search::All) {
+        Some(index @ 1..) => index as usize - 1,
+        Some(index @ ..0) => text.len().saturating_sub(index.unsigned_abs() as usize),
+        _ => 0,
+    };
+    let state = State::of(lua);
+    let steps = patterns::steps(&text, &pattern, start, search, state.budget.steps_left());
+    state.budget.charge(steps + pattern.len())
 }
 
 fn require(lua: &Lua, name: String) -> Result<Value> {

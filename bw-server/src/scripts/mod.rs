@@ -40,6 +40,7 @@ mod hook;
 mod interpreter;
 mod large_integer;
 mod mailbox;
+mod patterns;
 mod properties;
 mod rooms;
 mod saves;

@@ -1,6 +1,6 @@
 -- Closes the ways out of the interpreter, and around its limits.
 
----@type { charge: fun(steps: integer), describe: fun(problem: any): any }
+---@type { charge: fun(steps: integer), charge_search: fun(name: string, ...: any), describe: fun(problem: any): any }
 local host = ...
 
 local raw_pcall, raw_setmetatable, raw_rep, raw_move = pcall, setmetatable, string.rep, table.move
@@ -67,6 +67,14 @@ end
 local function guarded_move(source, first, last, ...)
     host.charge(math.max(last - first, 0))
     return raw_move(source, first, last, ...)
+end
+
+for _, name in ipairs({ "find", "match", "gmatch", "gsub" }) do
+    local search = string[name]
+    rawset(string, name, function(...)
+        host.charge_search(name, ...)
+        return search(...)
+    end)
 end
 
 rawset(_G, "pcall", guarded_pcall)

@@ -35,6 +35,9 @@ fn a_runaway_call_is_stopped_its_client_is_dropped_and_others_play_on() {
         "local all = {} while true do all[#all + 1] = ('x'):rep(1000) .. #all end",
         "hoard = {} while true do hoard[#hoard + 1] = {} end",
         "local text = 'x' while true do text = text .. text end",
+        "string.find(('a'):rep(500), '.-.-.-.-.-b')",
+        "string.gsub('b' .. ('a'):rep(50), ('a?'):rep(50) .. ('a'):rep(50), '')",
+        "string.find(('a'):rep(1e7), ('a'):rep(1e6) .. 'b', 1, true)",
         "string.rep('', math.maxinteger)",
         "table.move({}, 1, 1 << 60, 2)",
         "while true do world.transaction(function() world.create('Rock') return false end) end",
@@ -74,4 +77,15 @@ fn a_timer_or_a_tick_that_runs_away_does_so_only_once() {
     let mut rig = Rig::new(&[("scripts/main.lua", main)]);
     rig.kit.run_for(10 * SECOND);
     assert_eq!(rig.take_log().matches("the script was stopped").count(), 2);
+}
+
+#[test]
+fn ordinary_searches_of_long_text_are_within_the_limit() {
+    let told = Rig::new(&[]).run(
+        "local text = '  ' .. ('word '):rep(20000)
+         local words = 0
+         for _ in text:gmatch('%a*') do words = words + 1 end
+         say(words, #text:match('^%s*(.-)%s*$'), select(2, text:gsub('o', '0')), text:find('d w', -12, true))",
+    );
+    assert_eq!(told, "20003 99999 20000 99991 99993");
 }
