@@ -284,7 +284,7 @@ fn charge_search(lua: &Lua, args: (String, Value, Value, Value, Value)) -> Resul
     };
     let start = match lua.coerce_integer(third)?.filter(|_| search != Search::All) {
         Some(index @ 1..) => index as usize - 1,
-        Some(index @ ..0) => text.len().saturating_sub(index.unsigned_abs() as usize),
+        Some(index @ ..=-1) => text.len().saturating_sub(index.unsigned_abs() as usize),
         _ => 0,
     };
     let state = State::of(lua);
