@@ -1,4 +1,4 @@
-//! A server and its clients in one thread, on simulated time, with no sockets.
+//! A server and its clients in one process, on simulated time, with no sockets.
 //!
 //! ```
 //! # bw_runtime::bw_entities!("../bw-runtime/doc-res", server);

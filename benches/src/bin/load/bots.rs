@@ -62,10 +62,14 @@ impl Handler<Entities> for Wanderer {
             }
             Event::Left => {
                 SEEN.fetch_sub(1, Ordering::Relaxed);
-                self.last_moves.as_mut().map(|it| it.remove(&id));
+                if let Some(last_moves) = &mut self.last_moves {
+                    last_moves.remove(&id);
+                }
             }
             Event::Moved => {
-                self.last_moves.as_mut().map(|it| it.insert(id, world.tick()));
+                if let Some(last_moves) = &mut self.last_moves {
+                    last_moves.insert(id, world.tick());
+                }
             }
             _ => {}
         }
