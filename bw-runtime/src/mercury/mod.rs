@@ -41,7 +41,6 @@ mod outgoing;
 pub(crate) mod packet;
 #[cfg(feature = "sniff")]
 pub(crate) mod passive;
-mod pi;
 mod round_trip;
 pub(crate) mod seq;
 mod stats;

@@ -3,16 +3,26 @@
 //! Each block is mixed with the previous *plaintext* block, so the rounds of a packet's blocks do
 //! not depend on each other in either direction, and several run side by side.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod pi;
+
 use std::fmt;
 
+use self::pi::PI;
 use super::PacketError;
-use super::pi::PI;
 
 pub(super) const BLOCK: usize = 8;
 const MAGIC: [u8; 4] = 0xDEAD_BEEF_u32.to_le_bytes();
 
 /// The blocks in flight at once. Fewer leave the processor waiting for tables, and more spill.
 const LANES: usize = 6;
+/// Fewer blocks than this are done sooner without vectors.
+#[cfg(target_arch = "x86_64")]
+const MIN_FOR_VECTORS: usize = 28;
+
+type Boxes = [[u32; 256]; 4];
+type Keys = [u32; 18];
 
 /// A Blowfish key, expanded.
 ///
@@ -30,9 +40,9 @@ pub struct Blowfish(pub(crate) Box<Tables>);
 
 #[derive(Clone)]
 pub(crate) struct Tables {
-    boxes: [[u32; 256]; 4],
-    keys: [u32; 18],
-    reversed_keys: [u32; 18],
+    boxes: Boxes,
+    keys: Keys,
+    reversed_keys: Keys,
 }
 
 impl Blowfish {
@@ -100,6 +110,12 @@ impl Blowfish {
 
     #[inline(always)]
     fn run<const ENCRYPT: bool>(&self, blocks: &mut [[u8; BLOCK]], chain: &mut u64) {
+        #[cfg(target_arch = "x86_64")]
+        let blocks = if blocks.len() >= MIN_FOR_VECTORS {
+            self.run_in_vectors::<ENCRYPT>(blocks, chain)
+        } else {
+            blocks
+        };
         let (groups, rest) = blocks.as_chunks_mut::<LANES>();
         for group in groups {
             self.group::<ENCRYPT, LANES>(group, chain);
@@ -115,6 +131,35 @@ impl Blowfish {
         } else if let Some(group) = rest.first_chunk_mut::<1>() {
             self.group::<ENCRYPT, 1>(group, chain);
         }
+    }
+
+    /// Returns the blocks at the end that it has left: all of them, if the processor lacks the means.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(never)]
+    fn run_in_vectors<'b, const ENCRYPT: bool>(
+        &self,
+        blocks: &'b mut [[u8; BLOCK]],
+        chain: &mut u64,
+    ) -> &'b mut [[u8; BLOCK]] {
+        let Some(vectors) = avx512::Avx512::detect() else { return blocks };
+        let odd = blocks.len() % avx512::LANES;
+        let (blocks, rest) =
+            blocks.split_at_mut(blocks.len() - if odd < MIN_FOR_VECTORS { odd } else { 0 });
+        if !ENCRYPT {
+            vectors.run(&self.0.boxes, &self.0.reversed_keys, blocks);
+        }
+        let mut previous = chain.to_be();
+        for block in &mut *blocks {
+            let given = u64::from_ne_bytes(*block);
+            let mixed = given ^ previous;
+            *block = mixed.to_ne_bytes();
+            previous = if ENCRYPT { given } else { mixed };
+        }
+        *chain = u64::from_be(previous);
+        if ENCRYPT {
+            vectors.run(&self.0.boxes, &self.0.keys, blocks);
+        }
+        rest
     }
 
     #[inline(always)]
@@ -148,7 +193,7 @@ impl Tables {
     }
 
     #[inline(always)]
-    fn rounds<const N: usize>(&self, keys: &[u32; 18], blocks: [u64; N]) -> [u64; N] {
+    fn rounds<const N: usize>(&self, keys: &Keys, blocks: [u64; N]) -> [u64; N] {
         let mut left = blocks.map(|block| (block >> 32) as u32 ^ keys[0]);
         let mut right = blocks.map(|block| block as u32);
         for &[first, second] in keys[1..17].as_chunks().0 {
