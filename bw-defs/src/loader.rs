@@ -101,9 +101,9 @@ impl Loader {
     /// Names the `implementedBy` converters, as `module.object`, that have both `addToStream` and
     /// `createFromStream`. Their dicts travel as opaque bytes, which changes sizes and ids.
     ///
-    /// Until this is called, if only with an empty list, the stock dialect reads the answer from the
-    /// Python source of each converter that reaches a client, and refuses the set if that cannot
-    /// tell. Other dialects take such converters as plain, with a warning.
+    /// An empty list says that there are none. If this is never called, the stock dialect reads the
+    /// answer from the Python source of each converter that reaches a client, and refuses the set
+    /// if that cannot tell. Other dialects take such converters as plain, with a warning.
     pub fn self_streaming(
         mut self,
         converters: impl IntoIterator<Item = impl Into<String>>,

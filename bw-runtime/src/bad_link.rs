@@ -13,15 +13,15 @@ const MAX_HELD: usize = 8192;
 pub struct BadLink {
     /// The share that is lost, from 0 to 1.
     pub loss: f32,
-    /// How many are lost in a row, on average. At 1 or less, each has a chance of its own.
+    /// How many are lost in a row, on average. At 1 or less, losses are independent.
     pub burst: f32,
     /// The share that arrives twice.
     pub duplication: f32,
     /// The share that is held for up to `jitter` longer, so that others overtake it.
     pub reordering: f32,
-    /// How long each takes.
+    /// How long each datagram takes to arrive.
     pub latency: Duration,
-    /// The most that a reordered one takes beyond that.
+    /// The longest extra delay of a reordered datagram.
     pub jitter: Duration,
     /// A limit on the rate, with a queue in front of it.
     pub bottleneck: Option<Bottleneck>,

@@ -51,7 +51,7 @@ pub enum LogOffReason {
     #[error("the server ended the session")]
     ByServer,
     /// The server dropped this client for passing a limit, or for another fault. Its last calls may
-    /// not have been run. A stock server does not tell this from [`Self::ByServer`].
+    /// not have been run. With a stock server, that is reported as [`Self::ByServer`].
     #[error("the server dropped this client; its log says why")]
     Dropped,
     /// This client logged off, and the server neither acknowledged nor answered that. Its last
@@ -82,7 +82,7 @@ impl LogOffReason {
         if body == [0] { Self::ByServer } else { Self::Dropped }
     }
 
-    /// Whether one of the ends chose it.
+    /// Whether the client or the server ended the session on purpose.
     pub fn is_orderly(&self) -> bool {
         matches!(self, Self::Requested | Self::ByServer)
     }
@@ -110,7 +110,8 @@ pub enum SendError {
     /// The call is over [`Limits::max_call`](crate::Limits::max_call).
     #[error("the call is too long: {0}")]
     TooLong(TooLong),
-    /// The link has fallen behind by [`Limits::max_queue`](crate::Limits::max_queue).
+    /// The link is slow, and [`Limits::max_queue`](crate::Limits::max_queue) bytes are waiting
+    /// already.
     #[error("the send queue is full")]
     QueueFull,
     /// This client does not control the entity's movement.

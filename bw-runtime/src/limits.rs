@@ -11,8 +11,9 @@ pub struct Limits {
     /// The longest call to the server. A stock server acknowledges one that is too long and never
     /// delivers it, nor anything after it.
     ///
-    /// The default, 4,096, stands for a stock server's own limit: 40,960 bytes divided by its tick
-    /// rate. Any other value holds at every tick rate.
+    /// A stock server's limit is 40,960 bytes divided by its tick rate. If this is left at its
+    /// default of 4,096, the client follows that rule. Any other value is the limit at every tick
+    /// rate.
     pub max_call: usize,
     /// The most bytes that may wait to be sent: 256 KiB. Beyond it a call gets
     /// [`SendError::QueueFull`](crate::SendError::QueueFull).

@@ -63,13 +63,14 @@ pub struct Config {
     pub guests: bool,
     /// Whether a login with a password, under a name that has no account, makes that account. Off.
     pub sign_up: bool,
-    /// What a client must do before its login is looked at: nothing.
+    /// What a client must do before its login is looked at. By default, nothing.
     pub challenge: Challenge,
     /// Whether probes are answered. Off.
     pub answers_probes: bool,
-    /// Where to answer searches for servers, usually `0.0.0.0:20018`. Nowhere.
+    /// Where to answer searches for servers, usually `0.0.0.0:20018`. By default they are not
+    /// answered.
     pub discovery_address: Option<SocketAddrV4>,
-    /// Where to serve the admin page, which needs the `admin` feature. Nowhere.
+    /// Where to serve the admin page, which needs the `admin` feature. By default there is none.
     pub admin: Option<SocketAddr>,
     /// The time between saves of what has changed: 60 seconds.
     #[serde(deserialize_with = "seconds")]
@@ -81,7 +82,7 @@ pub struct Config {
     pub limits: Limits,
 }
 
-/// Work that a login must show before the server spends any on it.
+/// Work that a client must do before the server spends time on its login.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Challenge {
@@ -94,7 +95,7 @@ pub enum Challenge {
     CuckooCycle,
 }
 
-/// Bounds on each client and each address. A client that passes one of its own is dropped.
+/// Bounds on each client and each address. A client that exceeds a bound on clients is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
@@ -108,9 +109,9 @@ pub struct Limits {
     /// The bytes a second that a client's calls may make the server send, to all clients together:
     /// 2 MiB. Four seconds' worth may go at once, and no one call counts for more than a second's.
     pub caused_bytes_per_second: u32,
-    /// The most bytes that may wait for a client: 4 MiB. As much of each entity's changes and calls
-    /// is kept for clients that see it. For one that is further behind, the entity leaves and
-    /// enters afresh.
+    /// The most bytes that may wait for a client: 4 MiB. The server also keeps up to this much of
+    /// each entity's changes and calls for the clients that see it. If a client falls further
+    /// behind than that, the entity leaves its view and enters again.
     pub max_backlog: usize,
     /// Logins, probes and new streams a second from one address: 5. Four seconds' worth may come at once.
     pub logins_per_second: u32,

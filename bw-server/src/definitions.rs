@@ -110,7 +110,7 @@ pub struct MethodRule {
 
 /// The properties of one entity, by their place in [`Kind::properties`].
 pub trait State: Any + Send + Sync {
-    /// Its place in [`Definitions::kinds`].
+    /// Its index in [`Definitions::kinds`].
     fn kind(&self) -> usize;
 
     /// Appends a property's bytes.

@@ -32,7 +32,7 @@ pub enum Departure {
     /// It sent something that no client sends. The text says what.
     #[error("broke the protocol: {0}")]
     Broken(String),
-    /// The game failed or panicked on its account. The text says how.
+    /// The game failed or panicked while handling it. The text says how.
     #[error("the game failed: {}", .0.escape_debug())]
     GameFailed(String),
     /// The server is stopping.

@@ -24,10 +24,12 @@ pub struct Entity {
     pub is_service: bool,
     /// Whether it can be stored. Never true without a base or cell part.
     pub persistent: bool,
-    /// [`can_be_on_cell`](Self::can_be_on_cell), if a `Distribution` or a server script says where it
-    /// lives. Otherwise, whether it has a cell property, a cell method or `Volatile`.
+    /// Whether a server gives it a place. That is [`can_be_on_cell`](Self::can_be_on_cell), if a
+    /// `Distribution` or a server script says where it lives. Otherwise it is whether it has a cell
+    /// property, a cell method or `Volatile`.
     pub has_cell: bool,
-    /// [`persistent`](Self::persistent) in that case too. Otherwise, what its `Persistent` says.
+    /// Whether a server saves it. That is [`persistent`](Self::persistent), if a `Distribution` or
+    /// a server script says where it lives. Otherwise it is what its `Persistent` tag says.
     pub is_saved: bool,
     /// `ExplicitDatabaseID`.
     pub explicit_database_id: bool,

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddrV4};
 
 use super::messages::{Answer, Process, Query};
 
-/// A search ends once it has heard of this many servers, or from or of this many machines.
+/// A search ends once it knows of this many servers, or of this many machines.
 pub const MAX_FOUND: usize = 1024;
 
 /// A LoginApp that was found.
@@ -90,7 +90,8 @@ impl Search {
         servers
     }
 
-    /// Why there is nothing more to wait for, if that is so. The time-out is the caller's to keep.
+    /// Why the search is over, or `None` if answers may still come. It never reports a time-out,
+    /// since the caller has the clock.
     pub fn ending(&self) -> Option<Ending> {
         if self.is_flooded() {
             Some(Ending::Flooded)

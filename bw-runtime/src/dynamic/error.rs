@@ -36,7 +36,7 @@ impl EncodeError {
         &self.problem
     }
 
-    /// The way from the member down to the faulty part.
+    /// The fields and indices that lead from the member to the faulty part.
     pub fn path(&self) -> &[Step] {
         &self.location.path
     }

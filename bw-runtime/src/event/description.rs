@@ -10,7 +10,7 @@ use crate::{AnyEntity, EntityId, Value, World};
 
 /// An [`Event`] without the types of its schema, from [`Event::describe`].
 ///
-/// It displays as one line, in which nothing that a server sent can steer a terminal:
+/// It displays as one line, with control characters escaped, so it is safe to print:
 ///
 /// ```text
 /// Avatar 1 entered
@@ -46,7 +46,8 @@ pub enum EventDetail<'a> {
     Property {
         /// Its name in the definitions.
         name: &'a Name,
-        /// The way to the part that changed. It is empty if the property was replaced whole.
+        /// The fields and indices that lead to the part that changed. It is empty if the property
+        /// was replaced whole.
         path: &'a [Step],
         /// The new value at the end of that path. For a slice, it is the list of the new elements.
         value: Value,

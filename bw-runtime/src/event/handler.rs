@@ -4,7 +4,7 @@ use super::Event;
 use crate::schema::Schema;
 use crate::{AnyEntity, EntityId, World};
 
-/// The behaviour that is lent to an update: [stubs](crate::Stubs), a [closure](from_fn), or several
+/// What receives the events of an update: [stubs](crate::Stubs), a [closure](from_fn), or several
 /// [chained](Self::and).
 ///
 /// ```

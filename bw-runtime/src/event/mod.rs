@@ -27,7 +27,7 @@ pub enum Event<'a, S: Schema> {
     /// A property changed. The entity holds the new value.
     Changed(S::Change),
     /// The player's properties were set with no event for each, as when the server goes back to a
-    /// backup. A copy of them is out of date.
+    /// backup. Any copy that you have made of them is out of date.
     PropertiesReset,
     /// The server reported a move, which is about to go to the entity's filter.
     ServerMove(Move),

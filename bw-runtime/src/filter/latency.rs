@@ -3,13 +3,14 @@
 /// The tuning of an [`AvatarFilter`](super::AvatarFilter). The default numbers are BigWorld's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct AvatarFilterSettings {
-    /// How many update intervals to stay behind: 2. More hides more loss, and lags more.
+    /// How many update intervals to stay behind: 2. A higher number hides more lost packets, and
+    /// adds lag.
     pub latency_frames: f32,
     /// The least lag to aim for, in seconds: 0.1.
     pub latency_minimum: f32,
     /// The fastest change of the lag, in seconds a second: 1.
     pub latency_velocity: f32,
-    /// How sharply that change slows near the aim: 2.
+    /// How sharply that change slows as the lag nears its target: 2.
     pub latency_curve_power: f32,
     /// If false, the newest sample is shown as it is.
     pub is_active: bool,

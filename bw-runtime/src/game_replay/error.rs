@@ -27,7 +27,8 @@ pub enum GameReplayError {
         /// How many could be read.
         packets: usize,
     },
-    /// The definitions are not those of the game's version, so any name may have been wrong.
+    /// The definitions are not those of the game's version, so the events so far may have had wrong
+    /// names.
     #[error(
         "the definitions do not match this replay, which needs those of {game} {version}: {cause}"
     )]

@@ -21,7 +21,8 @@ const HEADER_LENGTH: usize = 12;
 pub struct Packet<'a> {
     /// Its type, whose meaning depends on the game and its version.
     pub kind: u32,
-    /// Seconds since the recording began. In Tanks and Warplanes they can fall.
+    /// Seconds since the recording began. In Tanks and Warplanes, a packet can have an earlier time
+    /// than the one before it.
     pub time: f32,
     /// Its content.
     pub body: &'a [u8],

@@ -16,7 +16,7 @@ const MAX_SECONDS: f32 = 86_400.0;
 
 /// Plays a [`GameReplayFile`] into a [`World`]. See the [module](super).
 ///
-/// The recorder is the world's player, and calls to the server give
+/// The player who recorded the match is the world's player, and calls to the server give
 /// [`SendError::Offline`](crate::SendError::Offline). An error ends the playing and is returned
 /// once. The world keeps all that came before it.
 pub struct GameReplay<S: Schema> {
@@ -93,7 +93,7 @@ impl<S: Schema> GameReplay<S> {
         outcome
     }
 
-    /// How far it has played. It never goes back but by [`Self::seek`].
+    /// How far it has played. Only [`Self::seek`] takes it back.
     pub fn time(&self) -> Duration {
         self.time
     }

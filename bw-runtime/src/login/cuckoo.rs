@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use super::Cancellation;
 use crate::stream::{Encode, Reader};
 
-/// The edges of a stock server's graph. More are easier.
+/// The edges of a stock server's graph. More edges make a challenge easier.
 pub const DEFAULT_EDGES: u32 = SIDE;
 
 /// The nodes on each side of the graph.

@@ -66,7 +66,8 @@ impl fmt::Debug for PublicKey {
     }
 }
 
-/// A LoginApp's private key. It opens every session that was ever recorded with its public half.
+/// A LoginApp's private key. It decrypts a capture of any session that logged in with its public
+/// half.
 #[derive(Clone)]
 pub struct PrivateKey(rsa::PrivateKey);
 

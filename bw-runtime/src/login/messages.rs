@@ -134,7 +134,7 @@ pub enum LoginReply {
     Accepted {
         /// Where that is.
         base_app: SocketAddrV4,
-        /// What to show it, once.
+        /// The key to present to that BaseApp. It works once.
         login_key: u32,
         /// A greeting, usually empty.
         message: BString,

@@ -31,7 +31,7 @@ pub enum LoginRequest {
     BaseApp(BaseAppLogin),
 }
 
-/// A client's first words to a BaseApp.
+/// A client's first request to a BaseApp.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BaseAppLogin {
     /// The key that the LoginApp gave it.

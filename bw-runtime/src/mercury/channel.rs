@@ -72,7 +72,7 @@ impl Channel {
         matches!(self, Self::Udp(channel) if channel.owes_ack())
     }
 
-    /// Whether nothing that was sent still depends on this channel to arrive.
+    /// Whether the channel has nothing left to send or to resend, so that it can be closed.
     pub fn is_settled(&self) -> bool {
         match self {
             Self::Udp(channel) => channel.unacknowledged() == 0,
@@ -93,8 +93,9 @@ impl Channel {
         }
     }
 
-    /// When the oldest packet will have failed for `timeout` to reach a peer that is still heard.
-    /// That is how a path that drops long datagrams shows.
+    /// When to give the link up if its oldest packet stays unacknowledged: `timeout` after that
+    /// packet began to hold up the rest. This catches a path that drops long datagrams, where the
+    /// peer is still heard.
     #[inline]
     pub fn stall_deadline(&self, timeout: Duration) -> Option<Duration> {
         let Self::Udp(channel) = self else { return None };

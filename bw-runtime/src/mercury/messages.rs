@@ -37,7 +37,7 @@ pub(super) struct RequestChain {
 
 /// A cursor over a received bundle.
 ///
-/// It is no iterator, because a message's length can depend on what the one before it did.
+/// It is not an iterator, because a message's length can depend on what the one before it did.
 #[derive(Debug)]
 pub struct Messages<'a> {
     rest: &'a mut [u8],

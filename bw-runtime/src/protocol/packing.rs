@@ -58,7 +58,7 @@ pub fn unpack_angles([yaw, pitch, roll]: [u8; 3]) -> Direction {
     Direction::new(unpack_angle(yaw), f32::from(pitch as i8) * (PI / 254.0), unpack_angle(roll))
 }
 
-/// Two level offsets in twelve bits each, rounded to nearest and saturating.
+/// The offsets x and z in twelve bits each, rounded to nearest and saturating.
 #[inline]
 pub fn pack_xz(x: f32, z: f32, scale: f32) -> [u8; 3] {
     let code = |offset: f32| {

@@ -19,7 +19,8 @@ use crate::{Digest, Limits};
 pub struct Config {
     /// The LoginApp's key, which protects the password and the session's cipher key.
     pub public_key: Option<PublicKey>,
-    /// Whether to log on with no key, and so show both to anyone who watches the link. Off.
+    /// Whether to log on with no public key. Anyone who watches the link can then read the password
+    /// and the session. Off.
     pub allows_unencrypted_login: bool,
     /// What carries the session: UDP.
     pub transport: Transport,

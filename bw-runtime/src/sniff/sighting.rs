@@ -19,7 +19,7 @@ pub enum Sighting<'a, 'e, S: Schema> {
         address: SocketAddrV4,
         /// The account that it asked for.
         user: Option<&'a BStr>,
-        /// That of its definitions.
+        /// The digest of its definitions.
         digest: Option<Digest>,
     },
     /// The LoginApp said no.
@@ -52,8 +52,8 @@ pub enum Sighting<'a, 'e, S: Schema> {
         /// Where to.
         motion: Motion,
     },
-    /// The capture lacks some of what went this way. UDP is read on, though what leans on the
-    /// missing messages may be wrong or skipped. Nothing more of a stream can be read.
+    /// The capture lacks some of what went this way. Over UDP the sniffer reads on, but messages
+    /// that depend on the missing ones may be wrong or skipped. Over TCP it can read nothing more.
     Gap(Way),
     /// None of the keys opens its session.
     Locked,

@@ -31,7 +31,7 @@ pub struct Nested {
 }
 
 impl Nested {
-    /// The way from the property down to what changed.
+    /// The fields and indices that lead from the property to what changed.
     pub fn path(&self) -> &[Step] {
         &self.path
     }

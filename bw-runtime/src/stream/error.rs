@@ -36,7 +36,8 @@ pub enum Problem {
     /// A change goes inside a None, or a value that is only ever replaced whole.
     #[error("the change goes inside a value that has no parts")]
     NotAContainer,
-    /// A slice is backwards, out of range, of something that is no array, or changes a fixed size.
+    /// A slice ends before it starts, is out of range, is not of an array, or would change the
+    /// length of a fixed-size array.
     #[error("the slice does not fit the value")]
     BadSlice,
     /// Compressed bytes are damaged, or inflate to more than they state.
@@ -114,7 +115,7 @@ impl DecodeError {
         self.0.location.member.as_ref().map(|(_, member)| &**member)
     }
 
-    /// The way from the member down to the faulty part.
+    /// The fields and indices that lead from the member to the faulty part.
     pub fn path(&self) -> &[Step] {
         &self.0.location.path
     }

@@ -33,8 +33,9 @@ struct Line {
     text: String,
 }
 
-/// What keeps log messages for the admin page. A program that sets a `tracing` subscriber of its
-/// own adds this to it. In any other program, the server sets one that has only this.
+/// A `tracing` layer that keeps log messages for the admin page. If your program sets a subscriber
+/// of its own, add this layer to it. Otherwise the server sets a subscriber that has only this
+/// layer.
 ///
 /// ```
 /// use tracing_subscriber::prelude::*;

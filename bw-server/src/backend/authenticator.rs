@@ -29,9 +29,10 @@ pub trait Authenticator: Send + Sync {
         Ok(true)
     }
 
-    /// How the account that a login as `name` is for spells its name. The server gives that
-    /// spelling to [`authenticate`](Self::authenticate), to [`Storage`](crate::Storage) and to the game. By
-    /// default, and if there is no such account, it is `name` itself.
+    /// The account's own spelling of `name`, which a player may have typed in another case. The
+    /// server gives that spelling to [`authenticate`](Self::authenticate), to
+    /// [`Storage`](crate::Storage) and to the game. By default, and if there is no such account, it
+    /// is `name` itself.
     ///
     /// ```
     /// use bw_server::{Authenticator, Memory};
@@ -44,7 +45,7 @@ pub trait Authenticator: Send + Sync {
     }
 
     /// Adds an account for someone who [signs up](crate::Config::sign_up), or refuses if the name
-    /// has been taken meanwhile. By default nobody can.
+    /// has been taken meanwhile. By default it refuses everyone.
     fn sign_up(&self, _credentials: &Credentials<'_>) -> Result<(), Refusal> {
         Err(LoginStatus::REGISTRATION_NOT_ALLOWED.into())
     }

@@ -24,7 +24,7 @@ pub(crate) fn back_up_inside(folder: &Path, occasion: &str) -> Result<PathBuf, S
 }
 
 impl Backend {
-    /// Copies the keys and the database in `folder` to a new folder, for its owner alone.
+    /// Copies the keys and the database in `folder` to a new folder, which only its owner can read.
     ///
     /// A server may be running on `folder`, in this process or another, or may have been killed.
     /// The copy has all that was saved before the call, and is a data folder itself: to restore

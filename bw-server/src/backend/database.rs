@@ -38,8 +38,8 @@ pub struct Database {
 }
 
 impl Database {
-    /// Opens `server.db` in a server's folder, making both if need be. The file is for its owner
-    /// alone.
+    /// Opens `server.db` in a server's folder, making both if need be. Only its owner can read the
+    /// file.
     ///
     /// Where a server has run, a missing or empty file is a [`ServerError::Folder`].
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, ServerError> {
@@ -66,7 +66,8 @@ impl Database {
 
     /// Adds many accounts at once, for a load test, and returns how many were not there before.
     ///
-    /// They share one hash of the password, which shows that it is the same for all.
+    /// The password is hashed only once, so anyone who reads the database can see that they all
+    /// have the same one.
     pub fn add_accounts(
         &self,
         names: impl IntoIterator<Item: AsRef<str>>,

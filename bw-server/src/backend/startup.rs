@@ -16,9 +16,9 @@ use crate::{GameError, ServerError};
 impl Backend {
     /// The key, accounts and saves in `folder`, which is made on the first start.
     ///
-    /// Clients need `loginapp.pubkey` from it. The private key and the database are for their
-    /// owner alone. Once a server has run there, the loss of either is a
-    /// [`ServerError::Folder`]: new ones would shut out every client, or free every name.
+    /// Clients need `loginapp.pubkey` from it. Only their owner can read the private key and the
+    /// database. Once a server has run there, the loss of either is a [`ServerError::Folder`]: new
+    /// ones would shut out every client, or free every name.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;

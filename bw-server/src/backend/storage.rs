@@ -35,8 +35,8 @@ pub trait Storage: Send {
 /// Gives each save of a storage to a function, whose error ends the visit.
 pub type SaveVisitor<'a, T> = &'a mut dyn FnMut(Save) -> Result<T, GameError>;
 
-/// A storage that can search, delete and migrate its saves. [`Memory`](crate::Memory) is a short one
-/// to read.
+/// A storage that can search, delete and migrate its saves. The source of [`Memory`](crate::Memory)
+/// is a short example.
 ///
 /// Beside each property it keeps a key, if it is given one. Keys are bytes, and sort as bytes do.
 pub trait IndexedStorage {

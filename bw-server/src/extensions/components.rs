@@ -8,7 +8,7 @@ use super::variables::Variable;
 use crate::{ClientId, GameError, Refusal, World};
 
 /// Any component. It starts when the [`Registry`](super::Registry) makes it. A life-cycle handler
-/// is no more than this.
+/// implements only this trait.
 pub trait Component: Any + Send {
     /// It is about to be dropped. An error is logged, and stopping goes on.
     fn stop(&mut self, _cx: &mut Context<'_>) -> Result<(), GameError> {

@@ -12,7 +12,7 @@ use crate::{
 
 /// A game that has [`Extensions`].
 pub trait Host: Game {
-    /// The ones that it owns.
+    /// The game's extensions.
     fn extensions(&mut self) -> &mut Extensions;
 
     /// A client that is still connected has left its room, or the room has closed, and it is in no

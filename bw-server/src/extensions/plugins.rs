@@ -97,7 +97,8 @@ impl Extensions {
         })
     }
 
-    /// Lends the game a plug-in of `room` or else of the server, as its own type.
+    /// Lends the game a plug-in as its own Rust type. It is looked for in `room` first, and then
+    /// among the server's.
     pub fn with_plugin<T: Plugin, R>(
         &mut self,
         world: &mut World,

@@ -14,9 +14,9 @@ use crate::{ClientId, GameError};
 pub struct User {
     /// The name that they logged in with.
     pub name: String,
-    /// They last as long as the session.
+    /// Their variables, which last as long as the session.
     pub variables: Variables,
-    /// The names on their buddy list, likewise.
+    /// The names on their buddy list, which lasts as long as the session.
     pub buddies: BTreeSet<String>,
     /// The space of the room that they are in.
     pub room: Option<SpaceId>,
@@ -41,7 +41,7 @@ pub struct Login<'a> {
     pub is_guest: bool,
     /// The user's first variables, as earlier handlers have set them.
     pub variables: Variables,
-    /// The user's first buddies, likewise.
+    /// The user's first buddies, as earlier handlers have set them.
     pub buddies: BTreeSet<String>,
 }
 

@@ -76,8 +76,8 @@ impl Extensions {
         Ok(())
     }
 
-    /// Puts a message to the user called `to` before the handlers. Returns that user's client and
-    /// the text to deliver, which the game does with a client method of its own.
+    /// Passes a message for the user called `to` through the handlers. Returns that user's client
+    /// and the text. The game then delivers it with a client method of its own.
     pub fn private_message(
         &mut self,
         world: &mut World,

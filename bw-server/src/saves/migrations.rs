@@ -54,7 +54,8 @@ impl Migrations {
 
     /// Reads the steps from TOML, so that the game and `bw saves check` can share them.
     ///
-    /// A conversion there only holds its place. [`Self::convert`] then gives its function.
+    /// A file cannot hold code, so for each conversion that it lists, call [`Self::convert`] with
+    /// the function.
     ///
     /// ```
     /// bw_server::Migrations::from_toml(

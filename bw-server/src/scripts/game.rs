@@ -26,8 +26,8 @@ use crate::{
 
 /// A game whose entity types may have Lua scripts. The [module](super) has an example.
 ///
-/// A script's function for an exposed method, and the `on_connect` of `main.lua`, take the place of
-/// the game's. For all other hooks the game's runs first, and then the script's.
+/// A script's function for an exposed method, and the `on_connect` of `main.lua`, replace the Rust
+/// game's handlers. For all other hooks the game's runs first, and then the script's.
 pub struct Scripted<G> {
     /// The game behind the scripts.
     pub game: G,

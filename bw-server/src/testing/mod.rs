@@ -43,7 +43,7 @@ const SECRETS_SEED: u64 = 0;
 /// So does the date, which bans and replays need. This is the start of 2027.
 const STARTED: Duration = Duration::from_secs(1_798_761_600);
 
-/// Which client of a [`TestKit`]. Index the kit with it.
+/// Names one client of a [`TestKit`]. `kit[seat]` is that client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Seat(usize);
 

@@ -13,8 +13,8 @@ impl World {
     ///
     /// # Panics
     ///
-    /// If a property takes more than 16 MiB. So does any change that would make it, and then
-    /// nothing is changed.
+    /// If a property takes more than 16 MiB. A later change that would make one that large panics
+    /// too, and changes nothing.
     pub fn create<T: EntityKind>(&mut self, properties: T) -> T::Mut<'_> {
         Editor::new(self.create_any(Box::new(properties))).into()
     }
@@ -85,7 +85,7 @@ impl World {
         self.entities().filter_map(|entity| Some((entity, entity.props()?)))
     }
 
-    /// The entities within `radius` of a point, by level distance.
+    /// The entities within `radius` of a point, ignoring height.
     pub fn near(&self, space: SpaceId, point: Vector3, radius: f32) -> Vec<EntityRef<'_>> {
         let mut found = Vec::new();
         if let Some(space) = self.spaces.get(space) {

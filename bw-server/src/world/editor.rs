@@ -143,7 +143,7 @@ fn downcast_mut<T: State>(state: &mut dyn State) -> &mut T {
     (state as &mut dyn Any).downcast_mut().expect("an editor is made only for its own type")
 }
 
-/// The way from an entity to some clients. Generated mailboxes wrap it.
+/// Sends calls of an entity's client methods to some clients. Generated mailboxes wrap it.
 pub struct ClientMailbox<'w> {
     world: &'w mut World,
     slot: usize,

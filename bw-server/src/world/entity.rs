@@ -158,7 +158,8 @@ impl<'w> EntityMut<'w> {
         self.apply(move |world, slot| world.give_client(slot, client))
     }
 
-    /// Lets it outlive the client whose player it is or was, or for which it was loaded.
+    /// Keeps it alive when its client leaves. Otherwise an entity is destroyed with the client that
+    /// has played it, or for which it was loaded.
     pub fn release(&mut self) -> &mut Self {
         self.apply(|world, slot| world.entities.record_mut(slot).owner = None)
     }

@@ -17,13 +17,13 @@ use crate::{EntityKind, State};
 impl World {
     /// Makes an entity from the save called `name`, or from `fresh` alone if there is none yet.
     ///
-    /// From then on its `Persistent` properties are saved under that name: at intervals, when it
-    /// is destroyed, and when the server stops. Properties that the save lacks are as in `fresh`,
-    /// and one of those that is `Unique` and taken gives [`SaveError::Duplicate`].
+    /// From then on its `Persistent` properties are saved under that name: at intervals, when it is
+    /// destroyed, and when the server stops. Properties that the save lacks are as in `fresh`. If
+    /// one of those is `Unique` and its value is taken, the result is [`SaveError::Duplicate`].
     ///
-    /// Each account has its own saves, and so has the server, for `None`. A guest's entity is
-    /// never saved. An entity that is loaded for a client is destroyed when that client leaves,
-    /// unless it is [released](EntityMut::release) or [lingers](EntityMut::linger).
+    /// Each account has its own saves. Give `None` as the client to use the server's own. A guest's
+    /// entity is never saved. An entity that is loaded for a client is destroyed when that client
+    /// leaves, unless it is [released](EntityMut::release) or [lingers](EntityMut::linger).
     pub fn load<T: EntityKind>(
         &mut self,
         owner: Option<ClientId>,
@@ -182,7 +182,7 @@ impl EntityMut<'_> {
 
     /// Puts it where it was last saved, and saves its place from now on.
     ///
-    /// A place is a pose in a [named space](World::named_space). With none in its save, or if no
+    /// A place is a pose in a [named space](World::named_space). If its save has no place, or no
     /// space has that name now, it goes to `pose` in the space called `space`. An entity that is in
     /// a space already stays where it is.
     ///

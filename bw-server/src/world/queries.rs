@@ -78,7 +78,7 @@ impl Query {
 
 /// A save that has been found. It lasts only as long as its callback, and so is never out of date.
 pub struct Found<'a, T> {
-    /// The account that has it. That of the server's own saves is empty.
+    /// The account that has it. It is empty for the server's own saves.
     pub account: &'a str,
     /// The save's name.
     pub name: &'a str,

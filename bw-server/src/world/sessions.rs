@@ -70,7 +70,7 @@ impl World {
     }
 
     /// Logs a client off. The calls that have been made to it so far arrive first, so one of them
-    /// can give the reason. Nothing more of its own is handled.
+    /// can give the reason. Nothing more that it sends is handled.
     pub fn disconnect(&mut self, client: ClientId) {
         self.at_commit(move |world| world.clients.disconnect(client, Departure::Dismissed));
     }

@@ -68,12 +68,13 @@ impl Journal {
 impl World {
     /// Runs `change` so that it happens whole or not at all: in memory, towards clients and on disk.
     ///
-    /// If it returns an error or panics, the world is as it was. If not, each loaded entity whose
-    /// `Persistent` properties it has changed is saved, all in one write.
+    /// If it returns an error or panics, the world is as it was. If it succeeds, each loaded entity
+    /// whose `Persistent` properties it has changed is saved, all in one write.
     ///
     /// Inside it, properties have their new values, new entities exist and destroyed ones do not.
     /// Places, moves, hand-overs and calls take effect at its end, in their order. A transaction
-    /// inside another can fail alone. The game's own fields, and [`Self::shared`], are not restored.
+    /// inside another can fail without undoing the outer one. The game's own fields, and
+    /// [`Self::shared`], are not restored.
     ///
     /// ```
     /// # bw_runtime::bw_entities!("../bw-runtime/doc-res", server);

@@ -106,7 +106,7 @@ impl Transport {
         self != Self::Udp
     }
 
-    /// The transport of a stream from a client, given any number of its first bytes but none.
+    /// The transport of a stream from a client, judged by its first bytes. One byte is enough.
     pub fn recognise(first_bytes: &[u8]) -> Option<Self> {
         Self::ALL.iter().copied().find(|transport| {
             let opening = transport.opening();

@@ -80,8 +80,9 @@ pub struct Plan {
     pub password: BString,
     /// The most logins that start in a second: 200.
     pub logins_per_second: f64,
-    /// The most that are under way at once: 32. There are fewer while the server answers late or
-    /// says that it limits the rate, and logins that fail for those reasons are tried again.
+    /// The most logins that are under way at once: 32. There are fewer while the server answers
+    /// late or says that it limits the rate, and logins that fail for those reasons are tried
+    /// again.
     pub logins_at_once: usize,
     /// How long they stay once the last login has ended: 10 s.
     pub duration: Duration,
@@ -116,7 +117,7 @@ pub struct Swarm {
 }
 
 impl Swarm {
-    /// Starts the ramp. `make` is given each bot's number, from 1, on that bot's thread.
+    /// Starts to log the bots on. `make` is given each bot's number, from 1, on that bot's thread.
     ///
     /// It raises the process's limit of open files as far as it needs to, and fails if it may not.
     pub fn start<S: Schema + Clone, B: Bot<S>>(
@@ -157,7 +158,7 @@ impl Swarm {
         report
     }
 
-    /// Ends the ramp and logs every bot off, before the time is up.
+    /// Starts no more logins and logs every bot off, before the time is up.
     pub fn stop(&self) {
         self.pace.stop();
     }

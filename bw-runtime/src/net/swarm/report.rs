@@ -26,7 +26,8 @@ pub struct Report {
     pub failures: BTreeMap<String, usize>,
     /// The ticks that online bots have had.
     pub ticks: u64,
-    /// Those of them that came a whole tick late, because the swarm itself is short of processor.
+    /// Those of them that came a whole tick late, because the swarm itself is short of processor
+    /// time.
     pub late_ticks: u64,
     /// The sums over all bots' links. They have no round trip.
     pub link: LinkStats,
@@ -40,7 +41,7 @@ impl Report {
         self.failures.values().sum()
     }
 
-    /// The pace of the ramp.
+    /// How many bots got in for each second that the logins took.
     pub fn logins_per_second(&self) -> f64 {
         self.logged_on as f64 / self.ramp.unwrap_or(self.elapsed).as_secs_f64().max(1e-3)
     }

@@ -9,7 +9,7 @@ use crate::stream::{DecodeError, Reader};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Header {
-    /// That of the definitions that it was recorded with.
+    /// The digest of the definitions that it was recorded with.
     pub digest: Digest,
     /// The server's ticks a second. It is never 0.
     pub tick_rate: u8,

@@ -84,7 +84,7 @@ impl<S: Schema, R: Read> Replay<S, R> {
         outcome
     }
 
-    /// Goes to where `position` ticks have been played, or as near as there are ticks.
+    /// Goes to where `position` ticks have been played, or to the end if there are fewer.
     ///
     /// The ticks on the way are all played, methods included, with their moves as teleports. The
     /// format has no key frames, so going back resets the entities and plays from the start.
@@ -118,7 +118,7 @@ impl<S: Schema, R: Read> Replay<S, R> {
         self.speed
     }
 
-    /// Sets how fast it plays, filters included. It pauses at 0, and so at anything below.
+    /// Sets how fast it plays, filters included. A speed of 0 or less pauses it.
     pub fn set_speed(&mut self, speed: f64) {
         self.speed = if speed > 0.0 { speed.min(MAX_SPEED) } else { 0.0 };
     }
@@ -129,8 +129,8 @@ impl<S: Schema, R: Read> Replay<S, R> {
         self.is_growing = is_growing;
     }
 
-    /// Gives an entity its last move again when it has had none for more than so many ticks, to
-    /// keep its filter fed. The default is 5.
+    /// Gives an entity its last move again when it has had none for more than this many ticks, so
+    /// that its filter does not run out of samples. The default is 5.
     pub fn set_move_repeats(&mut self, after: Option<u32>) {
         self.playback.repeat_after = after;
     }

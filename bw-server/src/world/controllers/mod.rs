@@ -29,7 +29,7 @@ use crate::EntityKind;
 
 /// A timer, a trigger, a move, a look-up or a background job, to [cancel](World::cancel).
 ///
-/// No id is used twice, and the default is that of none.
+/// No id is used twice. The default id names no controller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ControllerId(u64);
 

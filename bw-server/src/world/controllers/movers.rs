@@ -15,7 +15,8 @@ use crate::{Editor, World};
 pub enum Arrival {
     /// It has reached its goal.
     Arrived,
-    /// It is no longer in the space where it began, or the entity that it was after is not.
+    /// It is no longer in the space where it began, or the entity that it was following has left
+    /// that space.
     Lost,
 }
 
@@ -131,8 +132,8 @@ impl<T> Editor<'_, T> {
         self.start_mover(Goal::Point(point), speed, then)
     }
 
-    /// Moves it after another entity until it is `within` so many metres, as
-    /// [`Self::move_to_point`] moves it to a point.
+    /// Makes it follow another entity until it is no more than `within` metres away. Otherwise this
+    /// is like [`Self::move_to_point`].
     ///
     /// # Panics
     ///
@@ -152,7 +153,7 @@ impl<T> Editor<'_, T> {
     ///
     /// # Panics
     ///
-    /// If the speed is not above zero, or the yaw is no number.
+    /// If the speed is not above zero, or the yaw is NaN.
     pub fn turn_to(
         &mut self,
         yaw: f32,

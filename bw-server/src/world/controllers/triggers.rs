@@ -202,8 +202,8 @@ fn take_out<K: Ord, T: Copy + Ord>(grids: &mut BTreeMap<K, Grid<T>>, key: K, ite
 }
 
 impl<T> Editor<'_, T> {
-    /// Calls `then` whenever another entity comes within `radius` metres of this one, measured
-    /// level, and when it leaves again. Positions are compared once a tick.
+    /// Calls `then` whenever another entity comes within `radius` metres of this one, ignoring
+    /// height, and when it leaves again. Positions are compared once a tick.
     ///
     /// ```
     /// # bw_runtime::bw_entities!("../bw-runtime/doc-res", server);
@@ -222,7 +222,7 @@ impl<T> Editor<'_, T> {
     ///
     /// # Panics
     ///
-    /// If the radius is negative, or no number.
+    /// If the radius is negative, or NaN.
     pub fn on_proximity(
         &mut self,
         radius: f32,
