@@ -1,6 +1,7 @@
 //! Named streams of bytes, such as voice, which one member of a room publishes to others.
 
-use super::components::AnyComponent;
+use super::components::{AnyComponent, StreamHandler};
+use super::context::Context;
 use super::manager::Extensions;
 use super::user::User;
 use crate::{ClientId, GameError, World};
@@ -8,6 +9,9 @@ use crate::{ClientId, GameError, World};
 /// How many streams a user may publish, and how many they may subscribe to.
 const MAX_STREAMS: usize = 64;
 const MAX_NAME: usize = 256;
+
+/// A handler's method for the end of publishing, or of a subscription.
+type OnEnd = fn(&mut dyn StreamHandler, &mut Context<'_>, &User, &str);
 
 impl Extensions {
     /// Makes a client the publisher of a stream in its room, unless another is or a handler objects.
@@ -57,26 +61,14 @@ impl Extensions {
     /// Ends a client's publishing of a stream. So does leaving the room.
     pub fn unpublish(&mut self, world: &mut World, client: ClientId, stream: &str) {
         if self.shared.users.get_mut(client).is_ok_and(|user| user.publishes.remove(stream)) {
-            self.visit(world, |component, cx| {
-                let AnyComponent::Stream(handler) = component else { return };
-                cx.run_or_log(|cx| {
-                    handler.on_unpublish(cx, cx.shared.users.get(client)?, stream);
-                    Ok(())
-                });
-            });
+            self.tell_end(world, client, stream, StreamHandler::on_unpublish);
         }
     }
 
     /// Ends a client's subscription to a stream. So does leaving the room.
     pub fn unsubscribe(&mut self, world: &mut World, client: ClientId, stream: &str) {
         if self.shared.users.get_mut(client).is_ok_and(|user| user.subscribes.remove(stream)) {
-            self.visit(world, |component, cx| {
-                let AnyComponent::Stream(handler) = component else { return };
-                cx.run_or_log(|cx| {
-                    handler.on_unsubscribe(cx, cx.shared.users.get(client)?, stream);
-                    Ok(())
-                });
-            });
+            self.tell_end(world, client, stream, StreamHandler::on_unsubscribe);
         }
     }
 
@@ -107,6 +99,16 @@ impl Extensions {
         for stream in subscribes {
             self.unsubscribe(world, client, &stream);
         }
+    }
+
+    fn tell_end(&mut self, world: &mut World, client: ClientId, stream: &str, tell: OnEnd) {
+        self.visit(world, |component, cx| {
+            let AnyComponent::Stream(handler) = component else { return };
+            cx.run_or_log(|cx| {
+                tell(&mut **handler, cx, cx.shared.users.get(client)?, stream);
+                Ok(())
+            });
+        });
     }
 
     fn roommates(&self, user: &User) -> impl Iterator<Item = (ClientId, &User)> {
