@@ -1,15 +1,14 @@
 //! Hints to the processor's cache. They change nothing that a program can see.
 //!
 //! With thousands of sessions in one process, each one's state has left the cache by its next tick.
-//! Asked for all at once, it comes several times sooner than line by line.
+//! Asked for together, it comes several times sooner than line by line.
+//!
+//! The loops over sessions ask in stages, with work between them, for two reasons. What lies behind a
+//! pointer can be asked for only when the pointer has come. And a processor may ignore hints while
+//! 2 KiB is on its way, so more than that is asked for twice.
 
 use crate::mercury::{Bundle, Channel};
-use crate::schema::Schema;
-use crate::session::Session;
 
-/// Aliases are given out from the top, and few clients see more entities than this.
-const HOT_ALIASES: usize = 96;
-const HOT_ENTITIES: usize = 128;
 const HOT_BYTES: usize = 640;
 
 /// Starts to load `value`.
@@ -21,14 +20,20 @@ pub fn prefetch<T: ?Sized>(value: &T) {
 /// Starts to load the memory that a list will be written to, as far as a packet goes.
 #[inline(always)]
 pub(crate) fn prefetch_room<T>(list: &Vec<T>) {
-    prefetch_bytes(list.as_ptr().cast(), (list.capacity() * size_of::<T>()).min(HOT_BYTES));
+    prefetch_items(list.as_ptr(), list.capacity().min(HOT_BYTES / size_of::<T>()));
+}
+
+/// Starts to load `count` items, which need not exist.
+#[inline(always)]
+pub(crate) fn prefetch_items<T>(first: *const T, count: usize) {
+    prefetch_bytes(first.cast(), count * size_of::<T>());
 }
 
 #[inline(always)]
 #[cfg_attr(target_arch = "x86_64", allow(unsafe_code, reason = "the load benchmark pays for it"))]
 fn prefetch_bytes(start: *const i8, length: usize) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..length).step_by(64) {
+    for offset in (0..length + start.addr() % 64).step_by(64) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 processor has the instruction, and it never faults.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(offset)) };
@@ -37,11 +42,27 @@ fn prefetch_bytes(start: *const i8, length: usize) {
     let _ = (start, length);
 }
 
-/// Starts to load what a channel's next datagram will need.
+/// Starts to load a channel's list of packets.
 #[inline]
-pub fn prefetch_channel(channel: &Channel) {
+pub fn prefetch_queue(channel: &Channel) {
     if let Channel::Udp(channel) = channel {
-        channel.prefetch();
+        channel.prefetch_queue();
+    }
+}
+
+/// Starts to load the tables of a channel's cipher.
+#[inline]
+pub fn prefetch_cipher(channel: &Channel) {
+    if let Channel::Udp(channel) = channel {
+        channel.prefetch_cipher();
+    }
+}
+
+/// Starts to load the memory for a channel's next packet. It is the stage after [`prefetch_queue`].
+#[inline]
+pub fn prefetch_packet(channel: &Channel) {
+    if let Channel::Udp(channel) = channel {
+        channel.prefetch_packet();
     }
 }
 
@@ -49,16 +70,4 @@ pub fn prefetch_channel(channel: &Channel) {
 #[inline]
 pub fn prefetch_bundle(bundle: &Bundle) {
     bundle.prefetch();
-}
-
-/// Starts to load what a session will need for a tick of moves.
-#[inline]
-pub fn prefetch_for_receiving<S: Schema>(session: &Session<S>) {
-    if let Some(channel) = session.channel() {
-        prefetch_channel(channel);
-    }
-    let aliases = &session.resolver.aliases;
-    prefetch(&aliases[aliases.len() - HOT_ALIASES..]);
-    let records = session.world().records.as_slice();
-    prefetch(&records[..records.len().min(HOT_ENTITIES)]);
 }

@@ -14,7 +14,10 @@ pub use crate::mercury::packet::Packet;
 #[cfg(feature = "sniff")]
 pub use crate::mercury::passive::PassiveChannel;
 pub use crate::mercury::seq::Seq;
-pub use crate::prefetch::{prefetch, prefetch_bundle, prefetch_channel, prefetch_for_receiving};
+pub use crate::prefetch::{
+    prefetch, prefetch_bundle, prefetch_cipher, prefetch_packet, prefetch_queue,
+};
+pub use crate::protocol::move_run::MoveRun;
 pub use crate::protocol::resolver::{Layout, Resolver};
 #[cfg(feature = "replay")]
 pub use crate::replay::{container::ReplayWriter, records::RecordEncoder};

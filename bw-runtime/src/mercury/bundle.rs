@@ -83,10 +83,14 @@ impl Bundle {
         self.bytes.is_empty()
     }
 
-    /// Empties it, keeping a packet's worth of its memory.
+    /// Empties it. It keeps its memory for the next messages, unless that is far more than these
+    /// took.
     pub fn clear(&mut self) {
+        let ample = (4 * self.len().max(32)).min(4 * self.max_body);
+        if !self.is_empty() && self.bytes.capacity() > ample {
+            self.bytes.shrink_to(ample / 2);
+        }
         self.bytes.clear();
-        self.bytes.shrink_to(4 * self.max_body);
         self.cuts.clear();
         self.packet_start = 0;
         self.request = None;
@@ -115,6 +119,20 @@ impl Bundle {
         self.bytes.truncate(start + length);
     }
 
+    /// How many more bytes fit in the packet that is being filled.
+    #[inline]
+    pub(crate) fn room_in_packet(&self) -> usize {
+        (self.packet_start + self.max_body).saturating_sub(self.len())
+    }
+
+    /// Adds whole unreliable messages, for which there is [room](Self::room_in_packet).
+    #[inline]
+    pub(crate) fn append_unreliable(&mut self, messages: &[u8]) {
+        let start = self.len();
+        self.bytes.extend_from_slice(messages);
+        self.mark_unreliable(start);
+    }
+
     /// Lets a resend leave out the last message, which starts at the offset `start`.
     ///
     /// It then arrives in its turn or not at all, so no other message may depend on it.
@@ -134,6 +152,14 @@ impl Bundle {
     #[inline]
     pub(crate) fn prefetch(&self) {
         prefetch_room(&self.bytes);
+        prefetch_room(&self.unreliable);
+    }
+
+    /// Enough for a client's move.
+    #[cfg(feature = "swarm")]
+    #[inline]
+    pub(crate) fn prefetch_start(&self) {
+        crate::prefetch::prefetch_items(self.bytes.as_ptr(), 32);
         prefetch_room(&self.unreliable);
     }
 

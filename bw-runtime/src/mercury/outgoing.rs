@@ -15,7 +15,7 @@ use super::mtu::Mtu;
 use super::packet::{FLAGS_SIZE, flag};
 use super::round_trip::RoundTrip;
 use super::{Bundle, LinkStats, Seq};
-use crate::prefetch::{prefetch, prefetch_room};
+use crate::prefetch::{prefetch, prefetch_items};
 
 /// How far past the oldest packet others may be sent. A stock receiver loses those over 256 ahead.
 const WINDOW: usize = 255;
@@ -30,6 +30,10 @@ const LOSSY_PROBE_INTERVAL: Duration = Duration::from_millis(200);
 const CLEAN_ACKS_NEEDED: u8 = 8;
 /// If no first try gets through, a packet is resent whole this often, so that moves still arrive.
 const MAX_TRIMMED_IN_A_ROW: u8 = 15;
+/// The flags, and the footers for a fragment, a request and the number.
+const MAX_FLAGS_AND_FOOTERS: usize = 16;
+/// On a sound link, a packet is acknowledged within two ticks.
+const USUAL_IN_FLIGHT: usize = 2;
 /// How much memory is kept for later packets: eight full ones, or many that are small.
 const MAX_SPARE_BYTES: usize = 12 << 10;
 
@@ -92,7 +96,7 @@ impl Outgoing {
         Self {
             oldest: first,
             oldest_since: Duration::ZERO,
-            unacked: VecDeque::new(),
+            unacked: VecDeque::with_capacity(USUAL_IN_FLIGHT),
             sent: 0,
             outstanding: 0,
             highest_ack: first,
@@ -102,7 +106,7 @@ impl Outgoing {
             trimmed_in_a_row: 0,
             round_trip: RoundTrip::default(),
             congestion: Congestion::new(mtu),
-            spare: Vec::new(),
+            spare: Vec::with_capacity(USUAL_IN_FLIGHT),
             spare_bytes: 0,
         }
     }
@@ -129,8 +133,17 @@ impl Outgoing {
 
     #[inline]
     pub(super) fn prefetch(&self) {
-        prefetch(&self.unacked.as_slices().0[..self.unacked.len().min(1)]);
-        prefetch_room(&self.spare);
+        prefetch_items(self.unacked.as_slices().0.as_ptr(), USUAL_IN_FLIGHT);
+        prefetch_items(self.spare.as_ptr(), USUAL_IN_FLIGHT);
+    }
+
+    /// The memory that the next packet is likely to get: that of the one before it.
+    #[inline]
+    pub(super) fn prefetch_packet(&self) {
+        if let Some(content) = self.unacked.front().map(|it| &it.content).or(self.spare.last()) {
+            prefetch(&content.bytes[..]);
+            prefetch_items(content.unreliable.as_ptr(), 1);
+        }
     }
 
     pub(super) fn round_trip(&self) -> &RoundTrip {
@@ -334,7 +347,12 @@ impl Outgoing {
         let Content { bytes, unreliable } = &mut content;
         self.spare_bytes -= bytes.capacity();
         bytes.clear();
-        bytes.reserve(body.len() + 16);
+        // Each of thousands of channels keeps a few, so none is much larger than its packet.
+        let size = (body.len() + MAX_FLAGS_AND_FOOTERS).next_multiple_of(64);
+        if bytes.capacity() > 4 * size {
+            bytes.shrink_to(size);
+        }
+        bytes.reserve_exact(size);
         bytes.extend_from_slice(&flags.to_le_bytes());
         bytes.extend_from_slice(&bundle.as_bytes()[body.clone()]);
         if let Some((first, last)) = fragment {

@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::time::Duration;
 
 use super::incoming::Incoming;
@@ -7,7 +8,7 @@ use super::packet::flag;
 use super::{
     Blowfish, Bundle, DEFAULT_MTU, LinkError, LinkStats, Messages, Packet, PacketError, Seq,
 };
-use crate::prefetch::{prefetch, prefetch_room};
+use crate::prefetch::prefetch;
 
 /// One end of a reliable, ordered channel over UDP.
 ///
@@ -22,7 +23,11 @@ pub struct UdpChannel {
     last_bare_ack: Seq,
     last_heard: Option<Duration>,
     stats: LinkStats,
-    datagram: Vec<u8>,
+}
+
+thread_local! {
+    /// Where a datagram is put together. One for each channel would seldom be in the cache.
+    static DATAGRAM: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
 impl UdpChannel {
@@ -43,7 +48,6 @@ impl UdpChannel {
             last_bare_ack: Seq::default(),
             last_heard: None,
             stats: LinkStats::default(),
-            datagram: Vec::new(),
         }
     }
 
@@ -98,13 +102,12 @@ impl UdpChannel {
     /// Emits the datagrams that are due: resends, then new packets.
     #[inline]
     pub fn transmit(&mut self, now: Duration, mut emit: impl FnMut(&[u8])) {
-        let Self { cipher, incoming, outgoing, stats, datagram, mtu, .. } = self;
+        let Self { cipher, incoming, outgoing, stats, mtu, .. } = self;
         let mut packets = 0;
         let mut bytes = 0;
         outgoing.transmit(now, stats, |packet| {
-            emit(finish(packet, incoming, *mtu, cipher.as_ref(), datagram));
+            bytes += finish(packet, incoming, *mtu, cipher.as_ref(), &mut emit);
             packets += 1;
-            bytes += datagram.len() as u64;
         });
         stats.packets_sent += packets;
         stats.bytes_sent += bytes;
@@ -119,9 +122,9 @@ impl UdpChannel {
             let [a, b, c, d] = self.last_bare_ack.get().to_le_bytes();
             let packet = [low, high, a, b, c, d];
             let cipher = self.cipher.as_ref();
-            emit(finish(&packet, &mut self.incoming, self.mtu, cipher, &mut self.datagram));
+            self.stats.bytes_sent +=
+                finish(&packet, &mut self.incoming, self.mtu, cipher, &mut emit);
             self.stats.packets_sent += 1;
-            self.stats.bytes_sent += self.datagram.len() as u64;
         }
         self.incoming.end_round();
     }
@@ -163,12 +166,20 @@ impl UdpChannel {
     }
 
     #[inline]
-    pub(crate) fn prefetch(&self) {
+    pub(crate) fn prefetch_queue(&self) {
         self.outgoing.prefetch();
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_cipher(&self) {
         if let Some(cipher) = &self.cipher {
             prefetch(&*cipher.0);
         }
-        prefetch_room(&self.datagram);
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_packet(&self) {
+        self.outgoing.prefetch_packet();
     }
 
     /// The counts so far.
@@ -214,23 +225,28 @@ pub(super) fn decrypt<'a>(
     }
 }
 
-/// Adds the latest acknowledgements to a packet and encrypts it.
+/// Adds the latest acknowledgements to a packet, encrypts it and emits it. Returns its length.
 #[inline]
-fn finish<'a>(
+fn finish(
     packet: &[u8],
     incoming: &mut Incoming,
     mtu: Mtu,
     cipher: Option<&Blowfish>,
-    datagram: &'a mut Vec<u8>,
-) -> &'a [u8] {
+    emit: &mut impl FnMut(&[u8]),
+) -> u64 {
+    // A connection that is dropped as its thread ends may outlive the buffer.
+    let mut datagram = DATAGRAM.try_with(Cell::take).unwrap_or_default();
     datagram.clear();
     datagram.extend_from_slice(packet);
     let room = mtu.max_packet().saturating_sub(packet.len());
-    let [low, high] = incoming.write_acks(datagram, room).to_le_bytes();
+    let [low, high] = incoming.write_acks(&mut datagram, room).to_le_bytes();
     datagram[0] |= low;
     datagram[1] |= high;
     if let Some(cipher) = cipher {
-        cipher.seal(datagram);
+        cipher.seal(&mut datagram);
     }
-    datagram
+    emit(&datagram);
+    let length = datagram.len() as u64;
+    DATAGRAM.try_with(|kept| kept.set(datagram)).ok();
+    length
 }

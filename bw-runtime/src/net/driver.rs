@@ -78,6 +78,12 @@ impl Driver {
         }
     }
 
+    #[cfg(feature = "swarm")]
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        crate::prefetch::prefetch(&self.sockets[..]);
+    }
+
     /// Gives the session all that has come for it.
     pub(super) fn read<S: Schema>(
         &mut self,
@@ -159,7 +165,10 @@ impl Driver {
         match output {
             Output::Open { link, address, transport } => {
                 match Socket::open(address, transport, registration.registry, registration.token) {
-                    Ok(socket) => self.sockets.push((link, socket)),
+                    Ok(socket) => {
+                        self.sockets.reserve_exact(1);
+                        self.sockets.push((link, socket));
+                    }
                     Err(error) => self.errors.push((link, SocketError::OpenFailed(error))),
                 }
             }

@@ -13,13 +13,16 @@
 //! assert_eq!(ServerMessage::decode(13, &[24]), Ok(Some(ServerMessage::TickSync { tick: 24 })));
 //! ```
 
+mod aliases;
 mod client_messages;
 mod creation;
 mod error;
 mod member_ids;
+pub(crate) mod move_run;
 mod packed_move;
 pub mod packing;
 pub(crate) mod resolver;
+mod sent_positions;
 mod server_messages;
 mod table;
 mod update;

@@ -36,7 +36,7 @@ pub enum PackedDirection {
     YawPitchRoll([u8; 3]),
     /// Each as [`pack_angle`](super::packing::pack_angle) makes it.
     YawPitch([u8; 2]),
-    /// Likewise.
+    /// As [`pack_angle`](super::packing::pack_angle) makes it.
     Yaw(u8),
     /// No angle.
     Unchanged,
@@ -77,34 +77,36 @@ impl PackedMove {
     #[inline]
     pub fn decode(id: u8, body: &[u8]) -> Result<Option<Self>, DecodeError> {
         let Some(size) = Self::size(id) else { return Ok(None) };
-        Reader::whole(body, |reader| Ok(Some(Self::of(id, reader.take(size as usize)?))))
-    }
-
-    /// Reads a move whose id and body are known to be right.
-    #[inline(always)]
-    pub(super) fn of(id: u8, body: &[u8]) -> Self {
-        let variant = id - FIRST_ID;
-        let (who, rest) = match (variant, body) {
-            (12.., &[alias, ref rest @ ..]) => (Who::Alias(alias), rest),
-            (_, &[a, b, c, d, ref rest @ ..]) => {
-                (Who::Id(EntityId(i32::from_le_bytes([a, b, c, d]))), rest)
-            }
-            _ => unreachable!("the body has its size"),
-        };
-        let (place, rest) = match (variant / 4, rest) {
-            (0 | 3, &[a, b, c, low, high, ref rest @ ..]) => {
-                (PackedPosition::Full([a, b, c], u16::from_le_bytes([low, high])), rest)
-            }
-            (1 | 4, &[a, b, c, ref rest @ ..]) => (PackedPosition::OnGround([a, b, c]), rest),
-            _ => (PackedPosition::Unchanged, rest),
-        };
-        let angles = match *rest {
+        let (who, place, angles) =
+            Self::split(id, Reader::whole(body, |it| it.take(size as usize))?);
+        let angles = match *angles {
             [yaw] => PackedDirection::Yaw(yaw),
             [yaw, pitch] => PackedDirection::YawPitch([yaw, pitch]),
             [yaw, pitch, roll] => PackedDirection::YawPitchRoll([yaw, pitch, roll]),
             _ => PackedDirection::Unchanged,
         };
-        Self { who, place, angles }
+        Ok(Some(Self { who, place, angles }))
+    }
+
+    /// The parts of a move whose id and body are known to be right. The last is its angles.
+    #[inline(always)]
+    pub(super) fn split(id: u8, body: &[u8]) -> (Who, PackedPosition, &[u8]) {
+        let (who, variant, rest) = match (id - FIRST_ID, body) {
+            (variant @ 12.., &[alias, ref rest @ ..]) => (Who::Alias(alias), variant - 12, rest),
+            (variant, &[a, b, c, d, ref rest @ ..]) => {
+                (Who::Id(EntityId(i32::from_le_bytes([a, b, c, d]))), variant, rest)
+            }
+            _ => unreachable!("the body has its size"),
+        };
+        match (variant, rest) {
+            (..4, &[a, b, c, low, high, ref angles @ ..]) => {
+                (who, PackedPosition::Full([a, b, c], u16::from_le_bytes([low, high])), angles)
+            }
+            (..8, &[a, b, c, ref angles @ ..]) => {
+                (who, PackedPosition::OnGround([a, b, c]), angles)
+            }
+            _ => (who, PackedPosition::Unchanged, rest),
+        }
     }
 
     /// Its message id.
@@ -131,35 +133,25 @@ impl PackedMove {
     /// Adds the move to a bundle.
     #[inline(always)]
     pub fn write(&self, bundle: &mut Bundle) {
-        // It is put together from its end, in registers. Bytes that had been written to memory one
-        // by one would stall the processor when they were copied.
-        let mut word = 0u128;
-        let mut length = 0;
-        let mut put = |part: &[u8]| {
-            for &byte in part.iter().rev() {
-                word = word << 8 | u128::from(byte);
-            }
-            length += part.len();
+        // It is put together in registers. Bytes that had been written to memory one by one would
+        // stall the processor when they were copied.
+        let three = |[a, b, c]: [u8; 3]| u64::from(u32::from_le_bytes([a, b, c, 0]));
+        let (angles, angle_count) = match self.angles {
+            PackedDirection::YawPitchRoll(angles) => (three(angles), 3),
+            PackedDirection::YawPitch(angles) => (u16::from_le_bytes(angles).into(), 2),
+            PackedDirection::Yaw(yaw) => (yaw.into(), 1),
+            PackedDirection::Unchanged => (0, 0),
         };
-        match self.angles {
-            PackedDirection::YawPitchRoll(angles) => put(&angles),
-            PackedDirection::YawPitch(angles) => put(&angles),
-            PackedDirection::Yaw(yaw) => put(&[yaw]),
-            PackedDirection::Unchanged => {}
-        }
-        match self.place {
-            PackedPosition::Full(xz, y) => {
-                put(&y.to_le_bytes());
-                put(&xz);
-            }
-            PackedPosition::OnGround(xz) => put(&xz),
-            PackedPosition::Unchanged => {}
-        }
-        match self.who {
-            Who::Id(id) => put(&id.0.to_le_bytes()),
-            Who::Alias(alias) => put(&[alias]),
-        }
-        put(&[self.id()]);
-        bundle.short_message(word.to_le_bytes(), length);
+        let (pose, position_size) = match self.place {
+            PackedPosition::Full(xz, y) => (three(xz) | u64::from(y) << 24 | angles << 40, 5),
+            PackedPosition::OnGround(xz) => (three(xz) | angles << 24, 3),
+            PackedPosition::Unchanged => (angles, 0),
+        };
+        let (body, id_size) = match self.who {
+            Who::Id(id) => (u128::from(id.0 as u32) | u128::from(pose) << 32, 4),
+            Who::Alias(alias) => (u128::from(alias) | u128::from(pose) << 8, 1),
+        };
+        let message = u128::from(self.id()) | body << 8;
+        bundle.short_message(message.to_le_bytes(), 1 + id_size + position_size + angle_count);
     }
 }

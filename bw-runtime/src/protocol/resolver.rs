@@ -4,10 +4,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use super::aliases::Aliases;
 use super::packing::{reference_for, unpack_angle, unpack_angles, unpack_xz, unpack_y};
+use super::sent_positions::SentPositions;
 use super::{
-    ClientMessage, Creation, MethodIds, Move, NO_ALIAS, ON_GROUND, PROPERTY_IDS, PackedDirection,
-    PackedMove, PackedPosition, ProtocolError, ServerMessage, Update, Who,
+    ClientMessage, Creation, MethodIds, Move, NO_ALIAS, ON_GROUND, PROPERTY_IDS, PackedMove,
+    PackedPosition, ProtocolError, ServerMessage, Update, Who,
 };
 use crate::mercury::{BundleError, Length, Message, Messages};
 use crate::stream::{Decode, Reader, zip};
@@ -34,14 +36,13 @@ pub struct Resolver {
     player: EntityId,
     controls_player: bool,
     selected: EntityId,
-    pub(crate) aliases: Box<[EntityId; 256]>,
+    pub(crate) aliases: Aliases,
     vehicles: BTreeMap<EntityId, EntityId>,
     reference: Vector3,
     scale: f32,
-    /// Where in the world the player was at each of its numbered moves.
-    sent_positions: Box<[Vector3; 256]>,
+    sent_positions: SentPositions,
     next_move: u8,
-    /// The vehicle and the on-ground flag of the last of them.
+    /// The vehicle and the on-ground flag of the player's last move.
     sent_footing: Option<(EntityId, bool)>,
     /// How many more bytes compressed creations may inflate to.
     inflatable: usize,
@@ -55,11 +56,11 @@ impl Resolver {
             player: EntityId::NONE,
             controls_player: false,
             selected: EntityId(-1),
-            aliases: Box::new([EntityId::NONE; 256]),
+            aliases: Aliases::default(),
             vehicles: BTreeMap::new(),
             reference: Vector3::ZERO,
             scale: 1.0,
-            sent_positions: Box::new([Vector3::ZERO; 256]),
+            sent_positions: SentPositions::default(),
             next_move: 0,
             sent_footing: None,
             inflatable: usize::MAX,
@@ -120,9 +121,9 @@ impl Resolver {
     #[inline(always)]
     pub(crate) fn next_packed_move(&mut self, messages: &mut Messages<'_>) -> Option<(Move, u8)> {
         let (id, body) = messages.next_if_fixed(PackedMove::size)?;
-        let packed = PackedMove::of(id, body);
-        let alias = if let Who::Alias(alias) = packed.who { alias } else { NO_ALIAS };
-        Some((self.unpack(packed), alias))
+        let (who, place, angles) = PackedMove::split(id, body);
+        let alias = if let Who::Alias(alias) = who { alias } else { NO_ALIAS };
+        Some((self.unpack(who, place, angles), alias))
     }
 
     /// What a message means. Replies, and messages that only change this state, give `None`.
@@ -131,8 +132,10 @@ impl Resolver {
         &mut self,
         Message { id, body, .. }: Message<'a>,
     ) -> Result<Option<Update<'a>>, ProtocolError> {
-        if let Some(packed) = PackedMove::decode(id, body)? {
-            return Ok(Some(Update::Move(self.unpack(packed))));
+        if let Some(size) = PackedMove::size(id) {
+            let body = Reader::whole(body, |reader| reader.take(size as usize))?;
+            let (who, place, angles) = PackedMove::split(id, body);
+            return Ok(Some(Update::Move(self.unpack(who, place, angles))));
         }
         Ok(match id {
             ..MethodIds::FIRST_CLIENT => return self.resolve_in_table(id, body),
@@ -193,7 +196,7 @@ impl Resolver {
 
     /// Notes where in the world the player's move `number` put it, for one who listens in.
     pub fn note_move(&mut self, number: u8, position: Vector3) {
-        self.sent_positions[usize::from(number)] = position;
+        self.sent_positions.note(number, position);
     }
 
     /// Forgets what a reset takes away. A switch of BaseApp can ask for one without the message.
@@ -226,13 +229,13 @@ impl Resolver {
     fn select(&mut self, who: Who) -> EntityId {
         self.selected = match who {
             Who::Id(id) => id,
-            Who::Alias(alias) => self.aliases[usize::from(alias)],
+            Who::Alias(alias) => self.aliases.get(alias),
         };
         self.selected
     }
 
     #[inline(always)]
-    fn unpack(&mut self, PackedMove { who, place, angles }: PackedMove) -> Move {
+    fn unpack(&mut self, who: Who, place: PackedPosition, angles: &[u8]) -> Move {
         let id = self.select(who);
         let vehicle = self.vehicle(id);
         let origin = if vehicle == EntityId::NONE { self.reference } else { Vector3::ZERO };
@@ -249,16 +252,12 @@ impl Resolver {
             PackedPosition::OnGround(xz) => absolute(xz, (ON_GROUND, 0.0)),
             PackedPosition::Unchanged => (None, Vector3::ZERO),
         };
-        let angles = match angles {
-            PackedDirection::YawPitchRoll(angles) => {
-                let Direction { yaw, pitch, roll } = unpack_angles(angles);
-                [Some(yaw), Some(pitch), Some(roll)]
-            }
-            PackedDirection::YawPitch([yaw, pitch]) => {
-                [Some(unpack_angle(yaw)), Some(unpack_angle(pitch)), None]
-            }
-            PackedDirection::Yaw(yaw) => [Some(unpack_angle(yaw)), None, None],
-            PackedDirection::Unchanged => [None; 3],
+        let angle = |at: usize| angles.get(at).copied().map(unpack_angle);
+        let angles = if let &[yaw, pitch, roll] = angles {
+            let Direction { yaw, pitch, roll } = unpack_angles([yaw, pitch, roll]);
+            [Some(yaw), Some(pitch), Some(roll)]
+        } else {
+            [angle(0), angle(1), None]
         };
         Move { id, vehicle, position, error, angles, is_volatile: true }
     }
@@ -303,7 +302,7 @@ impl Resolver {
         Ok(Some(match message {
             ServerMessage::Authenticate { .. } => return Ok(None),
             ServerMessage::ReferenceToMove { number } => {
-                self.reference = reference_for(self.sent_positions[usize::from(number)]);
+                self.reference = self.sent_positions.reference(number);
                 return Ok(None);
             }
             ServerMessage::Reference { position } => {
@@ -368,11 +367,11 @@ impl Resolver {
             }
 
             ServerMessage::Enter { id, alias } => {
-                self.aliases[usize::from(alias)] = id;
+                self.aliases.set(alias, id);
                 Update::Enter { id }
             }
             ServerMessage::EnterOnVehicle { id, vehicle, alias } => {
-                self.aliases[usize::from(alias)] = id;
+                self.aliases.set(alias, id);
                 self.set_vehicle(id, vehicle)?;
                 Update::Enter { id }
             }

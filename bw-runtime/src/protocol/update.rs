@@ -3,7 +3,7 @@ use std::net::SocketAddrV4;
 
 use bstr::BStr;
 
-use crate::{EntityId, Pose, SpaceId, Vector3};
+use crate::{Direction, EntityId, Pose, SpaceId, Vector3};
 
 /// The height that stands for "wherever the ground is".
 pub const ON_GROUND: f32 = -13000.0;
@@ -26,6 +26,18 @@ pub struct Move {
 }
 
 impl Move {
+    /// The pose that it leads to, with what it leaves out taken from `before`.
+    #[inline(always)]
+    pub(crate) fn applied_to(&self, before: Pose) -> Pose {
+        let [yaw, pitch, roll] = self.angles;
+        let direction = Direction {
+            yaw: yaw.unwrap_or(before.direction.yaw),
+            pitch: pitch.unwrap_or(before.direction.pitch),
+            roll: roll.unwrap_or(before.direction.roll),
+        };
+        Pose { position: self.position.unwrap_or(before.position), direction }
+    }
+
     /// A move with every part, and no error.
     #[inline]
     pub fn exact(id: EntityId, vehicle: EntityId, pose: Pose, is_volatile: bool) -> Self {

@@ -45,7 +45,7 @@ impl<S: Schema> Session<S> {
             digest: Some(digest),
             nonce: self.secrets.nonce(),
         };
-        let login = Login::new(params, digest, self.config.public_key.as_ref())?;
+        let login = Box::new(Login::new(params, digest, self.config.public_key.as_ref())?);
         tracing::info!(address, transport = %self.config.transport, "logging on");
         let Some((host, port)) = host_and_port else {
             self.contact_login_app(login, SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0));
@@ -220,7 +220,7 @@ impl<S: Schema> Session<S> {
         Ok(())
     }
 
-    fn contact_login_app(&mut self, login: Login, address: SocketAddrV4) {
+    fn contact_login_app(&mut self, login: Box<Login>, address: SocketAddrV4) {
         self.login_app = address;
         self.state = SessionState::LoginApp { login, job: None, last_error: None };
     }

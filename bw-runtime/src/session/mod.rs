@@ -29,6 +29,8 @@ mod config;
 mod link;
 mod logging_on;
 mod output;
+#[cfg(feature = "swarm")]
+mod prefetching;
 mod receiving;
 mod sending;
 
@@ -71,8 +73,8 @@ pub enum Status {
 /// The deadlines in it are set by the first frame that sees them.
 enum SessionState {
     Offline,
-    Resolving { login: Login, job: JobId, deadline: Option<Duration> },
-    LoginApp { login: Login, job: Option<JobId>, last_error: Option<io::ErrorKind> },
+    Resolving { login: Box<Login>, job: JobId, deadline: Option<Duration> },
+    LoginApp { login: Box<Login>, job: Option<JobId>, last_error: Option<io::ErrorKind> },
     BaseApp { attempts: Attempts, address: SocketAddrV4, login_key: u32, purpose: Purpose },
     Online { session_key: u32 },
     LoggingOff { since: Option<Duration> },
@@ -87,7 +89,7 @@ enum Purpose {
 /// A client: login, channel and [`World`]. See the [module](self).
 pub struct Session<S: Schema> {
     world: World<S>,
-    pub(crate) resolver: Resolver,
+    resolver: Resolver,
     config: Config,
     secrets: Box<dyn Secrets>,
     state: SessionState,
@@ -104,7 +106,7 @@ pub struct Session<S: Schema> {
     next_send: Duration,
     failure: Option<Error>,
     /// Those of the last link to a BaseApp, after it has gone.
-    final_stats: LinkStats,
+    final_stats: Option<Box<LinkStats>>,
     /// Whether the last session ended with calls that had not arrived.
     has_lost_calls: bool,
 }
@@ -136,7 +138,7 @@ impl<S: Schema> Session<S> {
             last_id: 0,
             next_send: Duration::ZERO,
             failure: None,
-            final_stats: LinkStats::default(),
+            final_stats: None,
             has_lost_calls: false,
         }
     }
@@ -166,7 +168,8 @@ impl<S: Schema> Session<S> {
 
     /// What has crossed the link to the present BaseApp, or to the last one.
     pub fn stats(&self) -> LinkStats {
-        self.channel().map_or(self.final_stats, Channel::stats)
+        let last = || self.final_stats.as_deref().copied().unwrap_or_default();
+        self.channel().map_or_else(last, Channel::stats)
     }
 
     /// How long the BaseApp has been silent, once it has been heard.
@@ -315,7 +318,9 @@ impl<S: Schema> Session<S> {
     }
 
     fn retire_link(&mut self, linger: Duration) {
-        self.final_stats = self.stats();
+        if let Some(channel) = self.channel() {
+            self.final_stats = Some(Box::new(channel.stats()));
+        }
         // Only the latest lingers, or a server that switches without end would use up the sockets.
         if !linger.is_zero() {
             for (_, deadline) in &mut self.retired {

@@ -22,6 +22,7 @@ impl<S: Schema> Session<S> {
             }
             lingers
         });
+        self.retired.shrink_to_fit();
 
         let is_online = matches!(self.state, SessionState::Online { .. });
         let is_due = !is_online || now >= self.next_send;
@@ -57,8 +58,8 @@ impl<S: Schema> Session<S> {
         self.world.outbox_mut().open().map(write)
     }
 
-    /// Says whether a stream's socket has more than it can send. Until it has not, calls stay in
-    /// the session's queue, whose size is limited.
+    /// Says whether a stream's socket has more than it can send. While it has, calls stay in the
+    /// session's queue, whose size is limited.
     pub fn set_backlogged(&mut self, link: LinkId, is_backlogged: bool) {
         if let Some(current) = self.link.as_mut().filter(|current| current.id == link) {
             let since = current.backlogged_since.unwrap_or(self.now);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::mailbox::{HasBase, HasCell};
 use super::outbox::Command;
-use super::records::{Presence, Record};
+use super::record::{Presence, Record};
 use super::{Mailbox, World};
 use crate::filter::{Filter, Frame, Sample};
 use crate::protocol::Side;
@@ -98,7 +98,7 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
 
     /// The space that it is in.
     pub fn space(self) -> SpaceId {
-        self.record.output.frame.space
+        self.record.output().frame.space
     }
 
     /// The entity that it rides.
@@ -131,12 +131,12 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
 
     /// Its filter's speed and heading in metres a second, or zero without a filter.
     pub fn velocity(self) -> Vector3 {
-        self.record.output.velocity
+        self.record.output().velocity
     }
 
     /// The last move that it was given, before any smoothing.
     pub fn latest_sample(self) -> Sample {
-        self.record.latest
+        self.record.latest()
     }
 
     /// Moves an entity that this client controls: to a [`Pose`] off any vehicle, or as a
@@ -171,7 +171,7 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
         EntryBlocker { _token: token }
     }
 
-    /// Its mailbox on one side of the server, with methods by index.
+    /// The mailbox of its base or its cell, which calls methods by their index.
     #[inline]
     pub fn mailbox(self, side: Side) -> Mailbox<'w, S> {
         Mailbox::new(self, side)
@@ -180,7 +180,7 @@ impl<'w, S: Schema> AnyEntity<'w, S> {
     /// A move that this client has just made counts at once, before the world has applied it.
     #[inline]
     fn placement(self) -> (Frame, Pose) {
-        let output = &self.record.output;
+        let output = self.record.output();
         match self.is_controlled().then(|| self.world.outbox().unapplied(self.id())).flatten() {
             Some(Motion { vehicle, pose, .. }) => (Frame { vehicle, ..output.frame }, pose),
             None => (output.frame, output.pose),

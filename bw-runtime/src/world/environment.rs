@@ -46,9 +46,9 @@ impl<S: Schema> Environment<'_, S> {
     fn vehicles(&self, frame: Frame) -> impl Iterator<Item = Pose> {
         let records = self.records;
         let chain = std::iter::successors(records.get(frame.vehicle), |vehicle| {
-            records.get(vehicle.output.frame.vehicle)
+            records.get(vehicle.output().frame.vehicle)
         });
-        chain.take(MAX_DEPTH).map(|vehicle| vehicle.output.pose)
+        chain.take(MAX_DEPTH).map(|vehicle| vehicle.output().pose)
     }
 }
 

@@ -6,12 +6,12 @@ use std::sync::Weak;
 
 use super::World;
 use super::members::read_tagged;
-use super::records::{Presence, Record};
-use crate::filter::{Frame, Output, Sample};
+use super::record::{Presence, Record};
+use crate::filter::Frame;
 use crate::protocol::{ClientMessage, ProtocolError};
 use crate::schema::Schema;
 use crate::stream::Rest;
-use crate::{EntityId, Event, Handler, Limits, Pose, Vector3};
+use crate::{EntityId, Event, Handler, Limits, Pose};
 
 enum Task {
     Begin(usize),
@@ -135,10 +135,11 @@ impl<S: Schema> World<S> {
                     if self.records[slot].presence == Presence::Waiting {
                         self.enter_aoi(slot, handler);
                     }
-                    if self.records[slot].blockers.strong_count() > 0 {
+                    if self.is_held_back(slot) {
+                        self.needs_frames = true;
                         continue;
                     }
-                    self.board(slot, self.records[slot].output.frame.vehicle);
+                    self.board(slot, self.records[slot].output().frame.vehicle);
                     self.records[slot].presence = Presence::InWorld;
                     self.emit(handler, slot, Event::EnterWorld);
                     tasks.push(Task::Finish(slot));
@@ -152,11 +153,14 @@ impl<S: Schema> World<S> {
 
     fn enter_aoi(&mut self, slot: usize, handler: &mut impl Handler<S>) {
         self.records[slot].presence = Presence::Blocked;
-        self.needs_frames = true;
         self.outbox_mut().entering = Some((self.records[slot].id, Weak::new()));
         self.emit(handler, slot, Event::EnterAoi);
         let entering = self.outbox_mut().entering.take();
-        self.records[slot].blockers = entering.map(|(_, blockers)| blockers).unwrap_or_default();
+        self.blockers.extend(entering.filter(|(_, blockers)| blockers.strong_count() > 0));
+    }
+
+    pub(super) fn is_held_back(&self, slot: usize) -> bool {
+        self.blockers.get(&self.records[slot].id).is_some_and(|it| it.strong_count() > 0)
     }
 
     /// Takes an entity and all that ride it out of the area of interest. Passengers that `is_removed` picks
@@ -203,25 +207,23 @@ impl<S: Schema> World<S> {
         if self.records[slot].presence == Presence::InWorld {
             self.emit(handler, slot, Event::LeaveWorld);
             self.records[slot].presence = Presence::Blocked;
-            self.needs_frames = true;
             self.emit(handler, slot, Event::Left);
         }
         self.emit(handler, slot, Event::LeaveAoi);
         self.alight(slot);
         let record = &mut self.records[slot];
         record.presence = Presence::Waiting;
-        record.filter = None;
         record.has_chosen_filter = false;
         // Its filter may have lagged on a vehicle that it has left, and no further move may come.
-        let Sample { frame, pose, .. } = record.latest;
-        record.output = Output { frame, pose, velocity: Vector3::ZERO };
+        record.shown = None;
+        self.blockers.remove(&record.id);
     }
 
     /// Makes withdrawn entities wait for their vehicles, or places them if those are here.
     fn wait_for_vehicles(&mut self, withdrawn: Vec<usize>, handler: &mut impl Handler<S>) {
         for slot in withdrawn {
             if self.records[slot].presence == Presence::Waiting {
-                let vehicle = self.records[slot].output.frame.vehicle;
+                let vehicle = self.records[slot].output().frame.vehicle;
                 self.board(slot, vehicle);
                 if self.is_vehicle_ready(vehicle) {
                     self.enter_world(slot, handler);
@@ -288,18 +290,20 @@ impl<S: Schema> World<S> {
         self.alight(slot);
         let is_ready = self.is_vehicle_ready(vehicle);
         let record = &mut self.records[slot];
-        record.output.frame.vehicle = vehicle;
+        if record.output().frame.vehicle != vehicle {
+            record.shown_mut().output.frame.vehicle = vehicle;
+        }
         record.is_stranded = record.is_in_aoi() && !is_ready;
         self.passengers.has_stranded |= record.is_stranded;
         if vehicle != EntityId::NONE {
-            record.boarding_number = self.passengers.board(vehicle, record.id);
+            self.passengers.board(vehicle, record.id);
         }
     }
 
     fn alight(&mut self, slot: usize) {
         let record = &mut self.records[slot];
         record.is_stranded = false;
-        self.passengers.alight(record.output.frame.vehicle, record.boarding_number, record.id);
+        self.passengers.alight(record.id);
     }
 
     /// A vehicle's passengers with this presence, in boarding order.

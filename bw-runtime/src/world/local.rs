@@ -1,7 +1,7 @@
 //! What the client does of its own accord: its moves, and entities that only it knows.
 
 use super::outbox::{Command, OwnMove, UnnumberedMove};
-use super::records::Record;
+use super::record::Record;
 use super::{Motion, World};
 use crate::filter::Frame;
 use crate::protocol::{ClientMessage, Resolver};
@@ -59,7 +59,7 @@ impl<S: Schema> World<S> {
             let OwnMove { id, motion, is_applied, .. } = *own_move;
             own_move.is_applied = true;
             if let Some(slot) = self.records.find(id).filter(|_| !is_applied) {
-                let frame = Frame { vehicle: motion.vehicle, ..self.records[slot].latest.frame };
+                let frame = Frame { vehicle: motion.vehicle, ..self.records[slot].latest().frame };
                 self.teleport(slot, frame, motion.pose, handler);
             }
         }

@@ -1,6 +1,6 @@
 use std::{fmt, mem};
 
-use super::records::Presence;
+use super::record::Presence;
 use super::{AnyEntity, Connectivity, Subject, World};
 use crate::mercury::Messages;
 use crate::protocol::{ClientMessage, ServerCall, Side};
@@ -20,7 +20,7 @@ pub trait HasCell: EntityType {
     type Cell<'w>: From<Mailbox<'w, Self::Schema>>;
 }
 
-/// The way to one side of an entity on the server. Generated mailboxes wrap it.
+/// Sends calls to the base or the cell of an entity on the server. Generated mailboxes wrap it.
 pub struct Mailbox<'w, S: Schema> {
     entity: AnyEntity<'w, S>,
     side: Side,

@@ -3,7 +3,7 @@
 //! An `index` here is the wire's: a method's exposed index, or a property's client index.
 
 use super::World;
-use super::records::Presence;
+use super::record::Presence;
 use crate::protocol::ProtocolError;
 use crate::schema::{MemberInfo, Schema, TypeInfo};
 use crate::stream::{DecodeError, Edit, Reader};

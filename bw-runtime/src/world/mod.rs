@@ -19,6 +19,7 @@ mod movement;
 mod outbox;
 mod passengers;
 mod player;
+mod record;
 mod records;
 mod space_data;
 mod traffic;
@@ -26,7 +27,7 @@ mod work;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use bstr::BStr;
@@ -45,7 +46,8 @@ use self::downloads::Downloads;
 use self::environment::{Environment, Terrain};
 use self::memory::Memory;
 use self::passengers::Passengers;
-use self::records::{Presence, Records};
+use self::record::Presence;
+use self::records::Records;
 use self::space_data::SpaceData;
 use self::work::WorkBudget;
 use crate::filter::{AvatarFilter, Filter};
@@ -80,6 +82,8 @@ pub struct World<S: Schema> {
     /// The types of the entities whose creation was skipped, so that their messages can be too.
     skipped: BTreeMap<EntityId, u16>,
     passengers: Passengers,
+    /// What the application has been given to hold entities back with.
+    blockers: BTreeMap<EntityId, Weak<()>>,
     /// Whether any entity may have a filter or be blocked. If none does, a frame visits none.
     needs_frames: bool,
     player: EntityId,
@@ -109,6 +113,7 @@ impl<S: Schema> World<S> {
             records: Records::default(),
             skipped: BTreeMap::new(),
             passengers: Passengers::default(),
+            blockers: BTreeMap::new(),
             needs_frames: false,
             player: EntityId::NONE,
             space: SpaceId::NONE,

@@ -1,11 +1,11 @@
 //! Moves from the server, control, and the filters between them and what is shown.
 
 use super::World;
-use super::records::Presence;
+use super::record::Presence;
 use crate::filter::{Filter, Frame, Output, Sample, is_ground_marker};
 use crate::protocol::{ClientMessage, Move, ProtocolError};
 use crate::schema::Schema;
-use crate::{Direction, EntityId, Event, Handler, Pose, SpaceId, Vector3};
+use crate::{EntityId, Event, Handler, Pose, SpaceId, Vector3};
 
 impl<S: Schema> World<S> {
     /// Gives a move to the entity's filter. `Moved`, and so a stub's `on_position_updated`, comes
@@ -20,11 +20,19 @@ impl<S: Schema> World<S> {
         handler: &mut impl Handler<S>,
     ) -> Result<(), ProtocolError> {
         match self.records.visit(moved.id, alias) {
-            Some(slot) if moved.is_volatile && self.records[slot].is_streaming() => {
+            Some(slot)
+                if moved.is_volatile && self.records[slot].is_streaming_on(moved.vehicle) =>
+            {
                 if handler.wants_server_moves() {
                     self.emit(handler, slot, Event::ServerMove(*moved));
                 }
-                self.feed_filter(slot, self.sample(slot, moved), handler);
+                self.record_move(slot, *moved);
+                let record = &self.records[slot];
+                if record.shown.is_none() && record.presence == Presence::InWorld {
+                    self.emit(handler, slot, Event::Moved);
+                } else {
+                    self.feed_filter(slot, record.output().frame, handler);
+                }
                 Ok(())
             }
             _ => self.move_uncommonly(*moved, handler),
@@ -44,35 +52,19 @@ impl<S: Schema> World<S> {
         self.emit(handler, slot, Event::ServerMove(moved));
         self.set_volatile(slot, moved.is_volatile, handler);
         let record = &self.records[slot];
-        let sample = self.sample(slot, &moved);
         if !moved.is_volatile {
-            self.teleport(slot, sample.frame, sample.pose, handler);
+            let latest = record.latest();
+            let frame = Frame { vehicle: moved.vehicle, ..latest.frame };
+            self.teleport(slot, frame, moved.applied_to(latest.pose), handler);
             return Ok(());
         }
         if !record.has_chosen_filter && record.is_in_aoi() {
             self.set_filter(slot, self.new_filter(record.type_id));
         }
-        self.feed_filter(slot, sample, handler);
+        let before = self.records[slot].output().frame;
+        self.record_move(slot, moved);
+        self.feed_filter(slot, before, handler);
         Ok(())
-    }
-
-    /// A move, with what it leaves out taken from the one before.
-    #[inline(always)]
-    fn sample(&self, slot: usize, moved: &Move) -> Sample {
-        let latest = &self.records[slot].latest;
-        let (position, error) = match moved.position {
-            Some(position) => (position, moved.error),
-            None => (latest.pose.position, latest.error),
-        };
-        let [yaw, pitch, roll] = moved.angles;
-        let before = latest.pose.direction;
-        let direction = Direction {
-            yaw: yaw.unwrap_or(before.yaw),
-            pitch: pitch.unwrap_or(before.pitch),
-            roll: roll.unwrap_or(before.roll),
-        };
-        let frame = Frame { vehicle: moved.vehicle, ..latest.frame };
-        Sample { time: self.clock.message_time(), frame, pose: Pose { position, direction }, error }
     }
 
     pub(super) fn force_position(
@@ -138,9 +130,11 @@ impl<S: Schema> World<S> {
         record.is_controlled = is_controlled;
         // What the client moves itself needs no smoothing.
         if is_controlled {
-            record.filter = None;
             record.has_chosen_filter = false;
-            record.output.velocity = Vector3::ZERO;
+            if let Some(shown) = &mut record.shown {
+                shown.filter = None;
+                shown.output.velocity = Vector3::ZERO;
+            }
         }
         let id = record.id;
         let is_initialising = id != self.player && record.presence != Presence::InWorld;
@@ -154,20 +148,25 @@ impl<S: Schema> World<S> {
         &mut self,
         slot: usize,
         frame: Frame,
-        pose: Pose,
+        mut pose: Pose,
         handler: &mut impl Handler<S>,
     ) {
         let time = self.clock.message_time();
-        let sample = self.record_sample(slot, Sample { time, frame, pose, error: Vector3::ZERO });
-        self.with_filter(slot, |filter, world| {
+        let before = self.records[slot].output().frame;
+        pose.position = self.with_height(slot, frame, pose.position);
+        let sample = Sample { time, frame, pose, error: Vector3::ZERO };
+        self.records[slot].set_latest(sample);
+        let filtered = self.with_filter(slot, |filter, world| {
             filter.reset();
             filter.input(sample, &world.environment());
         });
-        self.set_output(
-            slot,
-            Output { frame, pose: sample.pose, velocity: Vector3::ZERO },
-            handler,
-        );
+        let record = &mut self.records[slot];
+        if filtered.is_some() {
+            record.shown_mut().output = Output { frame, pose, velocity: Vector3::ZERO };
+        } else {
+            record.shown = None;
+        }
+        self.announce_move(slot, before, handler);
     }
 
     pub(super) fn set_filter(&mut self, slot: usize, mut filter: Option<Box<dyn Filter>>) {
@@ -176,16 +175,18 @@ impl<S: Schema> World<S> {
             return;
         }
         if let Some(new) = &mut filter
-            && !record.filter.as_deref().is_some_and(|old| new.take_over(old))
+            && !record.filter().is_some_and(|old| new.take_over(old))
         {
             // A tick early, so that a move of the present tick is not dropped as a repeat.
             let time = self.clock.message_time() - self.clock.interval();
             new.reset();
-            new.input(Sample { time, ..record.latest }, &self.environment());
+            new.input(Sample { time, ..record.latest() }, &self.environment());
         }
         self.needs_frames |= filter.is_some();
         let record = &mut self.records[slot];
-        record.filter = filter;
+        if filter.is_some() || record.shown.is_some() {
+            record.shown_mut().filter = filter;
+        }
         record.has_chosen_filter = true;
     }
 
@@ -199,13 +200,16 @@ impl<S: Schema> World<S> {
         for slot in order.iter().map(|&slot| slot as usize) {
             let output =
                 self.with_filter(slot, |filter, world| filter.output(now, &world.environment()));
-            if let Some(output) = output {
-                self.set_output(slot, output, handler);
+            if let Some(output) = output
+                && let Some(shown) = &mut self.records[slot].shown
+            {
+                let before = std::mem::replace(&mut shown.output, output).frame;
+                self.announce_move(slot, before, handler);
             }
             let record = &self.records[slot];
-            self.needs_frames |= record.filter.is_some() || record.presence == Presence::Blocked;
+            self.needs_frames |= record.filter().is_some() || record.presence == Presence::Blocked;
             if record.presence == Presence::Blocked
-                && record.blockers.strong_count() == 0
+                && !self.is_held_back(slot)
                 && !record.is_stranded
             {
                 self.enter_world(slot, handler);
@@ -214,60 +218,64 @@ impl<S: Schema> World<S> {
         self.records.put_order_back(order);
     }
 
+    /// Hands an entity's latest sample to its filter, or shows it there if it has none.
     #[inline(always)]
-    fn feed_filter(&mut self, slot: usize, sample: Sample, handler: &mut impl Handler<S>) {
-        let sample = self.record_sample(slot, sample);
-        let filtered =
-            self.with_filter(slot, |filter, world| filter.input(sample, &world.environment()));
+    fn feed_filter(&mut self, slot: usize, before: Frame, handler: &mut impl Handler<S>) {
+        let filtered = self.with_filter(slot, |filter, world| {
+            filter.input(world.records[slot].latest(), &world.environment());
+        });
         if filtered.is_none() {
-            let Sample { frame, pose, .. } = sample;
-            self.set_output(slot, Output { frame, pose, velocity: Vector3::ZERO }, handler);
+            self.records[slot].shown = None;
+            self.announce_move(slot, before, handler);
         }
     }
 
-    /// Gives a sample its height if it has none, and keeps it as the latest.
     #[inline(always)]
-    fn record_sample(&mut self, slot: usize, mut sample: Sample) -> Sample {
-        if is_ground_marker(sample.pose.position.y) {
-            let latest = &self.records[slot].latest;
-            sample.pose.position.y =
-                self.environment().height(sample.frame, sample.pose.position, latest);
+    fn record_move(&mut self, slot: usize, mut moved: Move) {
+        if let Some(position) = &mut moved.position {
+            let frame = Frame { vehicle: moved.vehicle, ..self.records[slot].latest().frame };
+            *position = self.with_height(slot, frame, *position);
         }
-        self.records[slot].latest = sample;
-        sample
+        self.records[slot].take_move(self.clock.message_time(), &moved);
     }
 
+    /// Gives a position of an entity its height, if it has none.
     #[inline(always)]
-    fn set_output(&mut self, slot: usize, output: Output, handler: &mut impl Handler<S>) {
-        let record = &mut self.records[slot];
-        if record.output.frame == output.frame && record.presence == Presence::InWorld {
-            record.output = output;
+    fn with_height(&self, slot: usize, frame: Frame, mut position: Vector3) -> Vector3 {
+        if is_ground_marker(position.y) {
+            position.y = self.environment().height(frame, position, &self.records[slot].latest());
+        }
+        position
+    }
+
+    /// Follows a change of where an entity is shown, which was in the frame `before`.
+    #[inline(always)]
+    fn announce_move(&mut self, slot: usize, before: Frame, handler: &mut impl Handler<S>) {
+        let record = &self.records[slot];
+        if record.output().frame == before && record.presence == Presence::InWorld {
             self.emit(handler, slot, Event::Moved);
         } else {
-            self.set_output_uncommonly(slot, output, handler);
+            self.announce_uncommon_move(slot, before, handler);
         }
     }
 
     #[inline(never)]
-    fn set_output_uncommonly(
+    fn announce_uncommon_move(
         &mut self,
         slot: usize,
-        output: Output,
+        before: Frame,
         handler: &mut impl Handler<S>,
     ) {
-        let before = self.records[slot].output.frame;
-        if before.vehicle != output.frame.vehicle {
-            self.board(slot, output.frame.vehicle);
+        let Frame { space, vehicle } = self.records[slot].output().frame;
+        if before.vehicle != vehicle {
+            self.board(slot, vehicle);
         }
-        self.records[slot].output = output;
-        if before.space != output.frame.space && before.space != SpaceId::NONE {
+        if before.space != space && before.space != SpaceId::NONE {
             self.emit(handler, slot, Event::ChangeSpace);
         }
         match self.records[slot].presence {
             Presence::InWorld => self.emit(handler, slot, Event::Moved),
-            Presence::Waiting if self.is_vehicle_ready(output.frame.vehicle) => {
-                self.enter_world(slot, handler)
-            }
+            Presence::Waiting if self.is_vehicle_ready(vehicle) => self.enter_world(slot, handler),
             _ => {}
         }
     }
@@ -279,9 +287,9 @@ impl<S: Schema> World<S> {
         slot: usize,
         run: impl FnOnce(&mut dyn Filter, &Self) -> T,
     ) -> Option<T> {
-        let mut filter = self.records[slot].filter.take()?;
+        let mut filter = self.records[slot].shown.as_mut()?.filter.take()?;
         let result = run(&mut *filter, self);
-        self.records[slot].filter = Some(filter);
+        self.records[slot].shown.as_mut()?.filter = Some(filter);
         Some(result)
     }
 

@@ -111,6 +111,13 @@ impl<S: Schema> Outbox<S> {
         }
     }
 
+    #[cfg(feature = "swarm")]
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        crate::prefetch::prefetch(&self.own_moves[..self.own_moves.len().min(1)]);
+        self.bundle.prefetch_start();
+    }
+
     pub(crate) fn urgent_message(&mut self, message: ClientMessage<'_>) {
         self.message(message);
         self.is_urgent = !self.bundle.is_empty();

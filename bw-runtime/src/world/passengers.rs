@@ -1,6 +1,6 @@
 //! Who rides what.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::EntityId;
 
@@ -9,6 +9,8 @@ use crate::EntityId;
 pub(super) struct Passengers {
     /// The vehicle, the passenger's boarding number, and the passenger.
     aboard: BTreeSet<(EntityId, u64, EntityId)>,
+    /// The vehicle and the boarding number of each passenger.
+    seats: BTreeMap<EntityId, (EntityId, u64)>,
     last_number: u64,
     /// Whether any passenger may be on a vehicle that is missing.
     pub(super) has_stranded: bool,
@@ -19,15 +21,21 @@ impl Passengers {
         self.aboard.len()
     }
 
-    /// Puts a passenger last, and returns its boarding number.
-    pub(super) fn board(&mut self, vehicle: EntityId, passenger: EntityId) -> u64 {
+    /// Puts one that is on no vehicle last on this one.
+    pub(super) fn board(&mut self, vehicle: EntityId, passenger: EntityId) {
         self.last_number += 1;
         self.aboard.insert((vehicle, self.last_number, passenger));
-        self.last_number
+        self.seats.insert(passenger, (vehicle, self.last_number));
     }
 
-    pub(super) fn alight(&mut self, vehicle: EntityId, number: u64, passenger: EntityId) {
-        self.aboard.remove(&(vehicle, number, passenger));
+    pub(super) fn alight(&mut self, passenger: EntityId) {
+        if let Some((vehicle, number)) = self.seats.remove(&passenger) {
+            self.aboard.remove(&(vehicle, number, passenger));
+        }
+    }
+
+    pub(super) fn boarding_number(&self, passenger: EntityId) -> Option<u64> {
+        self.seats.get(&passenger).map(|&(_, number)| number)
     }
 
     pub(super) fn of(&self, vehicle: EntityId) -> impl Iterator<Item = EntityId> {
@@ -48,12 +56,12 @@ mod tests {
     fn passengers_are_listed_by_vehicle_in_boarding_order() {
         let [boat, cart, ann, bob, cy] = [10, 11, 3, 2, 1].map(EntityId);
         let mut passengers = Passengers::default();
-        let number = passengers.board(boat, ann);
+        passengers.board(boat, ann);
         passengers.board(cart, cy);
         passengers.board(boat, bob);
         assert_eq!(Vec::from_iter(passengers.of(boat)), [ann, bob]);
 
-        passengers.alight(boat, number, ann);
+        passengers.alight(ann);
         passengers.board(boat, ann);
         assert_eq!(Vec::from_iter(passengers.of(boat)), [bob, ann]);
     }

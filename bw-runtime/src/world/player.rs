@@ -1,7 +1,7 @@
 //! The player's entity: its base, its cell, and their loss.
 
 use super::members::read_plain;
-use super::records::{Presence, Record};
+use super::record::{Presence, Record};
 use super::{Connectivity, World};
 use crate::filter::Frame;
 use crate::protocol::{ClientMessage, ProtocolError};
@@ -198,7 +198,7 @@ impl<S: Schema> World<S> {
     fn remove_all_but_player(&mut self, slot: usize, handler: &mut impl Handler<S>) {
         let player = &self.records[slot];
         let is_aboard = player.presence == Presence::InWorld && !player.is_stranded;
-        let vehicle = self.records.find(player.output.frame.vehicle).filter(|_| is_aboard);
+        let vehicle = self.records.find(player.output().frame.vehicle).filter(|_| is_aboard);
         let rest = self.in_order_of([Presence::InWorld, Presence::Blocked, Presence::Waiting]);
         let player = player.id;
         self.remove_each(vehicle.into_iter().chain(rest).collect(), |id| id != player, handler);
@@ -211,9 +211,9 @@ impl<S: Schema> World<S> {
             let mut group: Vec<_> =
                 all.filter(|&slot| self.records[slot].presence == presence).collect();
             if presence == Presence::Waiting {
-                let records = &self.records;
                 group.sort_by_key(|&slot| {
-                    (records[slot].output.frame.vehicle, records[slot].boarding_number)
+                    let record = &self.records[slot];
+                    (record.output().frame.vehicle, self.passengers.boarding_number(record.id))
                 });
             }
             group

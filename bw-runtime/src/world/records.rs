@@ -2,77 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
-use std::sync::Weak;
 
+use super::record::{Presence, Record};
 use crate::EntityId;
-use crate::filter::{Filter, Output, Sample};
 use crate::schema::Schema;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Presence {
-    /// It has no place: the player without a cell, or an entity being created or destroyed.
-    Nowhere,
-    /// Its vehicle is not in the world.
-    Waiting,
-    /// The application is holding it back.
-    Blocked,
-    InWorld,
-    /// It is about to be swept from the table.
-    Destroyed,
-}
-
-pub(crate) struct Record<S: Schema> {
-    pub(super) id: EntityId,
-    pub(super) type_id: u16,
-    pub(super) presence: Presence,
-    pub(super) is_controlled: bool,
-    pub(super) is_volatile: bool,
-    /// Whether its filter, or its having none, is settled.
-    pub(super) has_chosen_filter: bool,
-    pub(super) filter: Option<Box<dyn Filter>>,
-    pub(super) output: Output,
-    /// The last move that it was given, with nothing left out.
-    pub(super) latest: Sample,
-    /// Whether a move has put it on a vehicle that was missing then.
-    pub(super) is_stranded: bool,
-    /// Its position among its vehicle's passengers.
-    pub(super) boarding_number: u64,
-    pub(super) blockers: Weak<()>,
-    pub(super) properties: S::Properties,
-}
-
-impl<S: Schema> Record<S> {
-    pub(super) fn new(id: EntityId, type_id: u16, properties: S::Properties) -> Self {
-        Self {
-            id,
-            type_id,
-            presence: Presence::Nowhere,
-            is_controlled: false,
-            is_volatile: false,
-            has_chosen_filter: false,
-            filter: None,
-            output: Output::default(),
-            latest: Sample::default(),
-            is_stranded: false,
-            boarding_number: 0,
-            blockers: Weak::new(),
-            properties,
-        }
-    }
-
-    /// Whether the server's moves of it have begun to flow, and its filter is settled.
-    #[inline]
-    pub(super) fn is_streaming(&self) -> bool {
-        self.is_volatile && self.has_chosen_filter && !self.is_controlled && self.is_in_aoi()
-    }
-
-    #[inline]
-    pub(super) fn is_in_aoi(&self) -> bool {
-        matches!(self.presence, Presence::Blocked | Presence::InWorld)
-    }
-}
-
 const HINTS: usize = 128;
+
+/// A table's capacity is a multiple of this. Doubling would waste much of a bot's memory, and with
+/// finer steps the block that one bot frees would seldom fit another.
+fn step(length: usize) -> usize {
+    (length / 16).next_power_of_two().max(8)
+}
 
 /// It is ordered by id, which gives a fixed order of events and no hash that a server could aim at.
 ///
@@ -189,9 +130,8 @@ impl<S: Schema> Records<S> {
         let slot = self.len();
         self.slots.insert(record.id, slot as u32);
         self.order.clear();
-        // Doubling would waste a third of a bot's memory, and smaller steps fragment the heap.
         if slot == self.records.capacity() {
-            self.records.reserve_exact(slot / 8 + 4);
+            self.reallocate(slot + 1);
         }
         self.records.push(record);
         slot
@@ -201,10 +141,20 @@ impl<S: Schema> Records<S> {
         let record = self.records.swap_remove(slot);
         self.slots.remove(&record.id);
         self.order.clear();
+        if self.records.capacity() > self.len() + step(self.len()) * 3 / 2 {
+            self.reallocate(self.len() + 1);
+        }
         if let Some(moved) = self.records.get(slot) {
             self.slots.insert(moved.id, slot as u32);
         }
         record
+    }
+
+    /// A block that shrank in place would leave a splinter in the heap.
+    fn reallocate(&mut self, length: usize) {
+        let mut records = Vec::with_capacity(length.next_multiple_of(step(length)));
+        records.append(&mut self.records);
+        self.records = records;
     }
 
     /// Removes all that are destroyed, in one pass.
@@ -215,6 +165,7 @@ impl<S: Schema> Records<S> {
     }
 
     /// Every record, in no order.
+    #[cfg(feature = "swarm")]
     pub(crate) fn as_slice(&self) -> &[Record<S>] {
         &self.records
     }

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use bw_runtime::mercury::Messages;
 use bw_runtime::protocol::ClientMessage;
-use bw_runtime::{EntityId, Motion};
 
 use super::panics::catch_panic;
 use super::stats::ServerStats;
 use crate::rates::{Bucket, Rate};
-use crate::world::Inbound;
+use crate::world::{CheckedMove, Inbound};
 use crate::{ClientId, Config, Departure, Game, Request, World};
 
 /// The client that a bundle is from, and what is left of its allowances.
@@ -90,7 +89,7 @@ impl<G: Game> Dispatcher<'_, G> {
                 Inbound::Refused => self.stats.refused += 1,
                 Inbound::Connect => self.connect(allowance.client)?,
                 Inbound::Call(request) => self.call(allowance, &request)?,
-                Inbound::Move(entity, motion) => self.move_entity(entity, motion)?,
+                Inbound::Move(moved) => self.move_entity(&moved)?,
                 Inbound::LogOff => {
                     self.world.clients.disconnect(allowance.client, Departure::LoggedOff)
                 }
@@ -133,16 +132,16 @@ impl<G: Game> Dispatcher<'_, G> {
     }
 
     #[inline]
-    fn move_entity(&mut self, entity: EntityId, motion: Motion) -> Result<(), Departure> {
+    fn move_entity(&mut self, moved: &CheckedMove) -> Result<(), Departure> {
         let outcome = catch_panic(self.world, |world| {
-            world.is_within_speed(entity, &motion, self.now, self.lag)
-                && self.game.allows_move(world, entity, &motion)
+            world.is_within_speed(moved, self.now, self.lag)
+                && self.game.allows_move(world, moved.entity, &moved.motion)
         });
         if outcome.map_err(game_failed)? {
-            self.world.accept_move(entity, motion);
+            self.world.accept_move(moved);
         } else {
             self.stats.refused += 1;
-            self.world.reject_move(entity);
+            self.world.reject_move(moved);
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bw_runtime::mercury::{Channel, LinkError, LinkStats};
-use bw_runtime::support::{prefetch, prefetch_channel};
+use bw_runtime::support::{prefetch, prefetch_cipher, prefetch_packet, prefetch_queue};
 use foldhash::{HashMap, HashSet};
 use slotmap::{DefaultKey, SecondaryMap};
 
@@ -57,8 +57,7 @@ impl Peer {
     /// Gives a datagram or a stream's bytes to the channel, and dispatches the bundles that are whole.
     #[inline]
     pub(super) fn receive<G: Game>(&mut self, bytes: &mut [u8], to: &mut Dispatcher<'_, G>) {
-        prefetch(self);
-        prefetch_channel(&self.channel);
+        prefetch_cipher(&self.channel);
         let client = self.allowance.client;
         let now = to.now;
         if self.route.stream.is_some() {
@@ -122,7 +121,15 @@ impl Peer {
 
     #[inline]
     pub(super) fn prefetch_channel(&self) {
-        prefetch_channel(&self.channel);
+        prefetch_queue(&self.channel);
+        prefetch_cipher(&self.channel);
+    }
+
+    /// The stage after [`Self::prefetch_channel`].
+    #[inline]
+    pub(super) fn prefetch_for_sending(&self) {
+        prefetch_packet(&self.channel);
+        prefetch_cipher(&self.channel);
     }
 
     /// Why its link is past saving, if it is.
@@ -177,6 +184,22 @@ impl Peers {
     pub(super) fn peer_at(&mut self, route: Route) -> Option<&mut Peer> {
         let client = self.client_at(route)?;
         self.by_client.get_mut(client.key).map(Box::as_mut)
+    }
+
+    /// Starts to load a client's peer.
+    #[inline]
+    pub(super) fn prefetch(&self, client: ClientId) {
+        if let Some(peer) = self.by_client.get(client.key) {
+            prefetch(&**peer);
+        }
+    }
+
+    /// The stage after [`Self::prefetch`].
+    #[inline]
+    pub(super) fn prefetch_channel(&self, client: ClientId) {
+        if let Some(peer) = self.by_client.get(client.key) {
+            peer.prefetch_channel();
+        }
     }
 
     /// The counts of all links since the start.

@@ -15,6 +15,23 @@ use super::route::{Route, StreamId};
 use crate::{Departure, Game};
 
 impl<G: Game> Engine<G> {
+    /// Handles datagrams in order, and meanwhile starts to load what the later ones will need.
+    pub(crate) fn receive_batch(&mut self, datagrams: &mut [(Route, &mut [u8])], io: &mut impl Io) {
+        let senders =
+            Vec::from_iter(datagrams.iter().map(|(route, _)| self.peers.client_at(*route)));
+        for (at, (route, datagram)) in datagrams.iter_mut().enumerate() {
+            if let Some(&Some(second)) = senders.get(at + 2) {
+                self.peers.prefetch(second);
+                self.world.prefetch_client(second);
+            }
+            if let Some(&Some(next)) = senders.get(at + 1) {
+                self.world.prefetch_player(next);
+                self.peers.prefetch_channel(next);
+            }
+            self.receive(*route, datagram, io);
+        }
+    }
+
     /// Handles a datagram, or some bytes of a stream.
     #[inline]
     pub(crate) fn receive(&mut self, route: Route, bytes: &mut [u8], io: &mut impl Io) {

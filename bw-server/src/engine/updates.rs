@@ -68,6 +68,7 @@ impl Updater {
         let queue = Mutex::new(batches.iter_mut());
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
         let work = |scratch: &mut Scratch, mut outlet: Option<Box<dyn Outlet>>| {
+            scratch.begin_tick();
             while let Some(batch) = next() {
                 batch.update(&scene, scratch, &mut outlet, now, config.timeout);
             }
@@ -105,20 +106,21 @@ impl<'a, 't> Batch<'a, 't> {
         timeout: Duration,
     ) {
         let Self { targets, outcome, held } = self;
-        for at in 0..targets.len() {
-            if let Some(next) = targets.get(at + 1) {
-                prefetch(&*next.peer);
-                next.viewer.prefetch_itself();
-            }
-            let Target { peer, viewer, is_backlogged } = &mut targets[at];
+        let mut rest = &mut **targets;
+        while let Some(Target { peer, viewer, is_backlogged }) = rest.split_off_first_mut() {
             viewer.prefetch_lists();
-            peer.prefetch_channel();
+            peer.prefetch_for_sending();
             peer.send_update(
                 now,
                 *is_backlogged,
-                |channel| match channel {
-                    Some(channel) => viewer.update(scene, scratch, outcome, |it| channel.send(it)),
-                    None => viewer.defer(scene, outcome),
+                |channel| {
+                    match channel {
+                        Some(channel) => {
+                            viewer.update(scene, scratch, outcome, |it| channel.send(it))
+                        }
+                        None => viewer.defer(scene, outcome),
+                    }
+                    prefetch_later(rest);
                 },
                 |route, bytes| match outlet {
                     Some(outlet) if route.stream.is_none() => outlet.send(route, bytes),
@@ -127,6 +129,19 @@ impl<'a, 't> Batch<'a, 't> {
             );
             outcome.departures.extend(peer.expiry(now, timeout).map(|it| (viewer.id(), it)));
         }
+    }
+}
+
+/// Starts to load the next two targets, each by one more stage.
+#[inline]
+fn prefetch_later(later: &[Target<'_>]) {
+    if let Some(second) = later.get(1) {
+        prefetch(&*second.peer);
+        second.viewer.prefetch_itself();
+    }
+    if let Some(next) = later.first() {
+        next.viewer.prefetch_lists();
+        next.peer.prefetch_channel();
     }
 }
 

@@ -116,9 +116,7 @@ impl Reader {
     #[inline]
     fn read_datagrams<G: Game>(&mut self, engine: &mut Engine<G>, io: &mut SystemIo) -> bool {
         let has_more = self.incoming.receive(&io.sockets.udp);
-        for (route, datagram) in self.incoming.datagrams() {
-            engine.receive(route, datagram, io);
-        }
+        engine.receive_batch(&mut Vec::from_iter(self.incoming.datagrams()), io);
         has_more
     }
 

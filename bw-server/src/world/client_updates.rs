@@ -13,6 +13,8 @@ use super::client_id::ClientId;
 use super::clients::Client;
 use super::entities::{Effects, Entities};
 use super::entity_cache::Recipient;
+use super::grid::square_of;
+use super::quiet_turns::Ranges;
 use super::settings::Settings;
 use super::spaces::Spaces;
 use super::witness::{AoiContext, Scratch};
@@ -25,6 +27,7 @@ const SHEDDING_RINGS: f32 = 5.0;
 pub(crate) struct Scene<'w> {
     definitions: &'w Definitions,
     settings: &'w Settings,
+    ranges: &'w [Ranges],
     spaces: &'w Spaces,
     entities: &'w Entities,
     manual_aois: &'w HashMap<usize, BTreeSet<EntityId>>,
@@ -53,6 +56,7 @@ impl World {
         let scene = Scene {
             definitions: &self.definitions,
             settings: &self.settings,
+            ranges: &self.ranges,
             spaces: &self.spaces,
             entities: &self.entities,
             manual_aois: &self.manual_aois,
@@ -80,8 +84,8 @@ impl Viewer<'_> {
     #[inline]
     pub(crate) fn neighbourhood(&self, scene: &Scene<'_>) -> Option<(SpaceId, i32, i32)> {
         let player = &scene.entities.headers[self.0.player?];
-        let square = |axis: f32| (axis / scene.settings.radius) as i32;
-        Some((player.space, square(player.position.x), square(player.position.z)))
+        let (x, z) = square_of(player.position.x, player.position.z, scene.settings.radius);
+        Some((player.space, x, z))
     }
 
     #[inline]
@@ -104,7 +108,7 @@ impl Viewer<'_> {
         outcome: &mut Outcome,
         send: impl FnOnce(&Bundle),
     ) {
-        let &Scene { definitions, settings, entities, tick, .. } = scene;
+        let &Scene { definitions, settings, ranges, entities, tick, .. } = scene;
         let client = &mut *self.0;
         // Even a client with no news is sent the tick.
         client.outbox.bundle_for(tick);
@@ -118,7 +122,7 @@ impl Viewer<'_> {
             to.shedding_step = scene.is_overloaded.then_some(settings.radius / SHEDDING_RINGS);
             let space = scene.spaces.get(header.space).expect("a player with a cell is in a space");
             let manual = scene.manual_aois.get(&player);
-            let cx = AoiContext { definitions, settings, space, entities, player, manual };
+            let cx = AoiContext { definitions, settings, ranges, space, entities, player, manual };
             client.witness.update(&cx, &mut to, scratch, &mut outcome.effects);
         }
         client.downloads.write(client.outbox.bundle_for(tick), settings.download_budget);

@@ -10,6 +10,9 @@ const MAX_LEVELS: u8 = 7;
 pub(super) struct DetailLevels(u8);
 
 impl DetailLevels {
+    /// How many levels four bits can name.
+    pub(super) const VALUES: usize = 16;
+
     pub(super) fn starting_at(level: u8) -> Self {
         Self(level << 4 | level)
     }
@@ -31,36 +34,41 @@ impl DetailLevels {
     /// The neighbouring level, if this distance is no longer within the present one.
     #[inline]
     pub(super) fn next(self, levels: &[(f32, f32)], distance: f32) -> Option<u8> {
-        let level = usize::from(self.current());
-        // With a negative hysteresis, it could go out and in for ever.
-        if let Some((edge, hysteresis)) = levels.get(level)
-            && distance > edge + hysteresis.max(0.0)
-        {
+        let [inner, outer] = Self::edges(levels, self.current().into());
+        if distance > outer {
             return Some(self.current() + 1);
         }
-        let (inner_edge, _) = levels.get(level.wrapping_sub(1))?;
-        (distance < *inner_edge).then(|| self.current() - 1)
+        (distance < inner).then(|| self.current() - 1)
+    }
+
+    /// The least and the greatest distance at which an entity stays at a level.
+    #[inline]
+    pub(super) fn edges(levels: &[(f32, f32)], level: usize) -> [f32; 2] {
+        let inner = levels.get(level.wrapping_sub(1)).map_or(0.0, |&(edge, _)| edge);
+        // With a negative hysteresis, it could go out and in for ever.
+        let outer = levels.get(level).map(|(edge, hysteresis)| edge + hysteresis.max(0.0));
+        [inner, outer.unwrap_or(f32::INFINITY)]
     }
 }
 
 /// By entity slot and level, the last event of which a client has that level's values. There is a
 /// stamp only if the client has missed a change since, or has kept the entity from an earlier visit.
 #[derive(Default)]
-pub(super) struct Stamps(BTreeMap<(u32, u8), u64>);
+pub(super) struct Stamps(BTreeMap<(usize, u8), u64>);
 
 impl Stamps {
     /// An earlier stamp stands.
-    pub(super) fn keep(&mut self, slot: u32, level: u8, stamp: u64) {
+    pub(super) fn keep(&mut self, slot: usize, level: u8, stamp: u64) {
         self.0.entry((slot, level)).or_insert(stamp);
     }
 
-    pub(super) fn take(&mut self, slot: u32, level: u8) -> Option<u64> {
+    pub(super) fn take(&mut self, slot: usize, level: u8) -> Option<u64> {
         self.0.remove(&(slot, level))
     }
 
     pub(super) fn forget(&mut self, slot: usize) {
         for level in 0..MAX_LEVELS {
-            self.take(slot as u32, level);
+            self.take(slot, level);
         }
     }
 }

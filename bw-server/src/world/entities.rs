@@ -1,5 +1,6 @@
 //! The table of entities. An entity's place in it is its slot.
 
+use bw_runtime::protocol::packing::{pack_angle, pack_angles};
 use bw_runtime::support::MAX_LENGTH;
 use bw_runtime::{EntityId, Motion, Pose, SpaceId, Vector3};
 use foldhash::HashMap;
@@ -10,8 +11,10 @@ use crate::{ControllerId, Definitions, Kind, State};
 
 /// The longest chain of vehicles that is followed. A passenger may have one fewer under it.
 const MAX_VEHICLE_DEPTH: usize = 8;
+/// An entry of an AoI has 26 bits for a slot.
+const MAX_SLOTS: usize = 1 << 26;
 
-/// What witnesses read of an entity. An ordinary turn needs only the first cache line.
+/// What witnesses read of an entity. A quiet turn needs only the first cache line.
 ///
 /// Leaving a space, a teleport and a change of vehicle each take an event's number. So one
 /// comparison tells a witness that nothing of any kind has happened.
@@ -22,13 +25,15 @@ pub(super) struct Header {
     pub(super) last_event: u64,
     /// In the space's own coordinates.
     pub(super) position: Vector3,
-    /// Relative to the vehicle.
-    pub(super) pose: Pose,
+    pub(super) id: EntityId,
     pub(super) vehicle: EntityId,
     pub(super) controller: Option<ClientId>,
     pub(super) kind_index: u16,
     pub(super) on_ground: bool,
-    pub(super) id: EntityId,
+    /// Those of `pose`.
+    pub(super) angles: PackedAngles,
+    /// Relative to the vehicle. Only [`Self::set_pose`] changes it.
+    pub(super) pose: Pose,
     pub(super) space: SpaceId,
     /// When it last left a space, which takes it out of every AoI.
     pub(super) left_space_at: u64,
@@ -38,6 +43,14 @@ pub(super) struct Header {
     pub(super) boarded_at: u64,
     /// How many witnesses have it in their AoI.
     pub(super) witnesses: u32,
+}
+
+/// A direction in each of the forms that moves have, packed once for all its witnesses.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct PackedAngles {
+    pub(super) yaw_pitch_roll: [u8; 3],
+    /// In a move without the roll, the pitch is less fine.
+    pub(super) coarse_pitch: u8,
 }
 
 /// Height plays no part in who sees whom.
@@ -52,6 +65,15 @@ impl Header {
     pub(super) fn next_event(&mut self) -> u64 {
         self.last_event += 1;
         self.last_event
+    }
+
+    #[inline]
+    pub(super) fn set_pose(&mut self, pose: Pose) {
+        self.pose = pose;
+        self.angles = PackedAngles {
+            yaw_pitch_roll: pack_angles(pose.direction),
+            coarse_pitch: pack_angle(pose.direction.pitch),
+        };
     }
 
     #[inline]
@@ -251,6 +273,7 @@ impl Entities {
         if let Some(slot) = self.free.pop() {
             return slot;
         }
+        assert!(self.headers.len() < MAX_SLOTS, "there are over 67 million entities");
         self.headers.push(Header::default());
         self.records.push(None);
         self.histories.add_slot();

@@ -1,9 +1,7 @@
 //! What one client has been sent of one other entity, and the messages that bring that up to date.
 
 use bw_runtime::mercury::Bundle;
-use bw_runtime::protocol::packing::{
-    fits, pack_angle, pack_angles, pack_xz, pack_y, reference_for,
-};
+use bw_runtime::protocol::packing::{fits, pack_xz, pack_y, reference_for};
 use bw_runtime::protocol::{
     Creation, NO_ALIAS, PackedDirection, PackedMove, PackedPosition, ServerMessage, Who,
 };
@@ -12,7 +10,7 @@ use bw_runtime::{EntityId, Vector3};
 
 use super::client_id::ClientId;
 use super::detail_levels::{DetailLevels, Stamps};
-use super::entities::{Entities, Header, Record, distance_squared};
+use super::entities::{Entities, Header, PackedAngles, Record, distance_squared};
 use super::history::Scope;
 use super::settings::Settings;
 use crate::Kind;
@@ -36,17 +34,16 @@ pub(super) enum CacheState {
     Ward,
 }
 
-/// A crowd of a thousand has a million of these, so each is kept to twelve bytes.
+/// A crowd of a thousand has a million of these, so each is kept to ten bytes.
 #[derive(Clone, Debug)]
+#[repr(C, packed(2))]
 pub(super) struct EntityCache {
-    slot: u32,
+    /// The entity's slot, above [`Self::moves_shed`] and [`Self::state`] in three bits each.
+    word: u32,
     /// The low half of the number of the last event that the client is up to date with.
     last_event: u32,
-    pub(super) state: CacheState,
     pub(super) alias: u8,
-    levels: DetailLevels,
-    /// The turns since its last move was sent, while the server is overloaded.
-    moves_shed: u8,
+    pub(super) levels: DetailLevels,
 }
 
 /// The client that an update is for, and how positions are packed for it.
@@ -88,23 +85,51 @@ impl<'a> Recipient<'a> {
 impl EntityCache {
     pub(super) fn new(slot: usize, header: &Header) -> Self {
         Self {
-            slot: slot as u32,
+            word: (slot as u32) << 6 | CacheState::EnterPending as u32,
             last_event: header.last_event as u32,
-            state: CacheState::EnterPending,
             alias: NO_ALIAS,
             levels: DetailLevels::default(),
-            moves_shed: 0,
         }
     }
 
     #[inline]
     pub(super) fn slot(&self) -> usize {
-        self.slot as usize
+        self.word as usize >> 6
+    }
+
+    #[inline]
+    pub(super) fn state(&self) -> CacheState {
+        match self.word & 7 {
+            0 => CacheState::EnterPending,
+            1 => CacheState::RequestPending,
+            2 => CacheState::CreatePending,
+            3 => CacheState::Created,
+            _ => CacheState::Ward,
+        }
+    }
+
+    pub(super) fn set_state(&mut self, state: CacheState) {
+        self.word = self.word & !7 | state as u32;
+    }
+
+    /// The turns since its last move was sent, while the server is overloaded.
+    fn moves_shed(&self) -> u8 {
+        self.word as u8 >> 3 & 7
+    }
+
+    fn set_moves_shed(&mut self, count: u8) {
+        self.word = self.word & !(7 << 3) | u32::from(count) << 3;
     }
 
     #[inline]
     pub(super) fn is_created(&self) -> bool {
-        self.state >= CacheState::Created
+        self.state() >= CacheState::Created
+    }
+
+    /// How a move names the entity.
+    #[inline]
+    pub(super) fn who(&self, header: &Header) -> Who {
+        if self.alias == NO_ALIAS { Who::Id(header.id) } else { Who::Alias(self.alias) }
     }
 
     /// Whether anything but smooth moves has happened to the entity since its last turn.
@@ -134,7 +159,7 @@ impl EntityCache {
     }
 
     pub(super) fn send_enter(&mut self, header: &Header, alias: u8, bundle: &mut Bundle) {
-        self.state = CacheState::RequestPending;
+        self.set_state(CacheState::RequestPending);
         self.alias = alias;
         self.last_event = header.last_event as u32;
         let id = header.id;
@@ -146,11 +171,11 @@ impl EntityCache {
 
     /// A client that lies about what it has kept misleads only itself.
     pub(super) fn accept_request(&mut self, given: &[u8], kind: &Kind, stamps: &mut Stamps) {
-        self.state = CacheState::CreatePending;
+        self.set_state(CacheState::CreatePending);
         let outermost_first = (0..=kind.levels.len() as u8).rev();
         for (level, stamp) in outermost_first.zip(given.rchunks_exact(4)) {
             if let Ok(stamp @ 1..) = u32::from_bytes(stamp) {
-                stamps.keep(self.slot, level, stamp.into());
+                stamps.keep(self.slot(), level, stamp.into());
             }
         }
     }
@@ -164,7 +189,7 @@ impl EntityCache {
     ) {
         let header = &entities.headers[self.slot()];
         self.send_vehicle(header, to.bundle);
-        self.state = CacheState::Created;
+        self.set_state(CacheState::Created);
         self.last_event = header.last_event as u32;
         let outermost = kind.levels.len() as u8;
         self.levels = DetailLevels::starting_at(outermost);
@@ -174,7 +199,7 @@ impl EntityCache {
             pose: header.pose,
             is_detailed: kind.volatile.iter().all(|&range| range < 0.0),
         };
-        let stamp = to.stamps.take(self.slot, outermost).unwrap_or(0);
+        let stamp = to.stamps.take(self.slot(), outermost).unwrap_or(0);
         let properties = changed_since(stamp, outermost, entities.record(self.slot()), kind);
         if compression == 0 {
             return creation.write(to.bundle, &Rest(&properties));
@@ -188,7 +213,6 @@ impl EntityCache {
     }
 
     /// One turn of an entity that the client has: its move, its events and its detail level.
-    #[inline(always)]
     pub(super) fn send_update(
         &mut self,
         entities: &Entities,
@@ -200,7 +224,7 @@ impl EntityCache {
         let is_ward = header.controller == Some(to.client);
         let is_behind = self.is_behind(header);
         let mut is_selected = false;
-        if is_behind || is_ward != (self.state == CacheState::Ward) {
+        if is_behind || is_ward != (self.state() == CacheState::Ward) {
             is_selected = self.send_footing(header, is_ward, to.bundle);
         }
         let move_start = to.bundle.len();
@@ -238,7 +262,7 @@ impl EntityCache {
                 i32::try_from(stamp).unwrap_or_default().append_to(&mut stamps).ok();
             }
         }
-        if self.state != CacheState::EnterPending {
+        if self.state() != CacheState::EnterPending {
             ServerMessage::Leave { id: header.id, stamps: Rest(&stamps) }.write(to.bundle);
         }
     }
@@ -247,8 +271,8 @@ impl EntityCache {
     #[inline]
     fn shed_move(&mut self, distance: f32, to: &Recipient<'_>) -> bool {
         let Some(step) = to.shedding_step else { return false };
-        let is_shed = self.moves_shed < ((distance / step) as u8).min(MAX_SHED);
-        self.moves_shed = if is_shed { self.moves_shed + 1 } else { 0 };
+        let is_shed = self.moves_shed() < ((distance / step) as u8).min(MAX_SHED);
+        self.set_moves_shed(if is_shed { self.moves_shed() + 1 } else { 0 });
         is_shed
     }
 
@@ -256,8 +280,8 @@ impl EntityCache {
     /// which takes the place of the move and selects the entity.
     #[inline(never)]
     fn send_footing(&mut self, header: &Header, is_ward: bool, bundle: &mut Bundle) -> bool {
-        let was_ward = self.state == CacheState::Ward;
-        self.state = if is_ward { CacheState::Ward } else { CacheState::Created };
+        let was_ward = self.state() == CacheState::Ward;
+        self.set_state(if is_ward { CacheState::Ward } else { CacheState::Created });
         let control = ServerMessage::Control { id: header.id, is_on: is_ward };
         if was_ward && !is_ward {
             control.write(bundle);
@@ -290,37 +314,31 @@ impl EntityCache {
         distance: f32,
         to: &mut Recipient<'_>,
     ) -> bool {
-        let pose = header.pose;
-        let [has_position, has_yaw, has_pitch, has_roll] =
-            kind.volatile.map(|range| distance <= range);
-        if !(has_position || has_yaw) {
+        let [position_range, yaw_range, pitch_range, roll_range] = kind.volatile;
+        if !(distance <= position_range || distance <= yaw_range) {
             return false;
         }
-        let offset = if header.vehicle == EntityId::NONE {
-            pose.position - to.reference
-        } else {
-            pose.position
-        };
-        let who = if self.alias == NO_ALIAS { Who::Id(header.id) } else { Who::Alias(self.alias) };
+        let position = header.pose.position;
+        let offset =
+            if header.vehicle == EntityId::NONE { position - to.reference } else { position };
+        let who = self.who(header);
         if kind.is_detailed || !fits(offset, to.scale) {
             send_detailed(who, header, to.bundle);
             return true;
         }
         let xz = pack_xz(offset.x, offset.z, to.scale);
         // A position that is streamed at all goes with every move, even beyond its own range.
-        let [position_range, ..] = kind.volatile;
         let place = match (position_range >= 0.0, header.on_ground) {
             (false, _) => PackedPosition::Unchanged,
             (true, true) => PackedPosition::OnGround(xz),
             (true, false) => PackedPosition::Full(xz, pack_y(offset.y)),
         };
-        let direction = pose.direction;
-        let angles = match (has_yaw, has_pitch, has_roll) {
-            (true, true, true) => PackedDirection::YawPitchRoll(pack_angles(direction)),
-            (true, true, false) => {
-                PackedDirection::YawPitch([direction.yaw, direction.pitch].map(pack_angle))
-            }
-            (true, false, _) => PackedDirection::Yaw(pack_angle(direction.yaw)),
+        let PackedAngles { yaw_pitch_roll: all @ [yaw, ..], coarse_pitch } = header.angles;
+        let angles = match (distance <= yaw_range, distance <= pitch_range, distance <= roll_range)
+        {
+            (true, true, true) => PackedDirection::YawPitchRoll(all),
+            (true, true, false) => PackedDirection::YawPitch([yaw, coarse_pitch]),
+            (true, false, _) => PackedDirection::Yaw(yaw),
             (false, ..) => PackedDirection::Unchanged,
         };
         PackedMove { who, place, angles }.write(to.bundle);
@@ -341,7 +359,7 @@ impl EntityCache {
             let is_in_scope = match event.delivery.scope {
                 Scope::Level(level) if level < self.levels.current() => {
                     if self.levels.has_reached(level) {
-                        to.stamps.keep(self.slot, level, last_event);
+                        to.stamps.keep(self.slot(), level, last_event);
                     }
                     false
                 }
@@ -403,7 +421,7 @@ impl EntityCache {
     /// been through.
     fn take_stamp(&self, level: u8, latest: u64, stamps: &mut Stamps) -> u64 {
         let otherwise = if self.levels.has_reached(level) { latest } else { 0 };
-        stamps.take(self.slot, level).unwrap_or(otherwise)
+        stamps.take(self.slot(), level).unwrap_or(otherwise)
     }
 
     fn select(&self, header: &Header, bundle: &mut Bundle) {

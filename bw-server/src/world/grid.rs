@@ -9,6 +9,15 @@ pub(super) struct Grid<T> {
     squares: HashMap<(i32, i32), Vec<T>>,
 }
 
+/// A block of squares, by two of its corners.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Squares([(i32, i32); 2]);
+
+#[inline]
+pub(super) fn square_of(x: f32, z: f32, side: f32) -> (i32, i32) {
+    ((x / side).floor() as i32, (z / side).floor() as i32)
+}
+
 impl<T: Copy + Ord> Grid<T> {
     pub(super) fn new(side: f32) -> Self {
         Self { side, squares: HashMap::default() }
@@ -40,8 +49,7 @@ impl<T: Copy + Ord> Grid<T> {
     /// Visits all that are within `radius` of a point, and some that are not.
     #[inline]
     pub(super) fn visit(&self, point: Vector3, radius: f32, mut visit: impl FnMut(T)) {
-        let (left, near) = self.square(point.x - radius, point.z - radius);
-        let (right, far) = self.square(point.x + radius, point.z + radius);
+        let Squares([(left, near), (right, far)]) = self.squares_around(point, radius);
         let width = f64::from(right) - f64::from(left) + 1.0;
         let depth = f64::from(far) - f64::from(near) + 1.0;
         if width * depth > self.squares.len().max(16) as f64 {
@@ -57,6 +65,12 @@ impl<T: Copy + Ord> Grid<T> {
         }
     }
 
+    /// The squares that [`Self::visit`] needs.
+    #[inline]
+    pub(super) fn squares_around(&self, point: Vector3, radius: f32) -> Squares {
+        Squares([-radius, radius].map(|offset| self.square(point.x + offset, point.z + offset)))
+    }
+
     /// Every item, in rising order.
     pub(super) fn all(&self) -> Vec<T> {
         let mut items: Vec<_> = self.squares.values().flatten().copied().collect();
@@ -70,7 +84,7 @@ impl<T: Copy + Ord> Grid<T> {
 
     #[inline]
     fn square(&self, x: f32, z: f32) -> (i32, i32) {
-        ((x / self.side).floor() as i32, (z / self.side).floor() as i32)
+        square_of(x, z, self.side)
     }
 
     #[inline]

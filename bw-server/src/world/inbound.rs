@@ -3,6 +3,7 @@
 use bw_runtime::mercury::{Message, REPLY};
 use bw_runtime::protocol::{ClientMessage, ServerCall, Side};
 use bw_runtime::stream::{DecodeError, Reader, Rest};
+use bw_runtime::support::prefetch;
 use bw_runtime::{EntityId, Motion};
 
 use super::World;
@@ -38,6 +39,13 @@ impl<'a> Request<'a> {
     }
 }
 
+/// A move that has passed the server's checks. It holds until the world next changes.
+pub(crate) struct CheckedMove {
+    pub(super) slot: usize,
+    pub(crate) entity: EntityId,
+    pub(crate) motion: Motion,
+}
+
 /// What a message asks of the game.
 pub(crate) enum Inbound<'a> {
     /// Nothing: it was an answer that the server had asked for.
@@ -46,7 +54,7 @@ pub(crate) enum Inbound<'a> {
     Refused,
     Connect,
     Call(Request<'a>),
-    Move(EntityId, Motion),
+    Move(CheckedMove),
     /// The client is leaving.
     LogOff,
 }
@@ -74,19 +82,31 @@ impl World {
         }
     }
 
-    /// Makes a move that has passed [`Self::receive`], and that the game allows.
+    /// Starts to load a client whose message is about to be checked.
     #[inline]
-    pub(crate) fn accept_move(&mut self, entity: EntityId, motion: Motion) {
-        if let Some(slot) = self.entities.find(entity) {
-            self.move_entity(slot, motion);
+    pub(crate) fn prefetch_client(&self, id: ClientId) {
+        if let Some(client) = self.clients.get(id) {
+            prefetch(client);
         }
     }
 
-    /// Puts a client right about a move that the game does not allow.
-    pub(crate) fn reject_move(&mut self, entity: EntityId) {
-        if let Some(slot) = self.entities.find(entity) {
-            self.force_position(slot);
+    /// The stage after [`Self::prefetch_client`].
+    #[inline]
+    pub(crate) fn prefetch_player(&self, id: ClientId) {
+        if let Some(slot) = self.clients.get(id).and_then(|client| client.player) {
+            prefetch(&self.entities.headers[slot]);
         }
+    }
+
+    /// Makes a move that the game allows.
+    #[inline]
+    pub(crate) fn accept_move(&mut self, moved: &CheckedMove) {
+        self.move_entity(moved.slot, moved.motion);
+    }
+
+    /// Puts a client right about a move that the game does not allow.
+    pub(crate) fn reject_move(&mut self, moved: &CheckedMove) {
+        self.force_position(moved.slot);
     }
 
     #[inline]
@@ -185,7 +205,7 @@ impl World {
             || (client.sees(motion.vehicle, &self.entities)
                 && motion.pose.position.length() <= self.settings.radius);
         if is_vehicle_in_view && self.entities.can_move(slot, &motion) {
-            return Inbound::Move(entity, motion);
+            return Inbound::Move(CheckedMove { slot, entity, motion });
         }
         self.force_position(slot);
         Inbound::Refused

@@ -38,6 +38,7 @@ mod parts;
 mod placement;
 mod players;
 mod queries;
+mod quiet_turns;
 mod recorders;
 mod replication;
 mod saves;
@@ -67,8 +68,8 @@ pub use self::editor::{
     ClientMailbox, Editor, EntityKind, edit_property, set_property, try_set_property,
 };
 pub use self::entity::{EntityMut, EntityRef};
-pub(crate) use self::inbound::Inbound;
 pub use self::inbound::Request;
+pub(crate) use self::inbound::{CheckedMove, Inbound};
 pub use self::parts::{Field, PartMut, SomeMut, new_field};
 pub use self::queries::{Found, Query};
 pub use self::replication::Audience;
@@ -87,6 +88,7 @@ use self::controllers::Controllers;
 use self::entities::Entities;
 use self::groups::Groups;
 use self::parts::PendingEdit;
+use self::quiet_turns::Ranges;
 use self::recorders::{Happening, Recorders};
 use self::replication::Replicator;
 use self::saves::Saves;
@@ -111,6 +113,8 @@ use crate::{Config, Definitions, Migrations, ServerError, Storage};
 pub struct World {
     definitions: Definitions,
     settings: Settings,
+    /// By kind.
+    ranges: Vec<Ranges>,
     entities: Entities,
     spaces: Spaces,
     pub(crate) clients: Clients,
@@ -156,9 +160,11 @@ impl World {
     ) -> Result<Self, ServerError> {
         config.check()?;
         let stored = crate::saves::open(storage, &definitions, migrations)?;
+        let settings = Settings::new(config);
         Ok(Self {
+            ranges: definitions.kinds.iter().map(|kind| Ranges::new(kind, &settings)).collect(),
             definitions,
-            settings: Settings::new(config),
+            settings,
             entities: Entities::default(),
             spaces: Spaces::new(config.radius),
             clients: Clients::default(),

@@ -134,7 +134,7 @@ impl Spaces {
         let header = &mut entities.headers[slot];
         header.space = id;
         header.position = pose.position;
-        header.pose = pose;
+        header.set_pose(pose);
         header.on_ground = false;
         space.grid.insert(slot, pose.position);
         if header.kind(definitions).appeal_radius > 0.0 {
@@ -189,7 +189,7 @@ impl Spaces {
             header.boarded_at = header.next_event();
         }
         header.vehicle = vehicle;
-        header.pose = pose;
+        header.set_pose(pose);
         header.on_ground = on_ground;
         self.update_position(slot, entities);
     }

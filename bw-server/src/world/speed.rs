@@ -5,10 +5,11 @@
 
 use std::time::Duration;
 
-use bw_runtime::{EntityId, Motion, Vector3};
+use bw_runtime::Vector3;
 
 use super::World;
 use super::entity::EntityMut;
+use super::inbound::CheckedMove;
 use crate::rates::{Bucket, Outage, Rate};
 
 /// For a client's clock that runs fast, and to win back the allowance after a burst.
@@ -47,8 +48,7 @@ impl World {
     #[inline]
     pub(crate) fn is_within_speed(
         &mut self,
-        id: EntityId,
-        motion: &Motion,
+        &CheckedMove { slot, ref motion, .. }: &CheckedMove,
         now: Duration,
         lag: Duration,
     ) -> bool {
@@ -56,7 +56,6 @@ impl World {
             return true;
         }
         let tick = self.tick_length();
-        let Some(slot) = self.entities.find(id) else { return true };
         let Some(limit) = self.speed_limits.get_mut(&slot) else { return true };
         let header = &self.entities.headers[slot];
         let step = if header.vehicle == motion.vehicle {
@@ -72,11 +71,12 @@ impl EntityMut<'_> {
     /// Gives it a top speed in metres a second, or with `None` takes that away. A client that moves
     /// it faster is put back. Height does not count, and neither does a vehicle's own speed.
     ///
-    /// A client may be two seconds ahead, and may make up for a minute of silence or lag.
+    /// A client may get two seconds' travel ahead of that speed. After silence or lag, it may catch
+    /// up on up to a minute's travel.
     ///
     /// # Panics
     ///
-    /// If the speed is negative, or no number.
+    /// If the speed is negative, or NaN.
     pub fn limit_speed(&mut self, speed: impl Into<Option<f32>>) -> &mut Self {
         let speed = speed.into();
         assert!(speed.is_none_or(|speed| speed >= 0.0), "{speed:?} is no speed");

@@ -60,6 +60,23 @@ fn the_edge_of_the_view_has_hysteresis() {
 }
 
 #[test]
+fn one_that_enters_is_noticed_as_another_goes_beyond_the_edge() {
+    let mut kit = kit();
+    let (alice, _) = kit.join("alice");
+    let (bob, _) = kit.join("bob");
+    for beyond in [503.0, 600.0] {
+        let [going, coming] = [499.0, -600.0].map(|x| kit.spawn(server::Monster::default(), x));
+        kit.settle();
+        kit.put(going, beyond);
+        kit.put(coming, -499.0);
+        kit.settle();
+        for seat in [alice, bob] {
+            assert_eq!([going, coming].map(|id| kit.sees(seat, id)), [beyond < 505.0, true]);
+        }
+    }
+}
+
+#[test]
 fn an_appeal_radius_is_seen_from_further_and_a_server_type_never() {
     let mut kit = kit();
     let (alice, _) = kit.join("alice");

@@ -103,3 +103,17 @@ fn a_call_with_a_range_reaches_one_who_is_teleported_along() {
     kit.settle();
     assert!(kit[seat].has_heard("glanceAt"));
 }
+
+#[test]
+fn a_dismissed_client_gets_a_last_call_by_where_its_player_is_now() {
+    let mut kit = kit();
+    let (seat, alice) = kit.join("alice");
+    let monster = kit.spawn(server::Monster::default(), 300.0);
+    kit.settle();
+    kit.server().1.entity_mut(alice).unwrap().teleport(Pose::at([298.0, 0.0, 0.0]));
+    kit.edit::<server::Monster>(monster).other_clients().glance_at(Default::default());
+    let client = kit.world().entity(alice).unwrap().client().unwrap();
+    kit.server().1.disconnect(client);
+    kit.settle();
+    assert!(kit[seat].has_heard("glanceAt"));
+}

@@ -113,3 +113,39 @@ mod system {
         pub(crate) fn read(&mut self, _: &UdpSocket, _: impl FnMut(Duration, &mut [u8])) {}
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::time::Duration;
+
+    use mio::net::UdpSocket;
+    use mio::{Interest, Poll, Token};
+
+    use super::Arrivals;
+
+    #[test]
+    fn more_than_a_batch_is_read_in_order_from_behind_an_error() {
+        let bind = || UdpSocket::bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let (server, mut bot) = (bind(), bind());
+        bot.connect(server.local_addr().unwrap()).unwrap();
+        let poll = Poll::new().unwrap();
+        poll.registry().register(&mut bot, Token(0), Interest::READABLE).unwrap();
+        assert!(Arrivals::adopt(&mut bot, poll.registry()));
+        let mut arrivals = Arrivals::new();
+        let start = Duration::from_secs(100);
+        arrivals.set_time(start);
+        for number in 0..9 {
+            server.send_to(&[number], bot.local_addr().unwrap()).unwrap();
+        }
+        // The server keeps its port, but now refuses all but itself.
+        server.connect(server.local_addr().unwrap()).unwrap();
+        bot.send(b"refused").unwrap();
+
+        let mut read = Vec::new();
+        arrivals.read(&bot, |time, datagram| {
+            assert!((start..2 * start).contains(&time), "{time:?}");
+            read.extend_from_slice(datagram);
+        });
+        assert_eq!(read, Vec::from_iter(0..9));
+    }
+}

@@ -8,7 +8,7 @@ use super::ramp::{Attempt, Outcome};
 use super::{Bot, Report};
 use crate::login::LoginStatus;
 use crate::net::driver::{Driver, Registration};
-use crate::prefetch::prefetch_for_receiving;
+use crate::prefetch::prefetch;
 use crate::schema::Schema;
 use crate::session::{LinkId, Session};
 use crate::{Error, LogOffReason, LogOnError, Status};
@@ -94,6 +94,11 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
         matches!(self.state, BotState::Online)
     }
 
+    /// Whether it relies on the poll to tell of what arrives.
+    pub(super) fn is_polled(&self) -> bool {
+        self.unpolled.is_none() && !self.is_finished()
+    }
+
     pub(super) fn is_server_silent(&self) -> bool {
         self.is_online() && self.session.silence().is_some_and(|silence| silence >= SILENCE)
     }
@@ -106,10 +111,18 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
         self.update_state(started.map_err(Error::LogOn), shared);
     }
 
+    /// Starts to load what its struct points to.
+    #[inline]
+    fn prefetch_parts(&mut self) {
+        self.session.prefetch_parts();
+        self.driver.prefetch();
+    }
+
     /// A frame for what has arrived.
     #[inline]
     pub(super) fn receive(&mut self, shared: &mut Shared<'_>) {
-        prefetch_for_receiving(&self.session);
+        self.session.prefetch_channel();
+        self.session.prefetch_entities();
         self.begin_frame(shared.now);
         self.end_frame(true, shared);
     }
@@ -123,7 +136,7 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
     /// Takes what has arrived since the last tick, if its socket is not polled. Returns whether
     /// nothing else can be waiting to be read.
     #[inline]
-    fn read_arrivals(&mut self, shared: &mut Shared<'_>) -> bool {
+    fn read_arrivals(&mut self, later: &mut [Self], shared: &mut Shared<'_>) -> bool {
         let is_online = self.session.status() == Status::Online;
         let Some((link, socket)) = self.driver.udp_socket() else {
             return is_online && self.unpolled.is_none();
@@ -135,8 +148,13 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
             }
             self.unpolled = Some(link);
         }
-        prefetch_for_receiving(&self.session);
+        self.session.prefetch_channel();
+        self.session.prefetch_entities();
         shared.arrivals.read(socket, |time, datagram| {
+            self.session.prefetch_entities();
+            if let Some(third) = later.get(2) {
+                prefetch(third);
+            }
             let time = time.clamp(self.last_frame, shared.now);
             self.session.begin_frame(time, time - self.last_frame);
             self.last_frame = time;
@@ -157,11 +175,14 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
         self.update_state(outcome, shared);
     }
 
-    /// The bot's turn to act, and its regular send.
+    /// The bot's turn to act, and its regular send. Meanwhile the `later` ones are prefetched.
     #[inline]
-    pub(super) fn tick(&mut self, is_over: bool, shared: &mut Shared<'_>) {
+    pub(super) fn tick(&mut self, later: &mut [Self], is_over: bool, shared: &mut Shared<'_>) {
         let now = shared.now;
-        let is_read = self.read_arrivals(shared);
+        let is_read = self.read_arrivals(later, shared);
+        if let Some(second) = later.get_mut(1) {
+            second.prefetch_parts();
+        }
         self.begin_frame(now);
         let dt = now - self.last_tick;
         self.last_tick = now;
@@ -193,6 +214,9 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
             BotState::LoggingOn(_) | BotState::LoggingOff { .. } => {}
         }
         self.session.flush();
+        if let Some(next) = later.first() {
+            next.session.prefetch_channel();
+        }
         // The poll tells of all that arrives on a socket, but not of a finished job.
         self.end_frame(!is_read || self.driver.deadline().is_some(), shared);
     }

@@ -18,6 +18,8 @@ use crate::{Config, LinkStats};
 
 /// Work is gathered for this long. Being woken for each datagram would cost more than reading it.
 const BATCH_DELAY: Duration = Duration::from_millis(2);
+/// While no socket is polled, only the bots' ticks wait, and they go in this many batches to a tick.
+const BATCHES_PER_TICK: u32 = 16;
 /// Reports fall on its multiples, so that one who looks each second sees a whole second's counts.
 const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 const WAKER: Token = Token(usize::MAX);
@@ -70,6 +72,7 @@ impl<S: Schema + Clone> Worker<S> {
         let mut buffer = vec![0; BUFFER_SIZE];
         let mut arrivals = Arrivals::new();
         let mut next_report = Duration::ZERO;
+        let mut is_polling = true;
         let _guard = StopOnPanic(&self.pace);
         loop {
             self.poll.poll(&mut events, Some(Duration::ZERO)).ok();
@@ -106,12 +109,9 @@ impl<S: Schema + Clone> Worker<S> {
                 members.push(Member::start(session, make(number), number, attempt, shared));
             }
             for slot in schedule.due(now) {
-                if let Some(next) = members.get(slot + 1) {
-                    prefetch(next);
-                }
                 shared.registration.token = Token(slot);
-                if let Some(member) = members.get_mut(slot) {
-                    member.tick(is_over, shared);
+                if let Some([member, later @ ..]) = members.get_mut(slot..) {
+                    member.tick(later, is_over, shared);
                 }
                 if slot == 0
                     && (is_over || numbers.peek().is_none())
@@ -124,8 +124,11 @@ impl<S: Schema + Clone> Worker<S> {
             if now >= next_report {
                 next_report = REPORT_INTERVAL * (now.div_duration_f64(REPORT_INTERVAL) as u32 + 1);
                 self.publish(shared.report, &members);
+                is_polling = numbers.peek().is_some() || members.iter().any(Member::is_polled);
             }
-            if events.iter().count() < events.capacity() {
+            if !is_polling && events.is_empty() {
+                std::thread::sleep((plan.tick / BATCHES_PER_TICK).max(BATCH_DELAY));
+            } else if events.iter().count() < events.capacity() {
                 std::thread::sleep(BATCH_DELAY);
             }
         }
