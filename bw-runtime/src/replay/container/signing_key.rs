@@ -79,3 +79,17 @@ impl fmt::Debug for ReplaySigningKey {
         f.debug_struct("ReplaySigningKey").finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_reads_a_key_as_openssl_ecparam_writes_it() {
+        let key = ReplaySigningKey::generate();
+        let parameters =
+            "-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n";
+        let text = parameters.to_owned() + &key.0.to_sec1_pem(LineEnding::LF).unwrap();
+        assert_eq!(ReplaySigningKey::from_pem(&text).unwrap().public_pem(), key.public_pem());
+    }
+}
