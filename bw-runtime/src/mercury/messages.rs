@@ -122,11 +122,17 @@ impl<'a> Messages<'a> {
         length_of: impl FnOnce(u8) -> Option<Length>,
     ) -> Result<Option<Message<'a>>, BundleError> {
         let offset = self.length - self.rest.len();
-        let Some(&mut id) = self.rest.split_off_first_mut() else {
+        let Some(&id) = self.rest.first() else {
             let has_ended = self.next_request == NO_REQUEST;
             return if has_ended { Ok(None) } else { Err(BundleError::BadRequestOffset) };
         };
         let length = if id == REPLY { Some(Length::Variable(4)) } else { length_of(id) };
+        if let Some(Length::Fixed(size)) = length
+            && let Some((id, body)) = self.next_if_fixed(|_| Some(size))
+        {
+            return Ok(Some(Message { id, reply_id: None, body }));
+        }
+        self.rest.split_off_first_mut();
         let truncated = BundleError::Truncated(id);
         let (size, is_escaped) = match length.ok_or(BundleError::UnknownMessage(id))? {
             Length::Fixed(size) => (size as usize, false),

@@ -319,9 +319,10 @@ impl Outgoing {
 
     #[inline]
     fn forget_acknowledged(&mut self, now: Duration) {
-        while let Some(Unacked { content, .. }) =
-            self.unacked.pop_front_if(|packet| packet.is_acked)
-        {
+        while let Some(packet) = self.unacked.front_mut().filter(|packet| packet.is_acked) {
+            // Copying all of a packet whose flag was just set would stall the processor.
+            let content = std::mem::take(&mut packet.content);
+            self.unacked.pop_front();
             self.oldest = self.oldest.plus(1);
             self.oldest_since = now;
             self.sent -= 1;

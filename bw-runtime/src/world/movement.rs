@@ -26,12 +26,12 @@ impl<S: Schema> World<S> {
                 if handler.wants_server_moves() {
                     self.emit(handler, slot, Event::ServerMove(*moved));
                 }
-                self.record_move(slot, *moved);
+                let sample = self.record_move(slot, moved);
                 let record = &self.records[slot];
                 if record.shown.is_none() && record.presence == Presence::InWorld {
                     self.emit(handler, slot, Event::Moved);
                 } else {
-                    self.feed_filter(slot, record.output().frame, handler);
+                    self.feed_filter(slot, record.output().frame, sample, handler);
                 }
                 Ok(())
             }
@@ -62,8 +62,8 @@ impl<S: Schema> World<S> {
             self.set_filter(slot, self.new_filter(record.type_id));
         }
         let before = self.records[slot].output().frame;
-        self.record_move(slot, moved);
-        self.feed_filter(slot, before, handler);
+        let sample = self.record_move(slot, &moved);
+        self.feed_filter(slot, before, sample, handler);
         Ok(())
     }
 
@@ -220,23 +220,32 @@ impl<S: Schema> World<S> {
 
     /// Hands an entity's latest sample to its filter, or shows it there if it has none.
     #[inline(always)]
-    fn feed_filter(&mut self, slot: usize, before: Frame, handler: &mut impl Handler<S>) {
-        let filtered = self.with_filter(slot, |filter, world| {
-            filter.input(world.records[slot].latest(), &world.environment());
-        });
+    fn feed_filter(
+        &mut self,
+        slot: usize,
+        before: Frame,
+        sample: Sample,
+        handler: &mut impl Handler<S>,
+    ) {
+        let filtered =
+            self.with_filter(slot, |filter, world| filter.input(sample, &world.environment()));
         if filtered.is_none() {
             self.records[slot].shown = None;
             self.announce_move(slot, before, handler);
         }
     }
 
+    /// Makes a move an entity's latest sample. What the move leaves out stays as it was.
     #[inline(always)]
-    fn record_move(&mut self, slot: usize, mut moved: Move) {
-        if let Some(position) = &mut moved.position {
-            let frame = Frame { vehicle: moved.vehicle, ..self.records[slot].latest().frame };
-            *position = self.with_height(slot, frame, *position);
-        }
-        self.records[slot].take_move(self.clock.message_time(), &moved);
+    fn record_move(&mut self, slot: usize, moved: &Move) -> Sample {
+        let latest = self.records[slot].latest();
+        let frame = Frame { vehicle: moved.vehicle, ..latest.frame };
+        let mut pose = moved.applied_to(latest.pose);
+        pose.position = self.with_height(slot, frame, pose.position);
+        let error = if moved.position.is_some() { moved.error } else { latest.error };
+        let sample = Sample { time: self.clock.message_time(), frame, pose, error };
+        self.records[slot].set_latest(sample);
+        sample
     }
 
     /// Gives a position of an entity its height, if it has none.

@@ -1,7 +1,6 @@
 //! What a world keeps of one entity.
 
 use crate::filter::{Filter, Frame, Output, Sample};
-use crate::protocol::Move;
 use crate::schema::Schema;
 use crate::{EntityId, Pose, Vector3};
 
@@ -83,17 +82,6 @@ impl<S: Schema> Record<S> {
             && !self.is_controlled
             && self.is_in_aoi()
             && self.frame.vehicle == vehicle
-    }
-
-    /// Makes a move its latest sample. What the move leaves out stays as it was.
-    #[inline(always)]
-    pub(super) fn take_move(&mut self, time: f64, moved: &Move) {
-        self.time = time;
-        self.frame.vehicle = moved.vehicle;
-        self.pose = moved.applied_to(self.pose);
-        if moved.position.is_some() {
-            self.error = moved.error;
-        }
     }
 
     /// Where it is shown.
