@@ -82,7 +82,7 @@ impl LogOffReason {
         if body == [0] { Self::ByServer } else { Self::Dropped }
     }
 
-    /// Whether the client or the server ended the session on purpose.
+    /// Whether it was an ordinary log-off, by either end, and no fault.
     pub fn is_orderly(&self) -> bool {
         matches!(self, Self::Requested | Self::ByServer)
     }
@@ -110,8 +110,8 @@ pub enum SendError {
     /// The call is over [`Limits::max_call`](crate::Limits::max_call).
     #[error("the call is too long: {0}")]
     TooLong(TooLong),
-    /// The link is slow, and [`Limits::max_queue`](crate::Limits::max_queue) bytes are waiting
-    /// already.
+    /// The link is slow, and with this call more than
+    /// [`Limits::max_queue`](crate::Limits::max_queue) bytes would be waiting.
     #[error("the send queue is full")]
     QueueFull,
     /// This client does not control the entity's movement.

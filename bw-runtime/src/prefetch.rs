@@ -5,7 +5,7 @@
 //!
 //! The loops over sessions ask in stages, with work between them, for two reasons. What lies behind a
 //! pointer can be asked for only when the pointer has come. And a processor may ignore hints while
-//! 2 KiB is on its way, so more than that is asked for twice.
+//! 2 KiB is on its way, so a larger block is asked for again in the next stage.
 
 use crate::mercury::{Bundle, Channel};
 

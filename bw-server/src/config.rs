@@ -95,7 +95,7 @@ pub enum Challenge {
     CuckooCycle,
 }
 
-/// Bounds on each client and each address. A client that exceeds a bound on clients is dropped.
+/// Bounds on each client and each address. A client that exceeds a per-client limit is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {

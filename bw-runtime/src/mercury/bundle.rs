@@ -86,11 +86,12 @@ impl Bundle {
     /// Empties it. It keeps its memory for the next messages, unless that is far more than these
     /// took.
     pub fn clear(&mut self) {
-        let ample = (4 * self.len().max(32)).min(4 * self.max_body);
-        if !self.is_empty() && self.bytes.capacity() > ample {
+        let used = self.len();
+        self.bytes.clear();
+        let ample = 4 * used.clamp(32, self.max_body);
+        if used > 0 && self.bytes.capacity() > ample {
             self.bytes.shrink_to(ample / 2);
         }
-        self.bytes.clear();
         self.cuts.clear();
         self.packet_start = 0;
         self.request = None;
@@ -272,5 +273,19 @@ impl Bundle {
     pub(super) fn request_footer(&self, packet: &Range<usize>) -> Option<[u8; 2]> {
         let request = self.request.filter(|request| packet.contains(request))?;
         Some(((request - packet.start + FLAGS_SIZE) as u16).to_le_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stream::Rest;
+
+    #[test]
+    fn clearing_gives_back_the_memory_of_a_long_message() {
+        let mut bundle = Bundle::default();
+        bundle.message(1, Length::Variable(4), &Rest(&[0; 100_000]));
+        bundle.clear();
+        assert!(bundle.bytes.capacity() <= 4 * DEFAULT_MTU);
     }
 }

@@ -72,7 +72,8 @@ impl Channel {
         matches!(self, Self::Udp(channel) if channel.owes_ack())
     }
 
-    /// Whether the channel has nothing left to send or to resend, so that it can be closed.
+    /// Whether the channel has nothing left to send or to resend. A stream's socket may still hold
+    /// bytes.
     pub fn is_settled(&self) -> bool {
         match self {
             Self::Udp(channel) => channel.unacknowledged() == 0,

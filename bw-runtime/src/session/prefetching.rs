@@ -8,7 +8,7 @@ use crate::schema::Schema;
 const HOT_ENTITIES: usize = 128;
 
 impl<S: Schema> Session<S> {
-    /// The first stage.
+    /// The first stage: the link, the aliases and the outbox.
     #[inline]
     pub(crate) fn prefetch_parts(&mut self) {
         if let Some(link) = &self.link {
@@ -18,7 +18,7 @@ impl<S: Schema> Session<S> {
         self.world.outbox_mut().prefetch();
     }
 
-    /// The second.
+    /// The second: the channel's packets and its cipher.
     #[inline]
     pub(crate) fn prefetch_channel(&self) {
         if let Some(channel) = self.channel() {
@@ -27,7 +27,7 @@ impl<S: Schema> Session<S> {
         }
     }
 
-    /// The last.
+    /// The last: the entities, and the next packet's memory.
     #[inline]
     pub(crate) fn prefetch_entities(&self) {
         let records = self.world.records.as_slice();

@@ -9,10 +9,15 @@ use crate::schema::Schema;
 
 const HINTS: usize = 128;
 
-/// A table's capacity is a multiple of this. Doubling would waste much of a bot's memory, and with
+/// The capacity for a table of this length. Doubling would waste much of a bot's memory, and with
 /// finer steps the block that one bot frees would seldom fit another.
-fn step(length: usize) -> usize {
-    (length / 16).next_power_of_two().max(8)
+fn capacity_for(length: usize) -> usize {
+    length.next_multiple_of((length / 16).next_power_of_two().max(8))
+}
+
+/// The capacity to shrink to, if any. It leaves room, so that coming and going copies nothing.
+fn smaller_capacity(length: usize, capacity: usize) -> Option<usize> {
+    Some(capacity_for(length + length / 32 + 3)).filter(|&smaller| smaller < capacity)
 }
 
 /// It is ordered by id, which gives a fixed order of events and no hash that a server could aim at.
@@ -131,7 +136,7 @@ impl<S: Schema> Records<S> {
         self.slots.insert(record.id, slot as u32);
         self.order.clear();
         if slot == self.records.capacity() {
-            self.reallocate(slot + 1);
+            self.reallocate(capacity_for(slot + 1));
         }
         self.records.push(record);
         slot
@@ -141,8 +146,8 @@ impl<S: Schema> Records<S> {
         let record = self.records.swap_remove(slot);
         self.slots.remove(&record.id);
         self.order.clear();
-        if self.records.capacity() > self.len() + step(self.len()) * 3 / 2 {
-            self.reallocate(self.len() + 1);
+        if let Some(capacity) = smaller_capacity(self.len(), self.records.capacity()) {
+            self.reallocate(capacity);
         }
         if let Some(moved) = self.records.get(slot) {
             self.slots.insert(moved.id, slot as u32);
@@ -151,8 +156,8 @@ impl<S: Schema> Records<S> {
     }
 
     /// A block that shrank in place would leave a splinter in the heap.
-    fn reallocate(&mut self, length: usize) {
-        let mut records = Vec::with_capacity(length.next_multiple_of(step(length)));
+    fn reallocate(&mut self, capacity: usize) {
+        let mut records = Vec::with_capacity(capacity);
         records.append(&mut self.records);
         self.records = records;
     }
@@ -184,5 +189,23 @@ impl<S: Schema> IndexMut<usize> for Records<S> {
     #[inline]
     fn index_mut(&mut self, slot: usize) -> &mut Record<S> {
         &mut self.records[slot]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_is_copied_only_after_its_length_has_changed_by_a_share() {
+        for length in 0..70_000 {
+            let grown = capacity_for(length + 1);
+            assert_eq!(smaller_capacity(length - length / 40, grown), None, "{length}");
+            let shrunk = smaller_capacity(length, usize::MAX).unwrap();
+            assert!(
+                shrunk > length + length / 40 && shrunk <= length + length / 5 + 10,
+                "{length}"
+            );
+        }
     }
 }

@@ -77,6 +77,20 @@ fn one_that_enters_is_noticed_as_another_goes_beyond_the_edge() {
 }
 
 #[test]
+fn one_whose_distance_rounds_to_the_radius_hides_no_newcomer() {
+    let mut kit = kit();
+    let (alice, alice_id) = kit.join("alice");
+    kit.put(alice_id, 500.0);
+    let at_the_edge = kit.spawn(server::Monster::default(), 10.0);
+    kit.settle();
+    kit.put(at_the_edge, -1e-5);
+    kit.settle();
+    let newcomer = kit.spawn(server::Monster::default(), 500.0);
+    kit.settle();
+    assert!(kit.sees(alice, newcomer));
+}
+
+#[test]
 fn an_appeal_radius_is_seen_from_further_and_a_server_type_never() {
     let mut kit = kit();
     let (alice, _) = kit.join("alice");

@@ -96,7 +96,8 @@ impl<S: Schema, B: Bot<S>> Member<S, B> {
 
     /// Whether it relies on the poll to tell of what arrives.
     pub(super) fn is_polled(&self) -> bool {
-        self.unpolled.is_none() && !self.is_finished()
+        let is_settled = self.unpolled.is_some() && self.session.status() == Status::Online;
+        !is_settled && !self.is_finished()
     }
 
     pub(super) fn is_server_silent(&self) -> bool {

@@ -20,6 +20,7 @@ use crate::{Config, LinkStats};
 const BATCH_DELAY: Duration = Duration::from_millis(2);
 /// While no socket is polled, only the bots' ticks wait, and they go in this many batches to a tick.
 const BATCHES_PER_TICK: u32 = 16;
+const BOTS_PER_CLOCK_READING: usize = 8;
 /// Reports fall on its multiples, so that one who looks each second sees a whole second's counts.
 const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 const WAKER: Token = Token(usize::MAX);
@@ -110,6 +111,10 @@ impl<S: Schema + Clone> Worker<S> {
             }
             for slot in schedule.due(now) {
                 shared.registration.token = Token(slot);
+                // A send is stamped with this time, and a stale one would add to its round trip.
+                if slot % BOTS_PER_CLOCK_READING == 0 {
+                    shared.now = pace.now();
+                }
                 if let Some([member, later @ ..]) = members.get_mut(slot..) {
                     member.tick(later, is_over, shared);
                 }

@@ -153,7 +153,7 @@ impl<T> Editor<'_, T> {
     ///
     /// # Panics
     ///
-    /// If the speed is not above zero, or the yaw is NaN.
+    /// If the speed is not above zero, or the yaw is not finite.
     pub fn turn_to(
         &mut self,
         yaw: f32,

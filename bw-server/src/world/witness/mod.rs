@@ -33,7 +33,7 @@ pub(super) struct Witness {
     aoi: Vec<EntityCache>,
     /// In the order of `aoi`.
     turns: Turns,
-    /// They are not kept up while every entity is updated on each tick.
+    /// `turns` is not kept up while every entity is updated on each tick.
     are_turns_stale: bool,
     aliases: Aliases,
     stamps: Stamps,

@@ -55,7 +55,8 @@ impl Neighbours {
     fn gather(&mut self, cx: &AoiContext<'_>) {
         let headers = &cx.entities.headers;
         let Header { space, position: centre, .. } = headers[cx.player];
-        let radius = cx.settings.radius;
+        // A distance can round down to the radius from just beyond it.
+        let radius = cx.settings.radius * 1.000_01;
         let area = Some((space, cx.space.grid.squares_around(centre, radius)));
         if std::mem::replace(&mut self.area, area) == area {
             return;

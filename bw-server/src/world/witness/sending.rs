@@ -40,7 +40,7 @@ impl Witness {
         }
     }
 
-    /// Makes all that the client has due, the nearest first, if they have not been taking turns.
+    /// Brings stale turns up to date: each created entity becomes due, the nearest first.
     fn refresh_turns(&mut self, cx: &AoiContext<'_>, centre: Vector3) {
         if !std::mem::take(&mut self.are_turns_stale) {
             return;
