@@ -12,6 +12,9 @@ use crate::{ControllerId, GameError, Refusal, Save, SaveId, Write};
 /// What the engine needs done.
 pub(crate) trait Io {
     fn send(&mut self, route: Route, bytes: &[u8]);
+    fn send_held(&mut self, held: Held) {
+        held.pieces().for_each(|(route, bytes)| self.send(route, bytes));
+    }
     /// A way for another thread to send datagrams, after all that have been sent so far.
     fn open_outlet(&mut self) -> Option<Box<dyn Outlet>>;
     fn close(&mut self, stream: StreamId);
@@ -29,6 +32,27 @@ pub(crate) trait Io {
 /// It may hold datagrams back until it is dropped.
 pub(crate) trait Outlet: Send {
     fn send(&mut self, route: Route, datagram: &[u8]);
+}
+
+/// Bytes that only the tick thread can send, with the route and the length of each piece.
+#[derive(Default)]
+pub(crate) struct Held {
+    bytes: Vec<u8>,
+    pieces: Vec<(Route, usize)>,
+}
+
+impl Held {
+    pub(super) fn push(&mut self, route: Route, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+        self.pieces.push((route, bytes.len()));
+    }
+
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = (Route, &[u8])> {
+        let mut rest = &self.bytes[..];
+        self.pieces
+            .iter()
+            .filter_map(move |&(route, length)| Some((route, rest.split_off(..length)?)))
+    }
 }
 
 /// These are done in order, so a load sees every earlier save.

@@ -43,7 +43,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 pub(crate) use self::checker::{AccountJob, LoginChecker};
-pub(crate) use self::io::{Io, JobResult, Outlet, StorageJob};
+pub(crate) use self::io::{Held, Io, JobResult, Outlet, StorageJob};
 #[cfg(feature = "extensions")]
 pub(crate) use self::panics::recover;
 pub(crate) use self::pending_streams::MAX_PENDING_STREAMS;

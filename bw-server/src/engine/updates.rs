@@ -9,9 +9,8 @@ use std::time::Duration;
 
 use bw_runtime::support::prefetch;
 
-use super::io::{Io, Outlet};
+use super::io::{Held, Io, Outlet};
 use super::peers::{Peer, Peers};
-use super::route::Route;
 use crate::world::{Outcome, Scene, Scratch, Viewer};
 use crate::{Config, World};
 
@@ -29,13 +28,6 @@ struct Batch<'a, 't> {
     targets: &'t mut [Target<'a>],
     outcome: Outcome,
     held: Held,
-}
-
-/// Bytes that only the tick thread can send, with the route and the length of each piece.
-#[derive(Default)]
-struct Held {
-    bytes: Vec<u8>,
-    pieces: Vec<(Route, usize)>,
 }
 
 #[derive(Default)]
@@ -87,7 +79,7 @@ impl Updater {
         let results = Vec::from_iter(batches.into_iter().map(|it| (it.outcome, it.held)));
         for (outcome, held) in results {
             world.apply_outcome(outcome);
-            held.send(io);
+            io.send_held(held);
         }
     }
 }
@@ -142,20 +134,5 @@ fn prefetch_later(later: &[Target<'_>]) {
     if let Some(next) = later.first() {
         next.viewer.prefetch_lists();
         next.peer.prefetch_channel();
-    }
-}
-
-impl Held {
-    fn push(&mut self, route: Route, bytes: &[u8]) {
-        self.bytes.extend_from_slice(bytes);
-        self.pieces.push((route, bytes.len()));
-    }
-
-    fn send(self, io: &mut impl Io) {
-        let mut start = 0;
-        for (route, length) in self.pieces {
-            io.send(route, &self.bytes[start..start + length]);
-            start += length;
-        }
     }
 }

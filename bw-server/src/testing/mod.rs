@@ -187,7 +187,7 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
         self.run_clients();
         self.wire.deliver(&mut self.engine);
         while self.next_tick <= self.wire.now {
-            self.engine.tick(1, &mut self.wire);
+            self.wire.tick(&mut self.engine, 1);
             self.next_tick += self.engine.config().tick();
         }
     }
@@ -203,7 +203,7 @@ impl<G: Game, S: Schema, H: Handler<S>> TestKit<G, S, H> {
         self.wire.deliver(&mut self.engine);
         if let Some(overdue) = self.now().checked_sub(self.next_tick) {
             let ticks = 1 + overdue.div_duration_f64(length) as u32;
-            self.engine.tick(ticks, &mut self.wire);
+            self.wire.tick(&mut self.engine, ticks);
             self.next_tick += length * ticks;
         }
     }

@@ -13,7 +13,7 @@ use super::Seat;
 use crate::Game;
 use crate::backend::BufferedStorage;
 use crate::engine::{
-    AccountJob, Engine, Io, JobResult, LoginChecker, Outlet, Route, StorageJob, StreamId,
+    AccountJob, Engine, Held, Io, JobResult, LoginChecker, Outlet, Route, StorageJob, StreamId,
 };
 use crate::world::BackgroundJob;
 
@@ -44,6 +44,8 @@ pub(super) struct Wire {
     pub(super) down: LinkSimulator<Route>,
     pub(super) bytes_up: u64,
     pub(super) bytes_down: u64,
+    /// What the running tick has sent. The link takes it afterwards, so a tick can be timed alone.
+    held: Vec<Held>,
     streams_up: VecDeque<(Route, StreamEvent)>,
     /// By seat.
     inboxes: HashMap<usize, Vec<Arrival>>,
@@ -63,6 +65,7 @@ impl Wire {
             down: LinkSimulator::new(BadLink::PERFECT),
             bytes_up: 0,
             bytes_down: 0,
+            held: Vec::new(),
             streams_up: VecDeque::new(),
             inboxes: HashMap::new(),
             checker,
@@ -100,6 +103,27 @@ impl Wire {
                 self.inboxes.entry(seat).or_default().push(Arrival::Solved(job, puzzle.solve()))
             }
             other => unreachable!("the server's address is a number, and yet {other:?}"),
+        }
+    }
+
+    pub(super) fn tick<G: Game>(&mut self, engine: &mut Engine<G>, ticks: u32) {
+        engine.tick(ticks, self);
+        self.carry_held();
+    }
+
+    fn carry_held(&mut self) {
+        for held in std::mem::take(&mut self.held) {
+            held.pieces().for_each(|(route, bytes)| self.carry(route, bytes));
+        }
+    }
+
+    fn carry(&mut self, route: Route, bytes: &[u8]) {
+        match route.stream {
+            None => {
+                self.bytes_down += (bytes.len() + IP_AND_UDP_HEADERS) as u64;
+                self.down.push(self.now, route, bytes);
+            }
+            Some(_) => self.arrive(route, |link| Arrival::Bytes(link, bytes.into())),
         }
     }
 
@@ -154,13 +178,12 @@ impl Wire {
 
 impl Io for Wire {
     fn send(&mut self, route: Route, bytes: &[u8]) {
-        match route.stream {
-            None => {
-                self.bytes_down += (bytes.len() + IP_AND_UDP_HEADERS) as u64;
-                self.down.push(self.now, route, bytes);
-            }
-            Some(_) => self.arrive(route, |link| Arrival::Bytes(link, bytes.into())),
-        }
+        self.carry_held();
+        self.carry(route, bytes);
+    }
+
+    fn send_held(&mut self, held: Held) {
+        self.held.push(held);
     }
 
     /// The order of datagrams decides which are lost, so it must not depend on threads.
@@ -169,6 +192,7 @@ impl Io for Wire {
     }
 
     fn close(&mut self, stream: StreamId) {
+        self.carry_held();
         if let Some(&route) = self.links.keys().find(|route| route.stream == Some(stream)) {
             self.arrive(route, Arrival::End);
         }

@@ -1,7 +1,8 @@
 //! The game of the load benchmarks.
 
 use std::f32::consts::PI;
-use std::time::Instant;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
 
 use arena::server;
 use bw_runtime::{Pose, SpaceId};
@@ -16,8 +17,8 @@ pub(crate) struct Crowd {
     space: SpaceId,
     spacing: f32,
     arrived: f32,
-    /// When the game's part of the last tick ended.
-    pub(crate) ticked: Option<Instant>,
+    /// In the test kit, it is told how long the server took after the game's part of each tick.
+    pub(crate) timer: Option<Sender<Duration>>,
 }
 
 impl Crowd {
@@ -47,8 +48,12 @@ impl Game for Crowd {
         Ok(())
     }
 
-    fn on_tick(&mut self, _: &mut World) {
-        self.ticked = Some(Instant::now());
+    fn on_tick(&mut self, world: &mut World) {
+        if let Some(timer) = self.timer.clone() {
+            // The kit runs a background job as the last thing in a tick.
+            let start = Instant::now();
+            world.in_background(move || timer.send(start.elapsed()), |_, _| {});
+        }
     }
 
     fn on_call(&mut self, _: &mut World, _: &Request<'_>) -> Result<(), DecodeError> {
